@@ -1,0 +1,29 @@
+"""A global planner for occupancy grids: clear of every wall, optimal, and quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.settings import Settings
+
+if TYPE_CHECKING:
+    from astar_planner.maps.grid import Grid
+    from astar_planner.maps.map_files import load_map
+    from astar_planner.planning.plan import Plan
+    from astar_planner.planning.planner import Planner
+
+__all__ = ["Grid", "Plan", "Planner", "PlanningError", "Reason", "Settings", "load_map"]
+
+# These load numpy and numba, which `--help` must not wait for.
+_IMPORTED_ON_USE = {
+    "Grid": "maps.grid",
+    "load_map": "maps.map_files",
+    "Plan": "planning.plan",
+    "Planner": "planning.planner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _IMPORTED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_IMPORTED_ON_USE[name]}"), name)

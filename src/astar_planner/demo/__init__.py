@@ -1,0 +1,1 @@
+"""Simulated robots, their worlds and the browser view."""

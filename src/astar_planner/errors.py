@@ -1,0 +1,40 @@
+"""Why there is no plan."""
+
+from enum import Enum
+
+
+class Reason(str, Enum):
+    """The cause of a failure. Each member equals, and prints as, its lower-case name."""
+
+    NO_MAP = "no_map"
+    NO_POSE = "no_pose"
+    NO_SCAN = "no_scan"
+    NO_TRANSFORM = "no_transform"
+    START_OUTSIDE_MAP = "start_outside_map"
+    GOAL_OUTSIDE_MAP = "goal_outside_map"
+    START_BLOCKED = "start_blocked"
+    GOAL_BLOCKED = "goal_blocked"
+    NO_PATH = "no_path"
+    ITERATION_LIMIT = "iteration_limit"
+    TIME_LIMIT = "time_limit"
+    CANCELLED = "cancelled"
+    INVALID_INPUT = "invalid_input"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class PlanningError(Exception):
+    """A request that has no plan. The text gives the values and what to change.
+
+    `leg` counts from 0 along a route through waypoints, and is None for a single goal.
+    """
+
+    def __init__(self, reason: Reason, message: str, leg: int | None = None) -> None:
+        super().__init__(reason, message, leg)
+        self.reason = reason
+        self.message = message
+        self.leg = leg
+
+    def __str__(self) -> str:
+        return self.message

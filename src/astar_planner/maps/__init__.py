@@ -1,0 +1,1 @@
+"""The grid, map files, and the costmap made from them."""

@@ -1,0 +1,123 @@
+"""The occupancy grid, and the one conversion between metres and cells."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Points = NDArray[np.float64]
+
+MAX_SIDE = 32_767
+MAX_CELLS = 256_000_000
+MIN_RESOLUTION, MAX_RESOLUTION = 1e-6, 1e6  # m
+MAX_ORIGIN = 1e9  # m
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a grid that is empty or past the limits. Call it before allocating."""
+    if width < 1 or height < 1:
+        raise ValueError(f"the grid is empty: {width} x {height} cells")
+    if max(width, height) > MAX_SIDE or width * height > MAX_CELLS:
+        raise ValueError(
+            f"the grid is too large: {width} x {height} cells, where the limits are "
+            f"{MAX_SIDE:,} a side and {MAX_CELLS:,} in all; crop it or use a coarser resolution"
+        )
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Grid:
+    """An immutable OccupancyGrid.
+
+    `data[row, column]` is -1 for unknown, or 0 (free) to 100 (occupied). `resolution` is a cell's
+    side in metres. `origin` is x, y and yaw of the outer corner of row 0, column 0.
+    """
+
+    data: NDArray[np.int8]
+    resolution: float
+    origin: tuple[float, float, float]
+
+    def __init__(
+        self, data: ArrayLike, resolution: float, origin: ArrayLike = (0.0, 0.0, 0.0)
+    ) -> None:
+        object.__setattr__(self, "resolution", _checked_resolution(resolution))
+        object.__setattr__(self, "origin", _checked_origin(origin))
+        object.__setattr__(self, "data", _checked_data(data))
+
+    @property
+    def width(self) -> int:
+        return int(self.data.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.data.shape[0])
+
+    def same_geometry(self, other: "Grid") -> bool:
+        """Whether the cells of both grids lie in the same places."""
+        return (
+            self.data.shape == other.data.shape
+            and self.resolution == other.resolution
+            and self.origin == other.origin
+        )
+
+    def to_cells(self, xy: ArrayLike) -> Points:
+        """Turn `(..., 2)` metres into column and row. Cell (i, j) spans [i, i+1) x [j, j+1)."""
+        turned = (_as_complex(xy) - complex(*self.origin[:2])) * self._x_axis().conjugate()
+        # Rounding puts 0.15 m / 0.05 m in cell 3, not at 2.9999999999999996.
+        return (turned.view(np.float64) / self.resolution).round(10)
+
+    def to_world(self, column_row: ArrayLike) -> Points:
+        """Turn `(..., 2)` column and row into metres. Add 0.5 for a cell's centre."""
+        turned = _as_complex(column_row) * (self._x_axis() * self.resolution)
+        return (turned + complex(*self.origin[:2])).view(np.float64)
+
+    def _x_axis(self) -> complex:
+        return complex(math.cos(self.origin[2]), math.sin(self.origin[2]))
+
+
+def _as_complex(points: ArrayLike) -> NDArray[np.complex128]:
+    """View x, y as x + iy, so that a rotation is one multiplication."""
+    return np.ascontiguousarray(points, dtype=np.float64).view(np.complex128)
+
+
+def _checked_resolution(value: float) -> float:
+    try:
+        resolution = float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"resolution must be a number, not {value!r}") from None
+    if not MIN_RESOLUTION <= resolution <= MAX_RESOLUTION:
+        raise ValueError(
+            f"resolution must be positive, from {MIN_RESOLUTION:g} to {MAX_RESOLUTION:g} m, "
+            f"not {resolution:g}"
+        )
+    # A message carries 0.05 as the float32 0.05000000074505806. Recover the decimal that was
+    # meant, so that a topic and a file agree on every cell's border.
+    narrowed = np.float32(resolution)
+    return float(str(narrowed)) if float(narrowed) == resolution else resolution
+
+
+def _checked_origin(origin: ArrayLike) -> tuple[float, float, float]:
+    try:
+        x, y, yaw = map(float, np.asarray(origin))
+    except (TypeError, ValueError):
+        raise ValueError(f"origin must be three numbers, x, y and yaw, not {origin!r}") from None
+    if not all(abs(value) <= MAX_ORIGIN for value in (x, y, yaw)):
+        raise ValueError(f"origin must be finite and within {MAX_ORIGIN:g}, not {(x, y, yaw)}")
+    return x, y, yaw
+
+
+def _checked_data(data: ArrayLike) -> NDArray[np.int8]:
+    values = np.asarray(data)
+    if values.ndim != 2:
+        raise ValueError(f"data must have rows and columns, not the shape {values.shape}")
+    check_size(values.shape[1], values.shape[0])
+    if values.dtype.kind not in "iuf":
+        raise ValueError(f"data must hold numbers from -1 to 100, not values of {values.dtype}")
+    lowest, highest = values.min(), values.max()
+    if not (lowest >= -1 and highest <= 100):
+        raise ValueError(f"data must be -1 (unknown) or 0 to 100, but spans {lowest} to {highest}")
+    copy = values.astype(np.int8, order="C")
+    if values.dtype.kind == "f" and (copy != values).any():
+        raise ValueError("data must hold whole numbers; scale probabilities to 0 to 100")
+    copy.flags.writeable = False
+    return copy

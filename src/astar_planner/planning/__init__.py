@@ -1,0 +1,1 @@
+"""From a costmap and two poses to a safe, smooth path."""

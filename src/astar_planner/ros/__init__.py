@@ -1,0 +1,1 @@
+"""Nodes and message conversion. No decision is made here."""

@@ -1,0 +1,131 @@
+"""Every setting, declared once. ROS parameters and command-line options come from here."""
+
+import math
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+Value = TypeVar("Value", bool, int, float, str)
+
+MAX_RADIUS = 100.0  # m
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a setting means and which values it takes. `low` and `high` are inclusive."""
+
+    description: str
+    unit: str = ""
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[Any, ...] = ()
+
+
+def setting(
+    default: Value,
+    description: str,
+    *,
+    unit: str = "",
+    low: float | None = None,
+    high: float | None = None,
+    choices: tuple[Value, ...] = (),
+) -> Value:
+    """Declare a field of a `Checked` dataclass. Its type is the default's."""
+    return field(default=default, metadata={"spec": Spec(description, unit, low, high, choices)})
+
+
+_KINDS: dict[type, tuple[type, str]] = {
+    bool: (bool, "true or false"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    str: (str, "text"),
+}
+
+
+def _checked(name: str, value: Any, kind: type, spec: Spec) -> Any:
+    accepted, wording = _KINDS[kind]
+    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+        raise ValueError(f"{name} must be {wording}, not {value!r}")
+    checked = kind(value)
+    if kind is float and not math.isfinite(checked):
+        raise ValueError(f"{name} must be finite, not {checked}")
+    if spec.low is not None and checked < spec.low:
+        raise ValueError(f"{name} must be at least {spec.low:g}, not {checked}")
+    if spec.high is not None and checked > spec.high:
+        raise ValueError(f"{name} must be at most {spec.high:g}, not {checked}")
+    if spec.choices and checked not in spec.choices:
+        choices = ", ".join(map(str, spec.choices))
+        raise ValueError(f"{name} must be one of {choices}, not {checked!r}")
+    return checked
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A group of `setting` fields. A bad value raises a ValueError that names its field."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            value = _checked(each.name, value, type(each.default), each.metadata["spec"])
+            object.__setattr__(self, each.name, value)
+
+
+@dataclass(frozen=True)
+class Settings(Checked):
+    """How the planner reads a map and searches it."""
+
+    robot_radius: float = setting(
+        0.22, "Least distance from the path to any obstacle.", unit="m", low=0, high=MAX_RADIUS
+    )
+    inflation_radius: float = setting(
+        0.7, "How far from an obstacle the floor costs extra.", unit="m", low=0, high=MAX_RADIUS
+    )
+    cost_scaling_factor: float = setting(
+        3.0, "How fast that cost decays with distance.", unit="1/m", low=0
+    )
+    cost_travel_multiplier: float = setting(
+        2.0, "Weight of that cost; 0 gives the shortest route.", low=0, high=1000
+    )
+    occupied_threshold: int = setting(
+        65, "Map values at or above this are obstacles.", low=1, high=100
+    )
+    trinary_costmap: bool = setting(
+        True, "If false, a value v below the threshold is terrain of cost 252 v / 100."
+    )
+    allow_unknown: bool = setting(
+        False, "Plan through unknown cells. If false, they are obstacles like any other."
+    )
+    unknown_cost: int = setting(126, "Cost of an unknown cell, where allowed.", low=0, high=252)
+    heuristic: str = setting(
+        "euclidean",
+        "Estimate of the remaining distance; zero gives Dijkstra's search.",
+        choices=("euclidean", "octile", "chebyshev", "manhattan", "zero"),
+    )
+    heuristic_weight: float = setting(
+        1.0, "Above 1 is greedier; the cost stays within this factor of the least.", low=1, high=100
+    )
+    connectivity: int = setting(8, "Neighbours of a cell.", choices=(4, 8))
+    landmarks: int = setting(
+        16, "Most distance tables that tighten the heuristic; 0 gives textbook A*.", low=0, high=64
+    )
+    tolerance: float = setting(
+        0.5, "How far a blocked goal may be moved.", unit="m", low=0, high=MAX_RADIUS
+    )
+    max_iterations: int = setting(
+        20_000_000, "Most cells that a plan may expand; 0 lifts the limit.", low=0
+    )
+    max_planning_time: float = setting(
+        2.0, "Most time that a plan may take; 0 lifts the limit.", unit="s", low=0
+    )
+    allow_partial: bool = setting(
+        False, "At a limit, return the best route so far in place of the error."
+    )
+    smooth: bool = setting(True, "If false, the poses follow the cell centres.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.heuristic == "manhattan" and self.connectivity == 8:
+            raise ValueError(
+                "heuristic manhattan overestimates with connectivity 8: "
+                "choose octile, or set connectivity to 4"
+            )
