@@ -1,0 +1,1 @@
+"""Benchmarks of the planner and its peers: run `python -m benchmarks --help`."""
