@@ -1,0 +1,66 @@
+# Every target sets up what it needs. Pass options on with ARGS, as in: make demo ARGS=--web
+PYTHON ?= python3
+CONDA ?= $(firstword $(shell which micromamba mamba conda))
+
+# The ROS wheels fail at random when mixed with a sourced ROS, so none of it gets through.
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH
+unexport RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+PIP = -m pip install --quiet --disable-pip-version-check
+KILTED = --constraint constraints/kilted.txt
+
+.PHONY: demo setup check test gazebo test-gazebo bench soak clean
+
+demo: .venv/.demo
+	.venv/bin/astar-planner demo $(ARGS)
+
+setup: .venv/.interfaces
+
+check: .venv/.tools
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+test: setup
+	.venv/bin/python -m pytest $(ARGS)
+
+gazebo: .gazebo/.ready
+	.gazebo/bin/astar-planner demo --gazebo $(ARGS)
+
+test-gazebo: .gazebo/.ready
+	.gazebo/bin/python -m pytest test/gazebo $(ARGS)
+
+bench: setup
+	PYTHONPATH=test .venv/bin/python -m benchmarks $(ARGS)
+
+soak: setup
+	PYTHONPATH=test .venv/bin/python -m benchmarks.soak $(ARGS)
+
+clean:
+	rm -rf .venv .gazebo .envs build
+
+.venv/.demo: setup.py constraints/kilted.txt
+	@echo "Installing ROS 2 and the planner into .venv"
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP) $(KILTED) --editable ".[demo]"
+	@touch $@
+
+.venv/.tools: .venv/.demo
+	.venv/bin/python $(PIP) $(KILTED) --editable ".[bench,dev,test]"
+	@touch $@
+
+# tf2_msgs and nav2_msgs have no wheels. Nav2's older fields go beside the environment, for tests.
+.venv/.interfaces: .venv/.tools $(shell find test/interfaces -type f)
+	.venv/bin/python $(PIP) $(KILTED) --requirement test/interfaces/requirements.txt ros-ament-cmake-ros-core
+	test/interfaces/generate.sh .venv tf2_msgs test/interfaces/tf2_msgs .venv
+	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/kilted .venv
+	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/jazzy .venv/nav2/jazzy
+	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/humble .venv/nav2/humble
+	@touch $@
+
+.gazebo/.ready: environment.yml
+	$(if $(CONDA),,$(error Gazebo is installed with micromamba, mamba or conda, and none is on PATH))
+	rm -rf .gazebo
+	$(CONDA) env create --yes --quiet --prefix $(CURDIR)/.gazebo --file environment.yml
+	.gazebo/bin/python $(PIP) $(KILTED) --editable ".[demo,test]"
+	@touch $@

@@ -1,0 +1,19 @@
+"""Fixtures that every test can use. ROS is imported only by the tests that ask for it."""
+
+import pytest
+
+
+@pytest.fixture
+def domain():
+    """A private ROS domain on loopback. Its nodes end with the test, and print their logs."""
+    from support.ros import Domain
+
+    with Domain() as domain:
+        yield domain
+        domain.print_logs()
+
+
+@pytest.fixture
+def probe(domain):
+    """A node in the test's own process, in `domain`."""
+    return domain.probe()
