@@ -1,0 +1,107 @@
+"""Between ROS messages and the library's values. A bad message raises a ValueError."""
+
+import array
+import math
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Pose, PoseStamped, Quaternion
+from nav_msgs.msg import OccupancyGrid, Path
+from numpy.typing import ArrayLike, NDArray
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
+
+from astar_planner.maps.grid import Grid, check_size
+from astar_planner.navigation.transforms import Stamped, Transform
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+VOLATILE = QoSProfile(depth=1)
+# A best-effort subscriber hears reliable publishers too.
+SENSOR = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+TF = QoSProfile(depth=100)
+TF_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def seconds(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def frame_name(frame_id: str) -> str:
+    """A frame as tf2 reads it, with no leading slash."""
+    return frame_id.lstrip("/")
+
+
+def is_zero(rotation: Quaternion) -> bool:
+    return not (rotation.x or rotation.y or rotation.z or rotation.w)
+
+
+def transform_from(position: Any, rotation: Quaternion) -> Transform:
+    """A Point or Vector3 and a Quaternion as one transform."""
+    return Transform.checked(
+        (position.x, position.y, position.z), (rotation.x, rotation.y, rotation.z, rotation.w)
+    )
+
+
+def stamped_from(header: Header, pose: Pose) -> Stamped:
+    """A pose with its frame and stamp. An all-zero quaternion reads as no rotation."""
+    rotation = Quaternion(w=1.0) if is_zero(pose.orientation) else pose.orientation
+    transform = transform_from(pose.position, rotation)
+    return Stamped(frame_name(header.frame_id), transform, seconds(header.stamp))
+
+
+def grid_from(message: OccupancyGrid) -> Grid:
+    width, height = message.info.width, message.info.height
+    check_size(width, height)
+    if len(message.data) != width * height:
+        raise ValueError(
+            f"data has {len(message.data)} cells, but width x height is {width} x {height}"
+        )
+    try:
+        origin = stamped_from(message.header, message.info.origin).transform.pose
+    except ValueError as error:
+        raise ValueError(f"origin {error}") from None
+    data = np.frombuffer(message.data, np.int8).reshape(height, width)
+    return Grid(data, message.info.resolution, origin)
+
+
+def poses_from(path: Path) -> NDArray[np.float64]:
+    """`(N, 3)` x, y and yaw in the path's own frame."""
+    poses = [stamped_from(path.header, each.pose).transform.pose for each in path.poses]
+    return np.array(poses, dtype=np.float64).reshape(-1, 3)
+
+
+def pose_message(x: float, y: float, yaw: float = 0.0) -> Pose:
+    return _fill(Pose(), float(x), float(y), yaw)
+
+
+def pose_stamped_message(header: Header, x: float, y: float, yaw: float = 0.0) -> PoseStamped:
+    return PoseStamped(header=header, pose=pose_message(x, y, yaw))
+
+
+def path_message(header: Header, poses: ArrayLike) -> Path:
+    """A Path of `(N, 3)` x, y and yaw. It is slow, so build it off the executor's thread."""
+    path = Path(header=header)
+    for x, y, yaw in np.asarray(poses, dtype=np.float64).tolist():
+        stamped = PoseStamped(header=header)
+        _fill(stamped.pose, x, y, yaw)
+        path.poses.append(stamped)
+    return path
+
+
+def grid_message(header: Header, grid: Grid, data: bytes | None = None) -> OccupancyGrid:
+    """`grid` as a message, or with `data` other values in the same cells."""
+    message = OccupancyGrid(header=header)
+    message.info.map_load_time = header.stamp
+    message.info.resolution = grid.resolution
+    message.info.width, message.info.height = grid.width, grid.height
+    message.info.origin = pose_message(*grid.origin)
+    # Anything but an array.array is checked and copied cell by cell.
+    message.data = array.array("b", grid.data.tobytes() if data is None else data)
+    return message
+
+
+def _fill(pose: Pose, x: float, y: float, yaw: float) -> Pose:
+    pose.position.x, pose.position.y = x, y
+    pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    return pose

@@ -1,0 +1,66 @@
+"""Feeds a Localisation from /tf, /tf_static and odom."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+
+from astar_planner.navigation.localisation import Localisation
+from astar_planner.navigation.transforms import Stamped
+from astar_planner.ros import messages
+
+
+class PoseFeed:
+    """Subscribes for `node`. Ask `localisation` for poses, from any thread.
+
+    `on_pose` is called after each message, and `on_refusal(topic, why)` for each bad one.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        on_pose: Callable[[], None] = lambda: None,
+        on_refusal: Callable[[str, str], None] | None = None,
+    ) -> None:
+        self.localisation = Localisation()
+        self._logger = node.get_logger()
+        self._on_pose = on_pose
+        self._on_refusal = on_refusal or self._log_refusal
+        try:
+            from tf2_msgs.msg import TFMessage
+        except ImportError:
+            self._logger.warning("tf2_msgs is not installed, so /tf and /tf_static are not read")
+        else:
+            on_static = partial(self._on_tf, static=True)
+            node.create_subscription(TFMessage, "/tf_static", on_static, messages.TF_STATIC)
+            node.create_subscription(TFMessage, "/tf", self._on_tf, messages.TF)
+        node.create_subscription(Odometry, "odom", self._on_odometry, messages.SENSOR)
+
+    def _on_tf(self, message: Any, *, static: bool = False) -> None:
+        for each in message.transforms:
+            child = messages.frame_name(each.child_frame_id)
+            try:
+                pose = Stamped(
+                    messages.frame_name(each.header.frame_id),
+                    messages.transform_from(each.transform.translation, each.transform.rotation),
+                    messages.seconds(each.header.stamp),
+                )
+                self.localisation.add_transform(child, pose, static=static)
+            except ValueError as error:
+                self._on_refusal("tf", f"transform of '{child}': {error}")
+        self._on_pose()
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self.localisation.note_robot()
+        child = messages.frame_name(message.child_frame_id) or "base_link"
+        try:
+            pose = messages.stamped_from(message.header, message.pose.pose)
+            self.localisation.add_odometry(child, pose)
+        except ValueError as error:
+            self._on_refusal("odom", str(error))
+        self._on_pose()
+
+    def _log_refusal(self, topic: str, why: str) -> None:
+        self._logger.warning(f"{topic} refused: {why}", throttle_duration_sec=5.0)

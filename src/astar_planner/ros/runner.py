@@ -1,0 +1,62 @@
+"""Runs a node as a process: start-up, signals, and a shutdown that can still publish."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+# Python runs a signal's handler only once the executor's wait has returned.
+SIGNAL_LATENCY = 0.1  # s
+
+NUMBA_RECIPE = """\
+numba is not installed for this Python. In your workspace, with ROS sourced, run:
+
+  python3 -m venv --system-site-packages .venv && touch .venv/COLCON_IGNORE
+  .venv/bin/pip install numba "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')"
+  .venv/bin/python -m colcon build --packages-select astar_planner
+"""
+
+
+def run(
+    make_node: Callable[[], AnyNode], stop: Callable[[AnyNode], None] = lambda node: None
+) -> int:
+    """Spin a node until SIGINT or SIGTERM, and return the exit code.
+
+    `stop(node)` runs last, whatever ended the spin, and can still publish. A ValueError or OSError
+    from `make_node` is printed as one line, with exit code 2.
+    """
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _frame: signals.append(received))
+    # rclpy's own handlers would shut the context down before `stop` could publish.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        try:
+            node = make_node()
+        except (ValueError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 2
+        except ModuleNotFoundError as error:
+            if error.name != "numba":
+                raise
+            print(NUMBA_RECIPE, file=sys.stderr)
+            return 2
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not signals:
+                executor.spin_once(SIGNAL_LATENCY)
+        finally:
+            stop(node)
+            executor.shutdown()
+            node.destroy_node()
+        return 0
+    finally:
+        rclpy.shutdown()
