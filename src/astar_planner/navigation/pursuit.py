@@ -1,0 +1,141 @@
+"""Pure pursuit for a differential-drive robot: a path and a pose in, two speeds out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from astar_planner.settings import Checked, setting
+
+STOP = (0.0, 0.0)
+
+MAX_CUT = 0.015  # m that the straight line to the aiming point may cut from a corner
+MIN_LOOKAHEAD = 0.08  # m
+AIM_SAMPLES = 16
+# The robot turns on the spot from the first bearing, in radians, until it is within the second.
+START_TURNING, STOP_TURNING = 0.4, 0.1
+TURN_GAIN = 2.0  # rad/s for each radian still to turn
+APPROACH_GAIN = 1.0  # m/s for each metre still to go
+
+
+@dataclass(frozen=True)
+class PursuitSettings(Checked):
+    """How the follower drives, and when it refuses to."""
+
+    max_speed: float = setting(0.2, "Speed on a straight path.", unit="m/s", low=0.01, high=10)
+    max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
+    lookahead: float = setting(
+        0.35, "How far ahead the robot aims; less in corners.", unit="m", low=0.1, high=10
+    )
+    slow_radius: float = setting(
+        0.6, "Curves tighter than this are taken more slowly.", unit="m", low=0.01
+    )
+    xy_goal_tolerance: float = setting(
+        0.04, "How near the path's end is near enough.", unit="m", low=0.005
+    )
+    yaw_goal_tolerance: float = setting(
+        0.04, "How near the goal's yaw is near enough.", unit="rad", low=0.005
+    )
+    max_path_offset: float = setting(
+        1.0, "Farther than this from the path, the robot stands still.", unit="m", low=0.01
+    )
+
+
+class Pursuit:
+    """Follows one path at a time. `settings` may be replaced between commands."""
+
+    def __init__(self, settings: PursuitSettings) -> None:
+        self.settings = settings
+        self.follow([])
+
+    def follow(self, poses: ArrayLike) -> None:
+        """Take a new path of `(N, 3)` x, y, yaw. An empty or invalid one stops the robot."""
+        poses = np.asarray(poses, dtype=np.float64).reshape(-1, 3)
+        valid = bool(np.isfinite(poses).all())
+        self.finished = not (valid and len(poses))
+        if self.finished:
+            if not valid:
+                raise ValueError("the path holds a value that is not finite")
+            return
+        # Points are x + iy, so that turning one into the robot's frame is a multiplication.
+        self._points = poses[:, 0] + 1j * poses[:, 1]
+        self._along = np.concatenate([[0.0], np.cumsum(np.abs(np.diff(self._points)))])
+        self._goal_yaw = float(poses[-1, 2])
+        self._progress: float | None = None
+        self._turning = False
+        self._at_end = False
+
+    def command(self, pose: tuple[float, float, float]) -> tuple[float, float]:
+        """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame."""
+        if self.finished:
+            return STOP
+        position, yaw = complex(pose[0], pose[1]), pose[2]
+        progress, offset = self._locate(position)
+        if not offset <= self.settings.max_path_offset:
+            return STOP
+        self._progress = progress
+
+        to_go = max(self._along[-1] - progress, abs(self._points[-1] - position))
+        self._at_end = self._at_end or to_go <= self.settings.xy_goal_tolerance
+        if self._at_end:
+            return self._face_goal(yaw)
+        aim = (self._aiming_point(progress) - position) * complex(math.cos(yaw), -math.sin(yaw))
+        return self._steer(aim, to_go)
+
+    def _locate(self, position: complex) -> tuple[float, float]:
+        """Metres along the path of its point nearest to `position`, and the distance to it."""
+        first, last = 0, len(self._points)
+        if self._progress is not None:
+            # Look only a little ahead, so as not to jump to a stretch that returns nearby.
+            ahead = self._progress + 2 * self.settings.lookahead
+            first, last = np.searchsorted(self._along, [self._progress, ahead], side="right")
+            first -= 1
+        points = self._points[first : last + 1]
+        steps = np.diff(points, append=points[-1])
+        shares, distances = _project(position, points, steps)
+        nearest = distances.argmin()
+        along = self._along[first + nearest] + shares[nearest] * abs(steps[nearest])
+        return float(along), float(distances[nearest])
+
+    def _aiming_point(self, progress: float) -> complex:
+        """The farthest point within the lookahead that can be driven at without cutting in.
+
+        The planner's clearance holds on the path only, so a fixed lookahead would spend the
+        robot's margin at every corner.
+        """
+        ahead = np.linspace(0.0, self.settings.lookahead, AIM_SAMPLES)
+        points = np.interp(progress + ahead, self._along, self._points)
+        _, cuts = _project(points, points[0], (points - points[0])[:, None])
+        too_far = (np.tril(cuts).max(axis=1) > MAX_CUT) & (ahead > MIN_LOOKAHEAD)
+        return complex(points[too_far.argmax() - 1 if too_far.any() else -1])
+
+    def _steer(self, aim: complex, to_go: float) -> tuple[float, float]:
+        """Drive the arc through `aim`, a point in the robot's frame."""
+        bearing = math.atan2(aim.imag, aim.real)
+        self._turning = abs(bearing) > (STOP_TURNING if self._turning else START_TURNING)
+        if self._turning:
+            return self._turn(bearing)
+        curvature = 2 * math.sin(bearing) / abs(aim) if aim else 0.0
+        speed = min(self.settings.max_speed, APPROACH_GAIN * to_go)
+        if curvature:
+            in_curve = self.settings.max_speed / self.settings.slow_radius
+            speed = min(speed, min(in_curve, self.settings.max_turn_rate) / abs(curvature))
+        return float(speed), float(speed * curvature)
+
+    def _face_goal(self, yaw: float) -> tuple[float, float]:
+        error = math.remainder(self._goal_yaw - yaw, math.tau)
+        self.finished = abs(error) <= self.settings.yaw_goal_tolerance
+        return STOP if self.finished else self._turn(error)
+
+    def _turn(self, angle: float) -> tuple[float, float]:
+        return 0.0, math.copysign(min(self.settings.max_turn_rate, TURN_GAIN * abs(angle)), angle)
+
+
+def _project(
+    points: ArrayLike, starts: ArrayLike, steps: NDArray[np.complex128]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For complex points and segments, broadcast: the nearest share of a step, and how near."""
+    offsets = np.subtract(points, starts)
+    shares = ((offsets * steps.conj()).real / np.maximum(np.abs(steps) ** 2, 1e-18)).clip(0, 1)
+    return shares, np.abs(offsets - shares * steps)
