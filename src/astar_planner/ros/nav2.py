@@ -1,0 +1,175 @@
+"""Nav2's planner_server interface, for the nav2_msgs of Humble, Jazzy and Kilted."""
+
+from collections.abc import Callable
+from functools import partial
+from threading import Event
+from typing import Any
+
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+from nav_msgs.msg import Path
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.duration import Duration
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from astar_planner.errors import Reason
+from astar_planner.navigation.coordinator import Coordinator
+from astar_planner.navigation.queries import Answer, PlanQuery
+from astar_planner.ros.deferred import deferred
+from astar_planner.ros.messages import LATCHED, frame_name, path_message, poses_from, stamped_from
+from astar_planner.ros.path_bytes import path_bytes
+
+# The names of Nav2's error codes. Their numbers differ between the two actions.
+ERROR_CODES = {
+    Reason.NO_MAP: "TIMEOUT",  # what Nav2 answers while its costmap is not current
+    Reason.NO_SCAN: "TIMEOUT",
+    Reason.NO_POSE: "TF_ERROR",
+    Reason.NO_TRANSFORM: "TF_ERROR",
+    Reason.START_OUTSIDE_MAP: "START_OUTSIDE_MAP",
+    Reason.GOAL_OUTSIDE_MAP: "GOAL_OUTSIDE_MAP",
+    Reason.START_BLOCKED: "START_OCCUPIED",
+    Reason.GOAL_BLOCKED: "GOAL_OCCUPIED",
+    Reason.NO_PATH: "NO_VALID_PATH",
+    Reason.ITERATION_LIMIT: "TIMEOUT",
+    Reason.TIME_LIMIT: "TIMEOUT",
+    Reason.CANCELLED: "UNKNOWN",
+    Reason.INVALID_INPUT: "UNKNOWN",
+}
+
+RESULT_TIMEOUT = 10  # s that a result can be fetched, as in Nav2
+
+
+class Nav2Adapter:
+    """Offers the actions and services that Nav2's behaviour trees call, as coordinator queries."""
+
+    def __init__(self, node: Node, coordinator: Coordinator) -> None:
+        self._node = node
+        self._coordinator = coordinator
+        self._searches: dict[bytes, Event] = {}  # by goal id; setting one cancels the search
+        description = "The planner_id that Nav2's actions may name. An empty one is taken too."
+        node.declare_parameter(
+            "planner_id", "GridBased", ParameterDescriptor(description=description)
+        )
+        self._results = node.create_publisher(Path, "~/query_plan", LATCHED)
+
+        self._serve(ComputePathToPose, "compute_path_to_pose", lambda request: [request.goal])
+        self._serve(ComputePathThroughPoses, "compute_path_through_poses", _waypoints)
+        node.create_service(
+            IsPathValid, "is_path_valid", self._check_path, callback_group=ReentrantCallbackGroup()
+        )
+        node.create_service(
+            ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap", self._clear_marks
+        )
+
+    def _serve(self, action: Any, name: str, goals_of: Callable[[Any], list[Any]]) -> None:
+        ActionServer(
+            self._node,
+            action,
+            name,
+            partial(self._execute, action.Result, goals_of),
+            cancel_callback=self._cancel,
+            result_timeout=RESULT_TIMEOUT,
+        )
+
+    async def _execute(
+        self, result_type: Any, goals_of: Callable[[Any], list[Any]], handle: ServerGoalHandle
+    ) -> Any:
+        result = result_type()
+        failure = None if handle.is_cancel_requested else await self._plan(handle, goals_of, result)
+        if handle.is_cancel_requested:
+            handle.canceled()
+            return result_type()
+        if failure is None:
+            handle.succeed()
+            return result
+        code, explanation = failure
+        self._node.get_logger().warning(f"answered Nav2 with {code}: {explanation}")
+        if hasattr(result, "error_code"):  # Humble's results have neither field
+            result.error_code, result.error_msg = getattr(result, code), explanation
+        handle.abort()
+        return result
+
+    async def _plan(
+        self, handle: ServerGoalHandle, goals_of: Callable[[Any], list[Any]], result: Any
+    ) -> tuple[str, str] | None:
+        """Fill in `result`'s path and time, or return an error code's name and the explanation."""
+        request, goals = handle.request, goals_of(handle.request)
+        planner_id = self._node.get_parameter("planner_id").value
+        if request.planner_id not in ("", planner_id):
+            return "INVALID_PLANNER", (
+                f"planner_id is {request.planner_id!r}, but this planner is {planner_id!r}: "
+                "change the behaviour tree or the parameter planner_id"
+            )
+        if not goals:
+            return "NO_VIAPOINTS_GIVEN", "goals is empty: give at least one pose"
+        try:
+            query = _query(goals, request.start if request.use_start else None)
+        except ValueError as error:
+            return ERROR_CODES[Reason.INVALID_INPUT], f"{Reason.INVALID_INPUT}: {error}"
+
+        future, complete = deferred(self._node)
+        goal_id = bytes(handle.goal_id.uuid)
+        self._searches[goal_id] = self._coordinator.plan(
+            query, lambda answer: complete(self._fill(result, answer))
+        )
+        refusal = await future
+        del self._searches[goal_id]
+        return refusal
+
+    def _fill(self, result: Any, answer: Answer) -> tuple[str, str] | None:
+        """Runs on the worker: a long Path takes more time to build than Nav2 waits for a reply."""
+        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=answer.frame)
+        result.planning_time = Duration(seconds=answer.seconds).to_msg()
+        if answer.plan is None:
+            assert answer.error is not None
+            result.path.header = header
+            self._results.publish(result.path)
+            return ERROR_CODES[answer.error.reason], f"{answer.error.reason}: {answer.error}"
+        self._results.publish(path_bytes(header, answer.plan.poses))
+        result.path = path_message(header, answer.plan.poses)
+        return None
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        if search := self._searches.get(bytes(handle.goal_id.uuid)):
+            search.set()
+        return CancelResponse.ACCEPT
+
+    async def _check_path(self, request: Any, response: Any) -> Any:
+        try:
+            poses = poses_from(request.path)
+        except ValueError as error:
+            self._node.get_logger().warning(f"is_path_valid was given a bad pose: {error}")
+            response.is_valid = False
+            return response
+        future, complete = deferred(self._node)
+        self._coordinator.check_path(frame_name(request.path.header.frame_id), poses, complete)
+        validity = await future
+        response.is_valid = validity.valid
+        response.invalid_pose_indices = [int(index) for index in validity.blocked]
+        return response
+
+    def _clear_marks(self, _request: Any, response: Any) -> Any:
+        self._coordinator.clear_marks()
+        return response
+
+
+def _waypoints(request: Any) -> list[Any]:
+    """The PoseStamped goals. Kilted wraps them in nav_msgs/Goals, which has a frame of its own."""
+    if not hasattr(request.goals, "goals"):
+        return request.goals
+    for goal in request.goals.goals:
+        if not goal.header.frame_id:
+            goal.header = request.goals.header
+    return request.goals.goals
+
+
+def _query(goals: list[Any], start: Any | None) -> PlanQuery:
+    return PlanQuery(
+        goals=[stamped_from(goal.header, goal.pose) for goal in goals],
+        start=None if start is None else stamped_from(start.header, start.pose),
+        keep_route=True,
+    )
