@@ -47,7 +47,8 @@ def _load_map_server_map(file: Path, doubts: list[str]) -> Grid:
     if transparent is not None and description.mode != "raw":
         occupancy = np.where(transparent, np.int8(-1), occupancy)
 
-    unknown_reads_as_free = table[SAVED_UNKNOWN_GREY] == 0 and not description.negate
+    as_saved = description.mode == "trinary" and not description.negate
+    unknown_reads_as_free = as_saved and table[SAVED_UNKNOWN_GREY] == 0
     if unknown_reads_as_free and (count := grey.histogram()[SAVED_UNKNOWN_GREY]):
         doubts.append(
             f"free_thresh {description.free_thresh:g} turns {count:,} pixels of grey "

@@ -1,0 +1,122 @@
+"""`astar-planner plan`: one trip on a map file, with no ROS."""
+
+import argparse
+import json
+import time
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.settings import Settings
+
+if TYPE_CHECKING:
+    from astar_planner.planning.plan import Plan
+
+NO_PLAN = 1
+
+
+def add_command(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "plan",
+        help="plan one trip on a map file, with no ROS",
+        usage="%(prog)s MAP --start X Y --goal X Y [options]",
+        description="Plan one trip on a map file. Positions are metres in the map's frame.",
+        epilog="Exit code: 0 for a plan, 1 for no plan, 2 for bad input.",
+    )
+    parser.set_defaults(run=run)
+    add = parser.add_argument
+    position = {"nargs": 2, "type": float, "metavar": ("X", "Y")}
+    add("map", metavar="MAP", type=Path, help="a map_server YAML file, or a Moving AI .map")
+    add("--start", required=True, help="where the robot is", **position)
+    add("--goal", required=True, help="where it should go", **position)
+    add("--yaw", type=float, metavar="RAD", help="heading at the goal (default: along the path)")
+    add("--via", action="append", default=[], help="a waypoint; repeat for more", **position)
+    add("--plot", type=Path, metavar="FILE", help="draw the search and the path: .png, .svg, .pdf")
+    add("--json", action="store_true", help="print the result, with every pose, as JSON")
+    add("--prepare", action="store_true", help="build the landmark tables first, as the node does")
+    _add_settings(parser.add_argument_group("settings"))
+
+
+def _add_settings(group: Any) -> None:
+    for field in fields(Settings):
+        spec, kind = field.metadata["spec"], type(field.default)
+        how: dict[str, Any] = {"type": kind, "choices": spec.choices or None}
+        if kind is bool:
+            how = {"action": argparse.BooleanOptionalAction}
+        elif not spec.choices:
+            how["metavar"] = spec.unit.upper() or "N"
+        default = f"{field.default} {spec.unit}".strip().lower()
+        description = f"{spec.description} Default: {default}.".replace("%", "%%")
+        group.add_argument(f"--{field.name.replace('_', '-')}", help=description, **how)
+
+
+def run(args: argparse.Namespace) -> int:
+    chosen = {field.name: getattr(args, field.name) for field in fields(Settings)}
+    settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    goals = [*args.via, args.goal if args.yaw is None else [*args.goal, args.yaw]]
+
+    from astar_planner.maps.map_files import load_map
+
+    grid = load_map(args.map)  # before numba loads, so that a bad file is refused at once
+
+    from astar_planner.planning.planner import Planner, warm_up
+
+    warm_up()
+    planner = Planner(grid, settings)
+    if args.prepare:
+        planner.prepare()
+
+    plan = None
+    began = time.perf_counter()
+    try:
+        if args.via:
+            plan = planner.plan_through(args.start, goals)
+        else:
+            plan = planner.plan(args.start, goals[0])
+        result = _success(plan, time.perf_counter() - began)
+    except PlanningError as error:
+        if error.reason is Reason.INVALID_INPUT:
+            raise ValueError(str(error)) from error
+        result = {"status": error.reason.value, "explanation": str(error), "leg": error.leg}
+    print(json.dumps(result) if args.json else _for_people(result), flush=True)
+
+    if args.plot:
+        from astar_planner.cli.plot import save_plot
+
+        outcome = f"{plan.length:.2f} m" if plan else result["status"]
+        save_plot(args.plot, f"{args.map.name}: {outcome}", planner, [args.start, *goals], plan)
+    return 0 if plan else NO_PLAN
+
+
+def _success(plan: "Plan", seconds: float) -> dict[str, Any]:
+    return {
+        "status": "ok",
+        "length": plan.length,
+        "cost": plan.cost,
+        "expansions": plan.expansions,
+        "goal_offset": plan.goal_offset,
+        "partial": plan.partial,
+        "way_out": plan.way_out,
+        "planning_time": seconds,
+        "poses": plan.poses.tolist(),
+    }
+
+
+def _for_people(result: dict[str, Any]) -> str:
+    if result["status"] != "ok":
+        return f"No plan ({result['status']}): {result['explanation']}"
+    x, y, _ = result["poses"][-1]
+    lines = [
+        f"Path of {result['length']:.2f} m in {len(result['poses']):,} poses, "
+        f"ending at ({x:.2f}, {y:.2f}).",
+        f"Cost {result['cost']:.2f} m; {result['expansions']:,} cells expanded "
+        f"in {1000 * result['planning_time']:.1f} ms.",
+    ]
+    if result["way_out"]:
+        lines.append("The start is too near an obstacle, so the path opens with a way out.")
+    if result["goal_offset"]:
+        lines.append(f"The goal was moved by {result['goal_offset']:.2f} m to clear an obstacle.")
+    if result["partial"]:
+        lines.append("Partial: a limit stopped the search short of the goal.")
+    return "\n".join(lines)

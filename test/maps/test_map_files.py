@@ -1,0 +1,245 @@
+"""Map files as people save them give the same grid, and broken ones a line that says why."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from astar_planner import load_map
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+GREYS = np.array([[0, 205, 254], [254, 254, 0]], np.uint8)
+OCCUPANCY = [[0, 0, 100], [100, -1, 0]]  # the image's bottom row comes first
+YAML = """\
+image: map.pgm
+resolution: 0.05
+origin: [-1.5, 2.0, 0.25]
+negate: 0
+occupied_thresh: 0.65
+free_thresh: 0.196
+"""
+MOVING_AI = "type octile\nheight 2\nwidth 4\nmap\n.GS@\nOTW.\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write a YAML and its image into a folder with an awkward name, and return the YAML."""
+    folder = tmp_path / "mes cartes é 地図"
+    folder.mkdir()
+
+    def write(text=YAML, image=None, name="map.pgm", **options):
+        if isinstance(image, bytes):
+            (folder / name).write_bytes(image)
+        else:
+            (image or Image.fromarray(GREYS)).save(folder / name, **options)
+        file = folder / "floor.yaml"
+        file.write_bytes(text.replace("map.pgm", name).encode() if isinstance(text, str) else text)
+        return file
+
+    return write
+
+
+def refusal(file):
+    with pytest.raises(ValueError, match=file.name) as failure:
+        load_map(file)
+    assert "\n" not in str(failure.value)
+    return str(failure.value).replace(str(file.parent), "")
+
+
+SAME_YAML = {
+    "plain": YAML,
+    "byte-order mark": YAML.encode("utf-8-sig"),
+    "UTF-16": YAML.encode("utf-16"),
+    "CRLF": YAML.replace("\n", "\r\n"),
+    "comments": "# étage 2\n" + YAML.replace("\n", "  # note\n"),
+    "extra keys": YAML + "building: {name: B, floors: [1, 2]}\nsaved: 2024-13-45\n[a]: b\n",
+    "document markers": f"---\n{YAML}...\n---\nnotes\n",
+    "tabs": YAML.replace(": ", ":\t").replace("\n", "\t\n"),
+    "exponent": YAML.replace("0.05", "5e-2"),
+    "no leading zero": YAML.replace("0.05", ".05"),
+    "quotes": YAML.replace("0.05", "'0.05'").replace("map.pgm", '"./map.pgm"'),
+    "block list": YAML.replace("[-1.5, 2.0, 0.25]", "\n  - -1.5\n  - +2\n  - 0.25"),
+    "negate false": YAML.replace("negate: 0", "negate: False"),
+    "negate no": YAML.replace("negate: 0", "negate: no"),
+    "mode in capitals": YAML + "mode: TRINARY\n",
+}
+
+
+@pytest.mark.parametrize("text", SAME_YAML.values(), ids=SAME_YAML)
+def test_every_spelling_of_the_yaml_gives_the_same_grid(save, text):
+    grid = load_map(save(text))
+    assert (grid.data.tolist(), grid.resolution, grid.origin) == (OCCUPANCY, 0.05, (-1.5, 2, 0.25))
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"),
+    [
+        *[(mode, "plan é 2.png") for mode in ("L", "LA", "RGB", "RGBA", "P")],
+        *[("RGB", name) for name in ("map.ppm", "map.bmp", "map.tif")],
+        ("P", "map.gif"),
+    ],
+)
+def test_every_kind_of_image_gives_the_same_grid(save, mode, name):
+    image = Image.fromarray(GREYS).convert("RGB").convert(mode, palette=Image.ADAPTIVE)
+    assert load_map(save(image=image, name=name)).data.tolist() == OCCUPANCY
+
+
+def test_sixteen_bits_are_scaled_not_clipped(save):
+    deep = GREYS.astype(np.uint16) * 257
+    assert load_map(save(image=Image.fromarray(deep), name="map.png")).data.tolist() == OCCUPANCY
+    pgm = b"P5 3 2 65535\n" + deep.astype(">u2").tobytes()
+    assert load_map(save(image=pgm)).data.tolist() == OCCUPANCY
+
+
+def test_a_text_pgm_with_comments_and_its_own_white(save):
+    pgm = b"P2\r\n# by hand\r\n3 2\r\n100\r\n0 50 100\r\n100 100 0\r\n"
+    assert load_map(save(image=pgm)).data.tolist() == OCCUPANCY
+
+
+@pytest.mark.parametrize("name", ["map.png", "map.pbm"])
+def test_one_bit_is_black_and_white(save, name):
+    grid = load_map(save(image=Image.fromarray(GREYS > 0), name=name))
+    assert grid.data.tolist() == [[0, 0, 100], [100, 0, 0]]
+
+
+def row_of(save, pixels, text=YAML, **options):
+    image = Image.fromarray(np.array([pixels], np.uint8))
+    return load_map(save(text, image, "map.png", **options)).data[0].tolist()
+
+
+def test_colours_count_by_their_brightness(save):
+    assert row_of(save, [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)]) == [100, -1, 100, 0]
+
+
+def test_any_transparency_is_unknown_except_in_raw_mode(save):
+    pixels = [(0, 0, 0, 255), (0, 0, 0, 254), (255, 255, 255, 0)]
+    assert row_of(save, pixels) == row_of(save, pixels, YAML + "mode: scale") == [100, -1, -1]
+    assert row_of(save, pixels, YAML + "mode: raw") == [0, 0, -1]
+    assert row_of(save, [0, 254, 255], transparency=255) == [100, 0, -1]
+
+
+@pytest.mark.parametrize("negate", ["1", "true", "2"])
+def test_negate_makes_white_occupied(save, negate):
+    assert row_of(save, [0, 128, 255], YAML.replace("negate: 0", f"negate: {negate}")) == [
+        0,
+        -1,
+        100,
+    ]
+
+
+def test_scale_mode_grades_the_greys_between_the_thresholds(save):
+    assert row_of(save, [0, 90, 128, 205, 254], YAML + "mode: Scale") == [100, 99, 67, 0, 0]
+
+
+def test_raw_mode_ignores_negate_and_the_thresholds(save):
+    text = YAML.replace("negate: 0", "negate: 1") + "mode: raw"
+    assert row_of(save, [0, 37, 100, 101, 205, 255], text) == [0, 37, 100, -1, -1, -1]
+
+
+def test_a_grey_on_a_threshold_belongs_to_that_side(save):
+    text = YAML.replace("0.65", "1").replace("0.196", "0")
+    assert row_of(save, [0, 1, 254, 255], text) == [100, -1, -1, 0]
+
+
+def test_unknown_grey_that_loads_as_free_gives_a_warning(save):
+    text = YAML.replace("0.196", "0.25")
+    with pytest.warns(UserWarning, match=r"floor\.yaml: free_thresh 0\.25 .* 0\.196"):
+        assert row_of(save, [0, 205, 254], text) == [100, 0, 0]
+    assert row_of(save, [0, 254], text) == [100, 0]  # nothing to warn of
+
+
+def test_thresholds_in_percent_give_a_warning(save):
+    with pytest.warns(UserWarning, match="occupied_thresh 65"):
+        assert row_of(save, [0, 254], YAML.replace("0.65", "65")) == [-1, 0]
+
+
+def test_the_first_of_two_equal_keys_counts(save):
+    with pytest.warns(UserWarning, match="resolution is given twice"):
+        assert load_map(save(YAML + "resolution: 0.1\n")).resolution == 0.05
+
+
+def test_paths_may_be_absolute_or_start_at_home(save, monkeypatch):
+    file = save()
+    file.write_text(YAML.replace("map.pgm", str(file.parent / "map.pgm")), encoding="utf-8")
+    monkeypatch.setenv("HOME", str(file.parent))
+    assert load_map("~/floor.yaml").data.tolist() == OCCUPANCY
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("0.05", "0,05", "resolution.*comma"),
+        ("0.196", "0,196", "free_thresh.*comma"),
+        ("-1.5, 2.0", "-1,5, 2,0", "origin.*comma"),
+        *[("0.05", bad, "resolution") for bad in ("0", "-1", ".nan", "1e999", "5 cm", "", "[1]")],
+        ("0.25]", "-nan]", "origin yaw"),
+        (", 0.25]", "]", "origin"),
+        ("[-1.5, 2.0, 0.25]", "0 0 0", "origin"),
+        ("0.65", "nan", "occupied_thresh"),
+        ("negate: 0", "negate: maybe", "negate"),
+        ("negate: 0", "negate: 0\nmode: binary", "mode.*trinary"),
+        ("map.pgm", "", "image"),
+        ("0.25]", "0.25", "YAML at line 3"),
+        (YAML, "", "keys"),
+        *[(line, "", f"missing key: {line.split(':')[0]}") for line in YAML.splitlines()],
+    ],
+)
+def test_a_bad_field_is_named(save, old, new, named):
+    with pytest.raises(ValueError, match=rf"^[^\n]*floor\.yaml: [^\n]*{named}[^\n]*$"):
+        load_map(save(YAML.replace(old, new)))
+
+
+@pytest.mark.parametrize("kind", ["PPM", "PNG", "BMP"])
+@pytest.mark.parametrize("kept", [0, 5, 40, 2000])
+def test_a_truncated_image_is_named(save, kind, kept):
+    whole = io.BytesIO()
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (60, 60), np.uint8)).save(whole, kind)
+    assert "image /map.pgm" in refusal(save(image=whole.getvalue()[:kept]))
+
+
+def test_an_image_given_for_the_yaml_is_explained(save):
+    assert "give the map's YAML" in refusal(save().with_name("map.pgm"))
+
+
+def test_missing_files_are_os_errors(save):
+    file = save()
+    file.with_name("map.pgm").unlink()
+    with pytest.raises(FileNotFoundError, match=r"floor\.yaml: image: .*map\.pgm"):
+        load_map(file)
+    with pytest.raises(FileNotFoundError, match="other"):
+        load_map(file.with_name("other.yaml"))
+
+
+def test_our_size_limit_takes_the_place_of_pillows(save, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1)
+    assert load_map(save()).data.tolist() == OCCUPANCY
+    assert Image.MAX_IMAGE_PIXELS == 1
+
+
+@pytest.mark.parametrize(
+    "text", [MOVING_AI, "\ufeff" + MOVING_AI.replace("\n", " \r\n"), MOVING_AI.strip()]
+)
+def test_a_moving_ai_map_has_metre_cells_and_its_first_line_as_row_zero(tmp_path, text):
+    file = tmp_path / "room.map"
+    file.write_bytes(text.encode())
+    grid = load_map(file)
+    assert grid.data.tolist() == [[0, 0, 0, 100], [100, 100, 100, 0]]
+    assert (grid.resolution, grid.origin) == (1, (0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("height 2", "height 3", "height is 3"),
+        ("height 2", "height 1", "height is 1"),
+        ("OTW.", "OTW", "row 1 has 3 cells"),
+        ("OTW.", "OT*.", "'*'"),
+        ("width 4\n", "", "header"),
+    ],
+)
+def test_a_bad_moving_ai_map_is_explained(tmp_path, old, new, named):
+    file = tmp_path / "room.map"
+    file.write_text(MOVING_AI.replace(old, new))
+    assert named in refusal(file)
