@@ -12,13 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.jit import kernel
 from astar_planner.maps.grid import Grid
+from astar_planner.navigation.transforms import Pose
 from astar_planner.settings import Settings
-
-Pose = tuple[float, float, float]
 
 DATA = Path(__file__).parent / "data"
 
-# data/robot.sdf describes the same robot to Gazebo.
+# data/world.sdf describes the same robot to Gazebo.
 BODY_RADIUS = 0.18  # m: 4 cm inside the default robot_radius, to allow for tracking error
 LIDAR_RANGE = 6.0  # m
 BEAM_ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)

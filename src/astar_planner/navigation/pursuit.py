@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.navigation.transforms import Pose
 from astar_planner.settings import Checked, setting
 
 STOP = (0.0, 0.0)
@@ -20,8 +21,26 @@ APPROACH_GAIN = 1.0  # m/s for each metre still to go
 
 
 @dataclass(frozen=True)
+class FollowerSettings(Checked):
+    """What the follower needs before it moves a robot. Times are by the wall clock."""
+
+    robot_base_frame: str = setting("base_link", "The frame that follows the path.")
+    pose_timeout: float = setting(
+        0.5, "Stop when no pose has arrived for this long.", unit="s", low=0.01
+    )
+    planner_timeout: float = setting(
+        3.0, "Stop when the planner has been silent for this long; 0 never does.", unit="s", low=0
+    )
+    cmd_vel_type: str = setting(
+        "auto",
+        "The message on cmd_vel; auto is whichever its subscriber takes.",
+        choices=("auto", "Twist", "TwistStamped"),
+    )
+
+
+@dataclass(frozen=True)
 class PursuitSettings(Checked):
-    """How the follower drives, and when it refuses to."""
+    """How the follower drives."""
 
     max_speed: float = setting(0.2, "Speed on a straight path.", unit="m/s", low=0.01, high=10)
     max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
@@ -66,7 +85,7 @@ class Pursuit:
         self._turning = False
         self._at_end = False
 
-    def command(self, pose: tuple[float, float, float]) -> tuple[float, float]:
+    def command(self, pose: Pose) -> tuple[float, float]:
         """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame."""
         if self.finished:
             return STOP

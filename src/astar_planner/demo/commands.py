@@ -1,0 +1,87 @@
+"""The `demo` and `world` commands. Their work is imported on use, so that `--help` is quick."""
+
+import signal
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from astar_planner.demo.places import Places
+
+OFFICE = Path(__file__).parent / "data/office.yaml"
+
+_INSTALL = 'in the project\'s folder, run `make demo` or `pip install ".[demo]"`'
+
+
+def add_commands(subparsers: Any) -> None:
+    summary = "drive a simulated robot with the real planner and follower nodes"
+    demo = subparsers.add_parser("demo", help=summary, description=summary)
+    demo.add_argument("--map", type=Path, default=OFFICE, metavar="FILE", help="default: an office")
+    demo.add_argument("--goals", type=int, default=4, metavar="N", help="how many (default: 4)")
+    demo.add_argument("--web", action="store_true", help="stay up, and take goals from a web page")
+    demo.add_argument("--port", type=int, default=8080, help="that page's port (default: 8080)")
+    demo.add_argument("--gazebo", action="store_true", help="simulate in Gazebo: see `make gazebo`")
+    demo.add_argument("--gui", action="store_true", help="as --gazebo, and open Gazebo's window")
+    demo.set_defaults(run=run_demo)
+
+    summary = "make a Gazebo world, with a robot, from a map"
+    world = subparsers.add_parser("world", help=summary, description=summary)
+    world.add_argument("map", type=Path, metavar="MAP", help="a map_server YAML or Moving AI file")
+    world.set_defaults(run=run_world)
+
+    for parser, files in ((demo, "demo.png and demo.gif"), (world, "world.sdf and walls.stl")):
+        parser.add_argument(
+            "--start",
+            type=float,
+            nargs=2,
+            metavar=("X", "Y"),
+            help="where the robot starts (default: the roomy place nearest to 0 0)",
+        )
+        parser.add_argument(
+            "--output",
+            type=Path,
+            default=Path(),
+            metavar="FOLDER",
+            help=f"where to write {files} (default: here)",
+        )
+
+
+def run_world(args: Namespace) -> int:
+    from astar_planner.demo.world_file import write_world
+
+    places = _places(args)
+    print(write_world(places.grid, places.start, args.output).resolve())
+    return 0
+
+
+def run_demo(args: Namespace) -> int:
+    args.gazebo = args.gazebo or args.gui
+    if not 1 <= args.goals <= 100:
+        raise ValueError(f"--goals must be from 1 to 100, not {args.goals}")
+    if not 0 <= args.port <= 65535:
+        raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
+    needs = {"rclpy": _INSTALL, "matplotlib": _INSTALL}
+    needs |= {"viser": _INSTALL} if args.web else {}
+    needs |= {"gz": "`make gazebo` installs Gazebo and runs this demo"} if args.gazebo else {}
+    for module, cure in needs.items():
+        if not find_spec(module):
+            raise ValueError(f"the demo needs the module {module}: {cure}")
+
+    # As Ctrl-C does, this unwinds the stack, which ends the nodes and the simulator.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        from astar_planner.demo.show import show
+
+        print(f"Loading {args.map}. The first run also compiles the planner.", flush=True)
+        return show(_places(args), args)
+    except KeyboardInterrupt:
+        return 0 if args.web else 130
+
+
+def _places(args: Namespace) -> "Places":
+    from astar_planner.demo.places import Places
+    from astar_planner.maps.map_files import load_map
+
+    start = (args.start[0], args.start[1], 0.0) if args.start else None
+    return Places(load_map(args.map), start)

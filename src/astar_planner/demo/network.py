@@ -1,0 +1,112 @@
+"""A private ROS network for a demo: its processes, and one node that talks to them."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from uuid import uuid4
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+# Away from the low numbers that robots use; higher ones can collide with Linux's ephemeral ports.
+DOMAIN_IDS = range(30, 100)
+PATIENCE = 180.0  # s: enough for the planner's first compile on a slow, busy machine
+
+
+class Network(ExitStack):
+    """Leaving it ends every process that it started.
+
+    A demo must never drive a real robot. So its traffic stays on this machine, in a domain other
+    than the user's, and even /clock and /tf are moved into a namespace that nobody else has.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="astar_planner_")))
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+
+        name = f"demo_{uuid4().hex[:8]}"
+        domain = random.choice([n for n in DOMAIN_IDS if str(n) != os.getenv("ROS_DOMAIN_ID")])
+        # DDS and Gazebo's transport take these from the environment alone, in this process too.
+        os.environ.update(
+            ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1", GZ_PARTITION=name
+        )
+        for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "GZ_RELAY"):
+            os.environ.pop(variable, None)
+        self._env = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self.folder)}
+        self._ros_args = ["--ros-args", "-r", f"__ns:=/{name}"]
+        for topic in ("clock", "tf", "tf_static"):
+            self._ros_args += ["-r", f"/{topic}:={topic}"]
+
+        context = rclpy.Context()
+        rclpy.init(
+            args=[*self._ros_args, "--disable-external-lib-logs"],
+            context=context,
+            domain_id=domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self.callback(context.try_shutdown)
+        self.node = rclpy.create_node("demo", context=context, start_parameter_services=False)
+        self.callback(self.node.destroy_node)
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self.node)
+        self.callback(self._executor.shutdown)
+
+    def start(self, name: str, command: Sequence[str], env: Mapping[str, str] = {}) -> None:
+        """Run a program until the network closes. If it ends sooner, waiting raises an error."""
+        with self._log_file(name).open("w") as log:
+            process = subprocess.Popen(
+                command, env={**self._env, **env}, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        self._processes[name] = process
+        self.callback(_end, process)
+
+    def start_node(self, executable: str) -> None:
+        """Run one of this package's nodes on simulated time."""
+        program = f"from astar_planner.ros.{executable} import main; raise SystemExit(main())"
+        arguments = [*self._ros_args, "-p", "use_sim_time:=true"]
+        self.start(executable, [sys.executable, "-c", program, *arguments])
+
+    def log(self, name: str) -> str:
+        """All that a program has printed."""
+        return self._log_file(name).read_text(errors="replace")
+
+    def spin_until(self, condition: Callable[[], object], timeout: float) -> bool:
+        """Run the node's callbacks until `condition()` holds; False after `timeout` seconds."""
+        deadline = time.monotonic() + timeout
+        while not condition():
+            for name, process in self._processes.items():
+                if process.poll() is not None:
+                    raise ChildProcessError(
+                        f"{name} ended with code {process.returncode}:\n{self.log(name)[-2000:]}"
+                    )
+            remaining = deadline - time.monotonic()
+            if remaining <= 0:
+                return False
+            self._executor.spin_once(min(remaining, 0.05))
+        return True
+
+    def wait_for(self, condition: Callable[[], object], what: str) -> None:
+        """As `spin_until`, for something that must happen."""
+        if not self.spin_until(condition, PATIENCE):
+            logs = "".join(f"\n{name}:\n{self.log(name)[-1000:]}" for name in self._processes)
+            raise TimeoutError(f"waited {PATIENCE:g} s for {what}{logs}")
+
+    def _log_file(self, name: str) -> Path:
+        return self.folder / f"{name}.log"
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.terminate()
+    try:
+        process.wait(10)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

@@ -1,0 +1,113 @@
+"""A picture and an animation of a demo's trips."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Rectangle
+from PIL import Image
+
+from astar_planner.cli.drawing import GOAL_COLOUR, PATH_COLOUR, ROUTE_COLOUR, START_COLOUR, draw_map
+from astar_planner.demo.mission import Moment, Trip
+from astar_planner.demo.places import Places
+from astar_planner.demo.robot import BODY_RADIUS, Box
+
+BOX_COLOUR = "#96551d"
+SCAN_COLOUR = "#ff2d95"
+MARGIN = 8.0  # m of map shown round the trips
+FRAMES = 180
+FRAME_TIME = 100  # ms
+
+_GOAL_STYLE: dict[str, Any] = {"color": GOAL_COLOUR, "marker": "*", "ms": 14, "ls": ""}
+
+
+def save_picture(places: Places, trips: Sequence[Trip], file: Path) -> None:
+    """Every trip on one map: the first plan, the track that was driven, and any box."""
+    figure, axes, handles = _map_figure(places, trips, dpi=120)
+    labelled: dict[str, Artist] = {}
+    for number, trip in enumerate(trips, 1):
+        for path in trip.paths[:1]:
+            (labelled["first plan"],) = axes.plot(*path[:, :2].T, "--", color=ROUTE_COLOUR, lw=1.3)
+        (labelled["driven"],) = axes.plot(*trip.track.T, color=PATH_COLOUR, lw=2)
+        (labelled["goal"],) = axes.plot(*trip.goal[:2], **_GOAL_STYLE, zorder=3)
+        axes.annotate(str(number), trip.goal[:2], (7, 5), textcoords="offset points", weight="bold")
+        if trip.box:
+            labelled["box that only the lidar sees"] = axes.add_patch(_box_patch(trip.box))
+    (labelled["start"],) = axes.plot(*places.start[:2], "o", color=START_COLOUR, ms=9)
+    for label, artist in labelled.items():
+        artist.set_label(label)
+    axes.legend(
+        handles=[*labelled.values(), *handles],
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        frameon=False,
+    )
+    figure.savefig(file, bbox_inches="tight")
+
+
+def save_animation(places: Places, trips: Sequence[Trip], file: Path) -> None:
+    """The trips as a GIF. The map is drawn once, and only what moves is drawn again."""
+    figure, axes, _ = _map_figure(places, trips, dpi=90)
+    axes.set_axis_off()
+    axes.set_position((0, 0.05, 1, 0.95))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    background = canvas.copy_from_bbox(figure.bbox)
+
+    moments = [(trip, moment) for trip in trips for moment in trip.moments]
+    frames = []
+    for trip, moment in moments[:: math.ceil(len(moments) / FRAMES)]:
+        canvas.restore_region(background)
+        for artist in _draw_moment(axes, trip, moment):
+            axes.draw_artist(artist)
+            artist.remove()
+        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+
+    # One palette for all frames keeps the map from flickering, so that it is stored only once.
+    samples = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::10]]))
+    palette = samples.quantize(127, Image.Quantize.FASTOCTREE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(file, save_all=True, append_images=rest, duration=FRAME_TIME, loop=0)
+
+
+def _map_figure(
+    places: Places, trips: Sequence[Trip], dpi: int
+) -> tuple[Figure, Axes, list[Artist]]:
+    """The part of the map that the trips cross, and its legend entries."""
+    figure = Figure(dpi=dpi)
+    axes = figure.add_subplot()
+    handles = draw_map(axes, places.grid, places.costmap)
+    visited = np.vstack([points for trip in trips for points in (trip.track, trip.goal[:2])])
+    map_low, map_high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    low = np.maximum(visited.min(axis=0) - MARGIN, map_low)
+    high = np.minimum(visited.max(axis=0) + MARGIN, map_high)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    width, height = np.maximum(9 * (high - low) / (high - low).max(), (6, 3))
+    figure.set_size_inches(width, height / 0.95)
+    return figure, axes, handles
+
+
+def _draw_moment(axes: Axes, trip: Trip, moment: Moment) -> list[Artist]:
+    x, y, yaw = moment.pose
+    nose = [x, x + BODY_RADIUS * math.cos(yaw)], [y, y + BODY_RADIUS * math.sin(yaw)]
+    caption = f"{moment.time:4.0f} s   {moment.news}"
+    return [
+        *(axes.add_patch(_box_patch(box)) for box in moment.boxes),
+        *axes.plot(*moment.returns().T, ".", color=SCAN_COLOUR, ms=2.5),
+        *axes.plot(*moment.path[:, :2].T, color=PATH_COLOUR, lw=2),
+        *axes.plot(*trip.goal[:2], **_GOAL_STYLE),
+        axes.add_patch(Circle((x, y), BODY_RADIUS, color=START_COLOUR, lw=2)),
+        *axes.plot(*nose, color="white", lw=1.5),
+        axes.text(0.02, 0.018, caption, transform=axes.figure.transFigure, parse_math=False),
+    ]
+
+
+def _box_patch(box: Box) -> Rectangle:
+    corner = box.x - box.size / 2, box.y - box.size / 2
+    return Rectangle(corner, box.size, box.size, color=BOX_COLOUR, zorder=3)

@@ -1,0 +1,120 @@
+"""Where a demo starts, goes and drops a box, on any map."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from astar_planner.demo.robot import Box, World
+from astar_planner.errors import PlanningError
+from astar_planner.maps.costmap import INSCRIBED
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.navigation.route import nearest_pose
+from astar_planner.navigation.transforms import Pose
+from astar_planner.planning.planner import Planner
+from astar_planner.settings import Settings
+
+MOST_CANDIDATES = 50_000
+LONGEST_LEG = 25.0  # m
+BOX_AHEAD = (2.5, 5.0)  # m along the path: the robot has time to see it, and is near enough to
+
+
+class Places:
+    """The floor that a robot can reach from `start`.
+
+    That is by default the roomy place nearest to (0, 0), where maps usually begin.
+    """
+
+    def __init__(self, grid: Grid, start: Pose | None = None) -> None:
+        self.grid = grid
+        self._planner = Planner(grid, Settings(max_planning_time=0, max_iterations=0))
+        self.costmap = self._planner.costmap.copy()
+        regions, count = ndimage.label(self.costmap < INSCRIBED)
+        if not count:
+            raise ValueError("the map has no free floor that is wide enough for the robot")
+        if start is None:
+            areas = np.bincount(regions.ravel())
+            areas[0] = 0
+            places = self._roomy((areas >= areas.max() / 4)[regions])
+            x, y = places[np.hypot(*places.T).argmin()].tolist()
+            start = x, y, 0.0
+        if not (np.isfinite(start).all() and (region := self._value_at(regions, start))):
+            raise ValueError(
+                f"the start ({start[0]:g}, {start[1]:g}) is not on free floor with room for the robot"
+            )
+        self.start = start
+        self._floor = regions == region
+
+    def tour(self, count: int) -> list[Pose]:
+        """Goals that spread over the map: each heads for the place farthest from all so far."""
+        candidates, goals = self._roomy(self._floor), [self.start]
+        for _ in range(count):
+            offsets = candidates[:, None] - np.array(goals)[:, :2]
+            farthest = candidates[np.linalg.norm(offsets, axis=2).min(axis=1).argmax()]
+            poses = self._planner.plan(goals[-1][:2], farthest).poses
+            x, y, yaw = poses[_along(poses) <= LONGEST_LEG][-1].tolist()
+            goals.append((x, y, yaw))
+        return goals[1:]
+
+    def random_goals(self, seed: int, reach: float) -> Iterator[Pose]:
+        """Goals anywhere that the robot fits, each within `reach` metres of the last."""
+        random, candidates, here = (
+            np.random.default_rng(seed),
+            self._sample(self._floor),
+            self.start,
+        )
+        while True:
+            near = candidates[np.hypot(*(candidates - here[:2]).T) <= reach]
+            x, y = random.choice(near).tolist()
+            here = x, y, random.uniform(-math.pi, math.pi)
+            yield here
+
+    def box_on(self, path: NDArray[np.float64], robot: Pose) -> Box | None:
+        """A box that blocks the path a little way ahead but leaves a way round, if there is one."""
+        poses = path[nearest_pose(path, robot)[0] :]
+        along, world = _along(poses), World(self.grid)
+        for ahead in np.linspace(*BOX_AHEAD, 6):
+            box = Box(*poses[np.abs(along - ahead).argmin(), :2].tolist())
+            # Much nearer to a wall, the planner would take the box for that wall.
+            in_the_open = world.clearance(box.x, box.y) > box.size
+            clear_of_ends = box.distance(poses[[0, -1], :2]).min() > 1.0
+            if in_the_open and clear_of_ends and self._has_way_round(box, poses):
+                return box
+        return None
+
+    def _has_way_round(self, box: Box, poses: NDArray[np.float64]) -> bool:
+        # Marks fill whole cells, so a way round needs some room to spare.
+        half = box.size / 2 + self.grid.resolution
+        offsets = np.linspace(-half, half, math.ceil(4 * half / self.grid.resolution))
+        square = np.stack(np.meshgrid(box.x + offsets, box.y + offsets), axis=-1)
+        self._planner.set_marks(square.reshape(-1, 2))
+        try:
+            detour = self._planner.plan(poses[0, :2], poses[-1, :2], tolerance=0.0)
+        except PlanningError:
+            return False
+        finally:
+            self._planner.set_marks(np.empty((0, 2)))
+        return detour.length < _along(poses)[-1] + LONGEST_LEG
+
+    def _roomy(self, floor: NDArray[np.bool_]) -> Points:
+        """Places on `floor` as far from walls as the costmap can tell."""
+        return self._sample(floor & (self.costmap == self.costmap[floor].min()))
+
+    def _sample(self, cells: NDArray[np.bool_]) -> Points:
+        """The centres of `cells` in metres, thinned to about MOST_CANDIDATES."""
+        indices = np.flatnonzero(cells)
+        rows, columns = np.divmod(indices[:: len(indices) // MOST_CANDIDATES + 1], self.grid.width)
+        return self.grid.to_world(np.column_stack([columns, rows]) + 0.5)
+
+    def _value_at(self, values: NDArray[np.int32], pose: Pose) -> int:
+        """The value of the cell under `pose`, or 0 off the map."""
+        column, row = self.grid.to_cells(pose[:2])
+        on_map = 0 <= column < self.grid.width and 0 <= row < self.grid.height
+        return int(values[int(row), int(column)]) if on_map else 0
+
+
+def _along(poses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Metres along a path at each pose."""
+    return np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T).cumsum()

@@ -1,0 +1,66 @@
+"""The demo itself: a tour that ends in pictures, or a page that takes goals."""
+
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+from astar_planner.demo.mission import Mission, Trip
+from astar_planner.demo.network import Network
+from astar_planner.demo.pictures import save_animation, save_picture
+from astar_planner.demo.places import Places
+from astar_planner.demo.simulator import BuiltInSimulator, Simulator
+from astar_planner.navigation.transforms import Pose
+
+say = partial(print, flush=True)
+
+
+def show(places: Places, args: Namespace) -> int:
+    """Run the `demo` command. Returns 1 if the robot missed a goal or touched something."""
+    if args.web:
+        _serve(places, args)
+        return 0
+    args.output.mkdir(parents=True, exist_ok=True)
+    goals = places.tour(args.goals)
+    with Network() as network:
+        trips = _drive(_start(network, places, args), goals)
+    _save(places, trips, args.output)
+    return 0 if all(trip.reached and not trip.contacts for trip in trips) else 1
+
+
+def _start(network: Network, places: Places, args: Namespace) -> Mission:
+    simulator: Simulator
+    if args.gazebo:
+        from astar_planner.demo.gazebo import GazeboSimulator
+
+        say("Starting Gazebo.")
+        simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui)
+    else:
+        simulator = BuiltInSimulator(network, places.grid, places.start)
+    say("Starting planner_node and follower_node, over ROS 2 on this machine only.")
+    return Mission(network, simulator, places, report=partial(say, "   "))
+
+
+def _serve(places: Places, args: Namespace) -> None:
+    from astar_planner.demo.web import Page
+
+    with Network() as network:
+        page = Page(_start(network, places, args), args.port)
+        say(f"Open {page.url} and click on the map. Ctrl-C ends the demo.")
+        page.serve()
+
+
+def _drive(mission: Mission, goals: list[Pose]) -> list[Trip]:
+    trips = []
+    for number, goal in enumerate(goals, 1):
+        say(f"Goal {number} of {len(goals)}: x {goal[0]:.2f} m, y {goal[1]:.2f} m")
+        trips.append(mission.drive_to(goal, drop_box=number % 2 == 1))
+        say("   ", trips[-1])
+    return trips
+
+
+def _save(places: Places, trips: list[Trip], folder: Path) -> None:
+    picture, animation = folder / "demo.png", folder / "demo.gif"
+    save_picture(places, trips, picture)
+    save_animation(places, trips, animation)
+    reached = sum(trip.reached for trip in trips)
+    say(f"Reached {reached} of {len(trips)} goals. Saved {picture} and {animation}.")

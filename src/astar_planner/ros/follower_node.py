@@ -1,0 +1,134 @@
+"""follower_node: drives a differential-drive robot along `plan`."""
+
+import math
+import time
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Twist, TwistStamped, Vector3
+from nav_msgs.msg import Path
+from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from std_msgs.msg import Header
+
+from astar_planner.errors import PlanningError
+from astar_planner.navigation.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
+from astar_planner.navigation.transforms import Pose
+from astar_planner.ros import messages
+from astar_planner.ros.parameters import Parameters
+from astar_planner.ros.pose_feed import PoseFeed
+from astar_planner.ros.runner import run
+
+CONTROL_PERIOD = 0.05  # s
+WATCHDOG_PERIOD = 0.1  # s
+# A stop is repeated in case one is lost. Then the topic is left to others, such as a joystick.
+STOP_REPEATS = 5
+COMMAND_TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
+
+
+class FollowerNode(Node):
+    def __init__(self) -> None:
+        super().__init__("follower")
+        self._settings = Parameters(self, [FollowerSettings, PursuitSettings])
+        self._pursuit = Pursuit(self._settings[PursuitSettings])
+        self._feed = PoseFeed(self)
+        self._frame = ""
+        self._planner_heard = -math.inf
+        self._hindrance = ""
+        self._stops_to_send = 0
+        self._commands: Publisher | None = None
+
+        self.create_subscription(Path, "plan", self._on_path, messages.LATCHED)
+        self.create_subscription(
+            DiagnosticStatus, "astar_planner/status", self._on_status, messages.LATCHED
+        )
+        self.create_timer(CONTROL_PERIOD, self._control)
+        # If simulated time stops arriving, so does the control timer, perhaps with the robot moving.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(WATCHDOG_PERIOD, self._watch, clock=steady)
+
+    def stop(self) -> None:
+        """Stop the robot, and wait until it has heard."""
+        self._send(*STOP)
+        if self._commands:
+            self._commands.wait_for_all_acked(Duration(seconds=1))
+
+    def _on_path(self, path: Path) -> None:
+        self._frame = messages.frame_name(path.header.frame_id)
+        try:
+            self._pursuit.follow(messages.poses_from(path))
+        except ValueError as error:
+            self.get_logger().warning(f"path refused: {error}")
+            self._pursuit.follow([])
+
+    def _on_status(self, _status: DiagnosticStatus) -> None:
+        self._planner_heard = time.monotonic()
+
+    def _control(self) -> None:
+        self._pursuit.settings = self._settings[PursuitSettings]
+        pose = self._pose_to_drive_from()
+        self._send(*(self._pursuit.command(pose) if pose else STOP))
+
+    def _watch(self) -> None:
+        self._match_subscriber()
+        if not self._pose_to_drive_from():
+            self._send(*STOP)
+
+    def _pose_to_drive_from(self) -> Pose | None:
+        """The robot's pose in the path's frame, or None if the robot must stand still."""
+        if self._pursuit.finished:
+            return None
+        settings = self._settings[FollowerSettings]
+        if 0 < settings.planner_timeout < time.monotonic() - self._planner_heard:
+            self._report("planner", "nothing arrives on astar_planner/status")
+            return None
+        base_frame = messages.frame_name(settings.robot_base_frame)
+        try:
+            fix = self._feed.localisation.robot(self._frame, base_frame, settings.pose_timeout)
+        except PlanningError as error:
+            self._report("pose", str(error))
+            return None
+        self._hindrance = ""
+        return fix.pose
+
+    def _report(self, hindrance: str, explanation: str) -> None:
+        if hindrance != self._hindrance:
+            self.get_logger().warning(f"standing still: {explanation}")
+        self._hindrance = hindrance
+
+    def _match_subscriber(self) -> None:
+        """Publish the type that the robot takes, which the ROS distribution does not settle."""
+        wanted = [self._settings[FollowerSettings].cmd_vel_type]
+        if wanted == ["auto"]:
+            subscribers = self.get_subscriptions_info_by_topic(self.resolve_topic_name("cmd_vel"))
+            wanted = [each.topic_type.removeprefix("geometry_msgs/msg/") for each in subscribers]
+        types = [COMMAND_TYPES[name] for name in wanted if name in COMMAND_TYPES]
+        if not types or (self._commands and self._commands.msg_type in types):
+            return
+        if self._commands:
+            self.stop()
+            self.destroy_publisher(self._commands)
+        self._commands = self.create_publisher(types[0], "cmd_vel", messages.VOLATILE)
+        self.get_logger().info(f"sending {types[0].__name__} on {self._commands.topic_name}")
+
+    def _send(self, speed: float, turn_rate: float) -> None:
+        if speed or turn_rate:
+            self._stops_to_send = STOP_REPEATS
+        elif self._stops_to_send:
+            self._stops_to_send -= 1
+        else:
+            return
+        if not self._commands:
+            self.get_logger().warning("nothing subscribes to cmd_vel", throttle_duration_sec=10.0)
+            return
+        command = Twist(linear=Vector3(x=speed), angular=Vector3(z=turn_rate))
+        if self._commands.msg_type is TwistStamped:
+            frame = messages.frame_name(self._settings[FollowerSettings].robot_base_frame)
+            header = Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
+            command = TwistStamped(header=header, twist=command)
+        self._commands.publish(command)
+
+
+def main() -> int:
+    return run(FollowerNode, FollowerNode.stop)
