@@ -36,17 +36,20 @@ class Localisation:
         self._odometry_child = ""
         self._initial_pose: Stamped | None = None
         self._robot_seen = False
+        self.latest_stamp = 0.0  # of any moving transform or odometry
 
     def add_transform(self, child: str, pose: Stamped, *, static: bool = False) -> None:
         self._tf.add(child, pose, static=static)
         if not static:
             self.note_robot()
+            self.latest_stamp = pose.stamp
 
     def add_odometry(self, child: str, pose: Stamped) -> None:
         """Record the pose of frame `child` in the odometry's own frame."""
         self.note_robot()
         self._with_odometry.add(child, pose)
         self._odometry_child = child
+        self.latest_stamp = pose.stamp
 
     def set_initial_pose(self, pose: Stamped) -> None:
         self._initial_pose = pose

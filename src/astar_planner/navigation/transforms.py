@@ -17,7 +17,7 @@ MAX_COORDINATE = 1e12  # m
 MAX_FRAMES = 1000
 SAMPLES_PER_FRAME = 1000
 # A link's first or last sample also serves for stamps this many seconds outside its history.
-HOLD = 0.5
+HOLD = 1.0
 
 
 class TransformError(LookupError):

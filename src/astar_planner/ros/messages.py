@@ -13,6 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from astar_planner.maps.grid import Grid, check_size
+from astar_planner.navigation.status import Note
 from astar_planner.navigation.transforms import Stamped, Transform
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -32,8 +33,14 @@ def frame_name(frame_id: str) -> str:
     return frame_id.lstrip("/")
 
 
-def is_zero(rotation: Quaternion) -> bool:
+def _is_zero(rotation: Quaternion) -> bool:
     return not (rotation.x or rotation.y or rotation.z or rotation.w)
+
+
+def orientation_note(topic: str, pose: Pose) -> Note:
+    """A warning if the pose has an all-zero quaternion, and otherwise the end of one."""
+    text = f"{topic}: the orientation is a zero quaternion, read as no rotation"
+    return Note(topic, text if _is_zero(pose.orientation) else "")
 
 
 def transform_from(position: Any, rotation: Quaternion) -> Transform:
@@ -45,7 +52,7 @@ def transform_from(position: Any, rotation: Quaternion) -> Transform:
 
 def stamped_from(header: Header, pose: Pose) -> Stamped:
     """A pose with its frame and stamp. An all-zero quaternion reads as no rotation."""
-    rotation = Quaternion(w=1.0) if is_zero(pose.orientation) else pose.orientation
+    rotation = Quaternion(w=1.0) if _is_zero(pose.orientation) else pose.orientation
     transform = transform_from(pose.position, rotation)
     return Stamped(frame_name(header.frame_id), transform, seconds(header.stamp))
 

@@ -1,0 +1,144 @@
+"""One turn of the worker: apply changes, serve the goal, answer a query, tidy up."""
+
+import traceback
+from collections.abc import Callable
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation.clocks import ClockWatch
+from astar_planner.navigation.goal import GoalLife
+from astar_planner.navigation.inbox import Inbox, drain
+from astar_planner.navigation.landmark_builder import LandmarkBuilder
+from astar_planner.navigation.outbox import NO_POSES, Outbox, Outputs
+from astar_planner.navigation.query_desk import RECHECKS, QueryDesk
+from astar_planner.navigation.status import INTERNAL_ERROR, Note
+from astar_planner.navigation.surroundings import Surroundings
+
+COSTMAP_PERIOD = 0.5  # s between costmaps that differ only in their marks
+
+
+class Worker:
+    """The only user of the map and the goal. All its methods run on one thread."""
+
+    def __init__(self, world: Surroundings, inbox: Inbox, outbox: Outbox, outputs: Outputs) -> None:
+        self._world, self._inbox, self._outbox, self._outputs = world, inbox, outbox, outputs
+        self._life = GoalLife(world, on_outdated=outbox.outdate)
+        self._desk = QueryDesk(world, self._apply_changes)
+        self._landmarks = LandmarkBuilder(world.map, world.clock)
+        self._clocks = ClockWatch()
+        self._edition_sent = self._life.edition
+        self._costmap_sent = (0, 0, 0.0)  # its revision, its edits, and when
+
+    @property
+    def awaits_pose(self) -> bool:
+        """Whether a new transform would let something go on. Any thread may ask."""
+        status = self._life.status
+        unplaced = status.message in (Reason.NO_POSE, Reason.NO_TRANSFORM)
+        return (status.active and unplaced) or self._world.lidar.waiting
+
+    def turn(self) -> None:
+        self._guarded(self._serve_goal)
+        if self._inbox.queries:
+            self._guarded(self._answer_query)
+        if self._inbox.queries:
+            self._inbox.wake.set()
+        if not self._inbox.goals:
+            self._guarded(self._tidy_up)
+
+    def stop(self) -> None:
+        self._landmarks.stop()
+
+    def _serve_goal(self) -> None:
+        inbox, life = self._inbox, self._life
+        inbox.superseded.clear()
+        for goal in drain(inbox.goals):
+            self._outbox.outdate()
+            if isinstance(goal, PlanningError):
+                life.end(goal.reason.value, str(goal))
+            else:
+                life.begin(goal)
+        self._apply_changes()
+        life.step(inbox.superseded)
+        for _ in range(RECHECKS):
+            if life.edition == self._edition_sent or not self._apply_changes():
+                break
+            life.step(inbox.superseded)
+        # A step that was cut short has not checked the path, and a newer goal wants another.
+        if not (life.plan and inbox.superseded.is_set()):
+            self._publish()
+
+    def _publish(self) -> None:
+        """The path goes first: nothing else has a robot waiting for it."""
+        frame, life = self._world.map.frame, self._life
+        if life.edition != self._edition_sent:
+            self._edition_sent = life.edition
+            self._outbox.path(frame, life.plan.poses if life.plan else NO_POSES)
+        for note in drain(self._inbox.notes):
+            self._outbox.note(note)
+        self._outbox.report(frame, life.status)
+
+    def _apply_changes(self) -> bool:
+        """Bring the surroundings up to date, and say whether that could change a plan."""
+        world, inbox = self._world, self._inbox
+        before = world.map.revision
+        for settings, options in drain(inbox.settings):
+            world.options = options
+            world.map.configure(settings)
+        for frame, grid in drain(inbox.maps):
+            world.map.set_map(frame, grid)
+        for frame, mask in drain(inbox.keepouts):
+            world.map.set_keepout(frame, mask)
+        for _ in drain(inbox.clearings):
+            world.lidar.forget()
+        for scan, heard in drain(inbox.scans):
+            world.lidar.add(scan, heard)
+        self._place_keepout()
+        for note in world.lidar.apply(world.options):
+            self._outbox.note(note)
+        return world.map.revision != before
+
+    def _place_keepout(self) -> None:
+        try:
+            self._world.map.place_keepout(self._world.localisation)
+        except (PlanningError, ValueError) as error:
+            self._outbox.note(Note.refusal("keepout frame", error))
+
+    def _answer_query(self) -> None:
+        query = self._inbox.queries.popleft()
+        fault = PlanningError(Reason.INVALID_INPUT, "an internal error; see the planner's log")
+        result = query.refuse(fault)
+        try:
+            self._apply_changes()
+            result = query.answer(self._desk)
+        finally:
+            query.done(result)
+
+    def _tidy_up(self) -> None:
+        world = self._world
+        self._send_costmap()
+        if self._landmarks.update():
+            self._outputs.log("building landmarks")
+        self._outbox.landmarks_ready = self._landmarks.ready
+        stamp = world.localisation.latest_stamp
+        if note := self._clocks.check(world.clock(), self._outputs.ros_time(), stamp):
+            self._outbox.note(note)
+
+    def _send_costmap(self) -> None:
+        live_map, now = self._world.map, self._world.clock()
+        revision, edits, when = self._costmap_sent
+        due = edits != live_map.edits or now - when >= COSTMAP_PERIOD
+        if due and revision != live_map.revision and self._outputs.wants_costmap():
+            planner = live_map.planner
+            self._costmap_sent = live_map.revision, live_map.edits, now
+            self._outputs.costmap(live_map.frame, planner.grid, planner.costmap)
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        """No fault may end the thread, or leave a path out that nobody is watching."""
+        try:
+            work()
+        except Exception as error:
+            explanation = f"{type(error).__name__}: {error}; the goal was dropped"
+            self._world.map.distrust()
+            if self._life.has_goal or explanation != self._life.status.explanation:
+                self._outputs.log(traceback.format_exc(), warning=True)
+                self._life.end(INTERNAL_ERROR, explanation)
+                self._publish()
