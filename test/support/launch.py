@@ -65,7 +65,7 @@ class _Reader:
             "eval": lambda text: str(eval(text[1:-1])),
             "find-pkg-share": lambda name: str(ROOT if name == "astar_planner" else f"/{name}"),
             "find-pkg-prefix": lambda name: f"/{name}",
-            "command": lambda text: run_command(shlex.split(text[1:-1])),
+            "command": lambda text: run_command(shlex.split(shlex.split(text)[0])),
         }
 
     def file(self, path, scope):

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
 OFFICE = Path(__file__).parent / "data/office.yaml"
 
-_INSTALL = 'in the project\'s folder, run `make demo` or `pip install ".[demo]"`'
-
 
 def add_commands(subparsers: Any) -> None:
     summary = "drive a simulated robot with the real planner and follower nodes"
@@ -61,12 +59,8 @@ def run_demo(args: Namespace) -> int:
         raise ValueError(f"--goals must be from 1 to 100, not {args.goals}")
     if not 0 <= args.port <= 65535:
         raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
-    needs = {"rclpy": _INSTALL, "matplotlib": _INSTALL}
-    needs |= {"viser": _INSTALL} if args.web else {}
-    needs |= {"gz": "`make gazebo` installs Gazebo and runs this demo"} if args.gazebo else {}
-    for module, cure in needs.items():
-        if not find_spec(module):
-            raise ValueError(f"the demo needs the module {module}: {cure}")
+    if args.gazebo and not find_spec("gz"):
+        raise ValueError("Gazebo's Python bindings are missing; run `make gazebo` instead")
 
     # As Ctrl-C does, this unwinds the stack, which ends the nodes and the simulator.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -76,7 +70,9 @@ def run_demo(args: Namespace) -> int:
         print(f"Loading {args.map}. The first run also compiles the planner.", flush=True)
         return show(_places(args), args)
     except KeyboardInterrupt:
-        return 0 if args.web else 130
+        if not args.web:
+            raise
+        return 0
 
 
 def _places(args: Namespace) -> "Places":

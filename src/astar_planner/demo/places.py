@@ -42,7 +42,7 @@ class Places:
             start = x, y, 0.0
         if not (np.isfinite(start).all() and (region := self._value_at(regions, start))):
             raise ValueError(
-                f"the start ({start[0]:g}, {start[1]:g}) is not on free floor with room for the robot"
+                f"the start ({start[0]:g}, {start[1]:g}) has no free floor for the robot"
             )
         self.start = start
         self._floor = regions == region

@@ -41,7 +41,7 @@ class Simulator(Protocol):
 
 
 class BuiltInSimulator:
-    """Runs as fast as the nodes allow: its time waits for them, so a slow machine drives as well."""
+    """As fast as the nodes allow: time waits for them, so a slow machine drives as well."""
 
     def __init__(self, network: Network, grid: Grid, start: Pose) -> None:
         self._network = network

@@ -3,6 +3,7 @@
 import math
 import time
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 import viser
@@ -72,9 +73,9 @@ class Page:
         gui.configure_theme(control_layout="fixed", show_logo=False, show_share_button=False)
         self._tool = gui.add_dropdown("A click", (SEND_GOAL, TOGGLE_BOX))
         # Text fields, so that nothing in a status is read as markup.
-        self._status = gui.add_text("Status", "", multiline=True, disabled=True)
-        self._position = gui.add_text("Robot", "", disabled=True)
-        self._boxes = gui.add_text("Boxes", "0", disabled=True)
+        self._status: Any = gui.add_text("Status", "", multiline=True, disabled=True)
+        self._position: Any = gui.add_text("Robot", "", disabled=True)
+        self._boxes: Any = gui.add_text("Boxes", "0", disabled=True)
 
     def _add_robot(self) -> None:
         self._robot = self._scene.add_frame("/robot", show_axes=False)
@@ -88,7 +89,7 @@ class Page:
         )
 
     def _on_click(self, click: viser.SceneClickEvent) -> None:
-        """Runs on one of viser's threads, so it only posts where the click's ray meets the floor."""
+        """Runs on one of viser's threads, so it only posts where the ray meets the floor."""
         origin, direction = np.array(click.ray_origin), np.array(click.ray_direction)
         if origin[2] * direction[2] < 0:
             x, y = (origin - direction * origin[2] / direction[2])[:2] + self._centre

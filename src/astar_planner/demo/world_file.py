@@ -73,7 +73,7 @@ def wall_blocks(solid: NDArray[np.bool_]) -> NDArray[np.int64]:
     return np.column_stack([first[:, 0], first[:, 2], first[:, 1], last[:, 2] + 1])
 
 
-def _stl(blocks: NDArray[np.float64]) -> bytes:
+def _stl(blocks: NDArray[np.floating]) -> bytes:
     """A binary STL file of upright blocks, given as left, bottom, right and top in metres."""
     low = np.insert(blocks[:, :2], 2, 0.0, axis=1)[:, None, None]
     high = np.insert(blocks[:, 2:], 2, WALL_HEIGHT, axis=1)[:, None, None]

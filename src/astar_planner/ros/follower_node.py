@@ -44,7 +44,7 @@ class FollowerNode(Node):
             DiagnosticStatus, "astar_planner/status", self._on_status, messages.LATCHED
         )
         self.create_timer(CONTROL_PERIOD, self._control)
-        # If simulated time stops arriving, so does the control timer, perhaps with the robot moving.
+        # If /clock stops arriving, the control timer stops too, perhaps with the robot moving.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(WATCHDOG_PERIOD, self._watch, clock=steady)
 

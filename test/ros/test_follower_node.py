@@ -1,0 +1,136 @@
+"""follower_node in its own process, with the test as its planner and its robot."""
+
+import math
+import signal
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
+
+from astar_planner.ros.messages import path_message, pose_message
+from support.ros import LATCHED
+
+AHEAD = [(x / 20, 0.0, 0.0) for x in range(60)]
+
+
+class Rig:
+    """A robot that stays at the origin of `frame`, and a planner that is alive."""
+
+    def __init__(self, domain, kind=Twist, frame="map", **parameters):
+        self.node = domain.start("follower_node", parameters=parameters, namespace="robot1")
+        self.probe = probe = domain.probe("robot1")
+        self.commands = probe.subscribe(kind, "cmd_vel")
+        odometry = Odometry(header=Header(frame_id=frame), child_frame_id="base_link")
+        odometry.pose.pose = pose_message(0.0, 0.0)
+        self.odometry = probe.publish_every(0.05, "odom", lambda: odometry)
+        self.heartbeat = probe.publish_every(0.2, "astar_planner/status", DiagnosticStatus, LATCHED)
+
+    def send(self, poses):
+        self.probe.publish("plan", path_message(Header(frame_id="map"), poses), LATCHED)
+
+    def twist(self):
+        last = self.commands[-1] if self.commands else None
+        return last.twist if isinstance(last, TwistStamped) else last
+
+    def drive(self):
+        self.send(AHEAD)
+        self.wait_for_speed(0.2)
+
+    def wait_for_speed(self, speed):
+        self.probe.wait_until(lambda: self.twist() and self.twist().linear.x == speed, "the speed")
+
+    def assert_stops_for_good(self):
+        self.wait_for_speed(0.0)
+        self.commands.clear()
+        self.probe.spin_for(0.7)
+        assert all(command == Twist() for command in self.commands)
+
+
+@pytest.mark.parametrize("kind", [Twist, TwistStamped])
+def test_it_sends_the_type_that_its_subscriber_takes(domain, kind):
+    rig = Rig(domain, kind)
+    rig.drive()
+    assert f"sending {kind.__name__} on /robot1/cmd_vel" in rig.node.log
+    if kind is TwistStamped:
+        assert rig.commands[-1].header.frame_id == "base_link"
+        assert rig.commands[-1].header.stamp.sec > 0
+
+
+def test_it_changes_type_when_the_subscriber_does(domain):
+    rig = Rig(domain)
+    rig.drive()
+    (subscription,) = (s for s in rig.probe.node.subscriptions if s.msg_type is Twist)
+    rig.probe.node.destroy_subscription(subscription)
+    commands = rig.probe.subscribe(TwistStamped, "cmd_vel")
+    rig.probe.wait_until(lambda: commands and commands[-1].twist.linear.x == 0.2)
+
+
+def test_it_stops_on_an_empty_or_invalid_path_and_then_leaves_the_topic_alone(domain):
+    rig = Rig(domain)
+    for path in ([], [(0.0, 0.0, 0.0), (math.nan, 0.0, 0.0)]):
+        rig.drive()
+        rig.send(path)
+        rig.assert_stops_for_good()
+    assert "path refused" in rig.node.log
+    rig.commands.clear()
+    rig.probe.spin_for(0.5)
+    assert not rig.commands
+
+
+def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):
+    rig = Rig(domain, planner_timeout=1.5)
+    rig.drive()
+    for timer, complaint in ((rig.odometry, "no pose"), (rig.heartbeat, "astar_planner/status")):
+        timer.cancel()
+        rig.probe.wait_until(lambda text=complaint: text in rig.node.log, complaint)
+        rig.probe.spin_for(0.3)
+        rig.assert_stops_for_good()
+        timer.reset()
+        rig.wait_for_speed(0.2)
+
+
+def test_it_stops_when_simulated_time_ceases_with_the_pose(domain):
+    rig, clock = Rig(domain, use_sim_time=True), Clock()
+
+    def tick():
+        clock.clock.sec += 1
+        return clock
+
+    ticking = rig.probe.publish_every(0.05, "/clock", tick)
+    rig.drive()
+    ticking.cancel()
+    rig.odometry.cancel()
+    rig.assert_stops_for_good()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_it_stops_the_robot_as_it_exits(domain, how):
+    rig = Rig(domain, pose_timeout=100, planner_timeout=0)
+    rig.drive()
+    assert rig.node.stop(how) == 0
+    rig.assert_stops_for_good()
+
+
+def test_the_speed_can_change_while_it_drives(domain):
+    rig = Rig(domain)
+    rig.drive()
+    assert not rig.probe.set_parameters("follower", max_speed=-1.0).successful
+    assert rig.probe.set_parameters("follower", max_speed=1).successful
+    rig.wait_for_speed(1.0)
+
+
+def test_odometry_is_not_taken_for_a_pose_on_the_map_until_tf_joins_them(domain):
+    tf2_msgs = pytest.importorskip("tf2_msgs.msg")
+    rig = Rig(domain, frame="odom")
+    rig.send(AHEAD)
+    rig.probe.wait_until(lambda: "no pose" in rig.node.log, "a complaint")
+    assert not rig.commands
+
+    facing_left = TransformStamped(header=Header(frame_id="map"), child_frame_id="odom")
+    facing_left.transform.rotation = pose_message(0.0, 0.0, math.pi / 2).orientation
+    rig.probe.publish("/tf_static", tf2_msgs.TFMessage(transforms=[facing_left]), LATCHED)
+    rig.probe.wait_until(lambda: rig.twist() and rig.twist().angular.z < 0, "a turn to the right")
+    assert rig.twist().linear.x == 0
