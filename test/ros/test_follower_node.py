@@ -108,7 +108,7 @@ def test_it_stops_when_simulated_time_ceases_with_the_pose(domain):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_it_stops_the_robot_as_it_exits(domain, how):
-    rig = Rig(domain, pose_timeout=100, planner_timeout=0)
+    rig = Rig(domain, max_pose_age=100, planner_timeout=0)
     rig.drive()
     assert rig.node.stop(how) == 0
     rig.assert_stops_for_good()

@@ -25,7 +25,7 @@ class FollowerSettings(Checked):
     """What the follower needs before it moves a robot. Times are by the wall clock."""
 
     robot_base_frame: str = setting("base_link", "The frame that follows the path.")
-    pose_timeout: float = setting(
+    max_pose_age: float = setting(
         0.5, "Stop when no pose has arrived for this long.", unit="s", low=0.01
     )
     planner_timeout: float = setting(

@@ -85,7 +85,7 @@ class FollowerNode(Node):
             return None
         base_frame = messages.frame_name(settings.robot_base_frame)
         try:
-            fix = self._feed.localisation.robot(self._frame, base_frame, settings.pose_timeout)
+            fix = self._feed.localisation.robot(self._frame, base_frame, settings.max_pose_age)
         except PlanningError as error:
             self._report("pose", str(error))
             return None
