@@ -5,11 +5,13 @@ CONDA ?= $(firstword $(shell which micromamba mamba conda))
 # The ROS wheels fail at random when mixed with a sourced ROS, so none of it gets through.
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH
 unexport RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+unexport FASTDDS_DEFAULT_PROFILES_FILE FASTRTPS_DEFAULT_PROFILES_FILE
 
 PIP = -m pip install --quiet --disable-pip-version-check
 KILTED = --constraint constraints/kilted.txt
+need_conda = $(if $(CONDA),,$(error This target needs micromamba, mamba or conda on PATH))
 
-.PHONY: demo setup check test gazebo test-gazebo bench soak clean
+.PHONY: demo setup check docs test gazebo test-gazebo bench soak clean
 
 demo: .venv/.demo
 	.venv/bin/astar-planner demo $(ARGS)
@@ -23,6 +25,9 @@ check: .venv/.tools
 
 test: setup
 	.venv/bin/python -m pytest $(ARGS)
+
+docs: .venv/.demo
+	PYTHONPATH=test .venv/bin/python -m support.parameter_pages
 
 gazebo: .gazebo/.ready
 	.gazebo/bin/astar-planner demo --gazebo $(ARGS)
@@ -59,8 +64,9 @@ clean:
 	@touch $@
 
 .gazebo/.ready: environment.yml
-	$(if $(CONDA),,$(error Gazebo is installed with micromamba, mamba or conda, and none is on PATH))
-	rm -rf .gazebo
+	$(need_conda) rm -rf .gazebo
 	$(CONDA) env create --yes --quiet --prefix $(CURDIR)/.gazebo --file environment.yml
 	.gazebo/bin/python $(PIP) $(KILTED) --editable ".[demo,test]"
 	@touch $@
+
+include test/installs/installs.mk

@@ -36,6 +36,7 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
         (f"share/{PACKAGE}/launch", glob("launch/*")),
         (f"share/{PACKAGE}/config", glob("config/*")),
+        (f"share/{PACKAGE}/maps", glob(f"src/{PACKAGE}/demo/data/office.*")),
     ],
     # The floors are Ubuntu 22.04's versions, so that pip leaves a ROS install's numpy alone.
     install_requires=[

@@ -167,6 +167,11 @@ class Domain(ExitStack):
         )
         self.callback(self.context.try_shutdown)
 
+    def __exit__(self, error_type, *details):
+        if error_type:
+            self.print_logs()
+        return super().__exit__(error_type, *details)
+
     def _claim_id(self):
         """Hold an abstract socket named after the id: a lock that ends with this process."""
         lock = self.enter_context(socket.socket(socket.AF_UNIX))

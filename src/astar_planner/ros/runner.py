@@ -18,8 +18,9 @@ SIGNAL_LATENCY = 0.1  # s
 NUMBA_RECIPE = """\
 numba is not installed for this Python. In your workspace, with ROS sourced, run:
 
-  python3 -m venv --system-site-packages .venv && touch .venv/COLCON_IGNORE
-  .venv/bin/pip install numba "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')"
+  python3 -m venv --system-site-packages .venv
+  NUMPY=$(python3 -c "import numpy; print(numpy.__version__)")
+  .venv/bin/pip install "numba>=0.57.1" "coverage>=7.6.1" "numpy==$NUMPY"
   .venv/bin/python -m colcon build --packages-select astar_planner
 """
 

@@ -1,0 +1,88 @@
+# Every parameter, at its default. /** makes the file work under any namespace.
+# planner.launch.xml's argument robot_base_frame overrides the value here.
+/**:
+  ros__parameters:
+    # The planner_id that Nav2's actions may name.
+    planner_id: GridBased
+
+    # ---- Map and search ----
+    # Least distance from the path to any obstacle.
+    robot_radius: 0.22  # m
+    # How far from an obstacle the floor costs extra.
+    inflation_radius: 0.7  # m
+    # How fast that cost decays with distance.
+    cost_scaling_factor: 3.0  # 1/m
+    # Weight of that cost; 0 gives the shortest route.
+    cost_travel_multiplier: 2.0
+    # Map values at or above this are obstacles.
+    occupied_threshold: 65
+    # If false, a value v below the threshold is terrain of cost 252 v / 100.
+    trinary_costmap: true
+    # Plan through unknown cells. If false, they are obstacles like any other.
+    allow_unknown: false
+    # Cost of an unknown cell, where allowed.
+    unknown_cost: 126
+    # Estimate of the remaining distance; zero gives Dijkstra's search.
+    heuristic: euclidean
+    # Above 1 is greedier; the cost stays within this factor of the least.
+    heuristic_weight: 1.0
+    # Neighbours of a cell.
+    connectivity: 8
+    # Most distance tables that tighten the heuristic; 0 gives textbook A*.
+    landmarks: 16
+    # How far a blocked goal may be moved.
+    tolerance: 0.5  # m
+    # Most cells that a plan may expand; 0 lifts the limit.
+    max_iterations: 20000000
+    # Most time that a plan may take; 0 lifts the limit.
+    max_planning_time: 2.0  # s
+    # At a limit, return the best route so far in place of the error.
+    allow_partial: false
+    # If false, the poses follow the cell centres.
+    smooth: true
+
+    # ---- Goals and scans ----
+    # The frame whose pose is the start.
+    robot_base_frame: base_link
+    # A pose that has not arrived for this long is lost.
+    pose_timeout: 2.0  # s
+    # The robot has arrived this near the path's end.
+    arrival_tolerance: 0.25  # m
+    # Replan when the robot strays this far from the path.
+    max_deviation: 0.5  # m
+    # Least time between looks for a cheaper route.
+    replan_period: 1.0  # s
+    # Share of the remaining cost that a new route must save.
+    replan_gain: 0.1
+    # How long a goal with no way through is tried again.
+    retry_timeout: 30.0  # s
+    # Once scans have been used, this long without one is no_scan.
+    scan_timeout: 2.0  # s
+    # Farther returns mark nothing.
+    obstacle_max_range: 8.0  # m
+    # A return this near a mapped obstacle, plus 2 % of its range, is that obstacle.
+    wall_margin: 0.15  # m
+    # How long a mark lasts out of the lidar's sight.
+    mark_lifetime: 20.0  # s
+
+    # ---- Follower ----
+    # Stop when no pose has arrived for this long.
+    max_pose_age: 0.5  # s
+    # Stop when the planner has been silent for this long; 0 never does.
+    planner_timeout: 3.0  # s
+    # The message on cmd_vel; auto is whichever its subscriber takes.
+    cmd_vel_type: auto
+    # Speed on a straight path.
+    max_speed: 0.2  # m/s
+    # Fastest turn.
+    max_turn_rate: 1.0  # rad/s
+    # How far ahead the robot aims; less in corners.
+    lookahead: 0.35  # m
+    # Curves tighter than this are taken more slowly.
+    slow_radius: 0.6  # m
+    # How near the path's end is near enough.
+    xy_goal_tolerance: 0.04  # m
+    # How near the goal's yaw is near enough.
+    yaw_goal_tolerance: 0.04  # rad
+    # Farther than this from the path, the robot stands still.
+    max_path_offset: 1.0  # m

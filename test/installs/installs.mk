@@ -1,0 +1,42 @@
+# Other ways to install, and other versions. Their Pythons come from conda-forge, into .envs.
+.PHONY: test-pip test-sourced test-jazzy test-symlink test-oldest test-bounds
+
+JAZZY = $(CURDIR)/.envs/jazzy
+CORE_TESTS = test/maps test/planning test/navigation
+new_python = $(need_conda) rm -rf $(@D) && \
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge pip
+
+test-pip:
+	bash test/installs/pip.sh
+
+test-sourced: .envs/jazzy/.ready
+	bash test/installs/sourced.sh $(JAZZY)
+
+test-jazzy: .envs/jazzy/.ready
+	bash test/installs/colcon.sh $(JAZZY) "" $(ARGS)
+
+test-symlink: .envs/jazzy/.ready
+	bash test/installs/colcon.sh $(JAZZY) --symlink-install test/package test/ros/test_launch_files.py
+
+test-oldest: .envs/oldest/.ready
+	.envs/oldest/bin/python -m pytest $(CORE_TESTS) $(ARGS)
+
+# Cached kernels would be loaded without the checks, so the cache starts empty.
+test-bounds: .venv/.tools
+	rm -rf .envs/bounds-cache
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.envs/bounds-cache .venv/bin/python -m pytest $(CORE_TESTS) $(ARGS)
+
+# Stands in for a system ROS: all that package.xml asks for, but neither numba nor the planner.
+.envs/jazzy/.ready: constraints/jazzy.txt $(shell find test/interfaces -type f)
+	$(new_python) python=3.12
+	$(JAZZY)/bin/python $(PIP) -r constraints/jazzy.txt -r test/interfaces/requirements.txt
+	test/interfaces/generate.sh $(JAZZY) tf2_msgs test/interfaces/tf2_msgs $(JAZZY)
+	test/interfaces/generate.sh $(JAZZY) nav2_msgs test/interfaces/nav2_msgs/jazzy $(JAZZY)
+	@touch $@
+
+# Each floor in setup.py becomes a pin. That PyYAML has no wheel for Python 3.10, so conda gives it.
+.envs/oldest/.ready: setup.py
+	$(new_python) python=3.10 pyyaml=5.4.1
+	grep -oE '\w+>=[0-9.]+' setup.py | sed 's/>=/==/' > $(@D)/floors.txt
+	$(@D)/bin/python $(PIP) --constraint $(@D)/floors.txt --editable ".[test]"
+	@touch $@

@@ -1,0 +1,85 @@
+"""Imports run one way, the core needs no ROS, and package.xml names what the code imports."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SOURCE = ROOT / "src/astar_planner"
+# From the bottom up. The modules beside these packages, such as settings, are below them all.
+HEIGHTS = {"maps": 1, "planning": 2, "navigation": 3, "ros": 4, "cli": 5, "demo": 5}
+CORE = ("maps", "planning", "navigation")
+ROSDEP_KEYS = {
+    "numba": "python3-numba",
+    "numpy": "python3-numpy",
+    "PIL": "python3-pil",
+    "scipy": "python3-scipy",
+    "yaml": "python3-yaml",
+    "matplotlib": "python3-matplotlib",
+}
+CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
+OPTIONAL = {"google", "gz", "nav2_msgs", "viser"}
+MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
+
+
+def layer_of(path):
+    return path.relative_to(SOURCE).parts[0]
+
+
+def imports_in(path):
+    """Each imported name, split at its dots, including those inside functions."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def libraries_in(paths):
+    roots = {name[0] for path in paths for name in imports_in(path)}
+    return roots - sys.stdlib_module_names - {"astar_planner"}
+
+
+def test_no_module_imports_from_a_higher_layer():
+    upward = [
+        (str(path.relative_to(SOURCE)), ".".join(name))
+        for path in MODULES
+        for name in imports_in(path)
+        if name[0] == "astar_planner" and HEIGHTS.get(name[1], 0) > HEIGHTS.get(layer_of(path), 0)
+    ]
+    assert upward == []
+
+
+def test_every_package_is_a_known_layer():
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == set(HEIGHTS)
+
+
+def test_the_core_imports_only_its_five_libraries():
+    core = [path for path in MODULES if HEIGHTS.get(layer_of(path), 0) < HEIGHTS["ros"]]
+    assert libraries_in(core) <= CORE_LIBRARIES
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ([f"{p.parent.name}.{p.stem}" for p in MODULES if layer_of(p) in CORE], {"rclpy"}),
+        (["cli.main"], {"rclpy", "numba", "scipy", "matplotlib"}),
+    ],
+    ids=["core", "command line"],
+)
+def test_importing_loads_nothing_more(modules, unwanted):
+    imports = "".join(f"import astar_planner.{module}; " for module in modules)
+    program = f"{imports}import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert unwanted & set(loaded) == set()
+
+
+def test_package_xml_names_every_library_that_is_not_optional():
+    declared = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
+    needed = {ROSDEP_KEYS.get(name, name) for name in libraries_in(MODULES) - OPTIONAL}
+    assert needed - declared == set()

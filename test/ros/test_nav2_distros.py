@@ -1,0 +1,26 @@
+"""The adapter with the fields of Nav2's other releases, which `make setup` generates."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("distro", ["humble", "jazzy"])
+def test_the_actions_and_services_work_with_the_fields_of(distro):
+    prefix = Path(sys.prefix, "nav2", distro)
+    if not prefix.exists():
+        pytest.skip(f"{distro}'s nav2_msgs is not generated beside this environment")
+    (packages,) = prefix.glob("lib/python*/site-packages")
+    env = {
+        **os.environ,
+        "PYTHONPATH": str(packages),
+        "LD_LIBRARY_PATH": f"{prefix}/lib:{os.environ['LD_LIBRARY_PATH']}",
+    }
+    where = [sys.executable, "-c", "import nav2_msgs; print(nav2_msgs.__file__)"]
+    assert subprocess.check_output(where, env=env, text=True).startswith(str(prefix))
+
+    tests = Path(__file__).with_name("test_nav2_actions.py")
+    subprocess.run([sys.executable, "-m", "pytest", "-q", tests], env=env, check=True)

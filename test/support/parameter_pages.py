@@ -1,0 +1,81 @@
+"""Writes config/planner.yaml, and the tables of docs/parameters.md, from the settings classes.
+
+Run `make docs` after changing a setting. A test fails while either file is out of step.
+"""
+
+import re
+from dataclasses import fields
+from pathlib import Path
+
+from astar_planner.navigation.node_settings import NodeSettings
+from astar_planner.navigation.pursuit import FollowerSettings, PursuitSettings
+from astar_planner.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+YAML_FILE = ROOT / "config/planner.yaml"
+PAGE_FILE = ROOT / "docs/parameters.md"
+SECTIONS = {
+    "Map and search": [Settings],
+    "Goals and scans": [NodeSettings],
+    "Follower": [FollowerSettings, PursuitSettings],
+}
+YAML_HEAD = """\
+# Every parameter, at its default. /** makes the file work under any namespace.
+# planner.launch.xml's argument robot_base_frame overrides the value here.
+/**:
+  ros__parameters:
+    # The planner_id that Nav2's actions may name.
+    planner_id: GridBased
+"""
+
+
+def settings_in(section):
+    return [
+        (each.name, _text(each.default), each.metadata["spec"])
+        for group in SECTIONS[section]
+        for each in fields(group)
+    ]
+
+
+def yaml_text():
+    text, written = YAML_HEAD, {}
+    for section in SECTIONS:
+        text += f"\n    # ---- {section} ----\n"
+        for name, default, spec in settings_in(section):
+            if name in written:
+                assert written[name] == default, f"the nodes share {name}, but not its default"
+                continue
+            written[name] = default
+            unit = f"  # {spec.unit}" if spec.unit else ""
+            text += f"    # {spec.description}\n    {name}: {default}{unit}\n"
+    return text
+
+
+def page_text():
+    """The page as it is, with the table under each section's heading written afresh."""
+    page = PAGE_FILE.read_text()
+    for section in SECTIONS:
+        rows = ["| Parameter | Default | Values | Meaning |\n|---|---|---|---|\n"]
+        for name, default, spec in settings_in(section):
+            value = f"`{default}` {spec.unit}".strip()
+            rows.append(f"| `{name}` | {value} | {_values(spec)} | {spec.description} |\n")
+        table = re.compile(r"(^\|.*\n)+", re.MULTILINE).search(page, page.index(f"## {section}\n"))
+        page = page[: table.start()] + "".join(rows) + page[table.end() :]
+    return page
+
+
+def _text(value):
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _values(spec):
+    if spec.choices:
+        return ", ".join(f"`{choice}`" for choice in spec.choices)
+    if spec.low is None:
+        return ""
+    return f"{spec.low:g} or more" if spec.high is None else f"{spec.low:g} to {spec.high:g}"
+
+
+if __name__ == "__main__":
+    YAML_FILE.write_text(yaml_text())
+    PAGE_FILE.write_text(page_text())
