@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,6 +53,10 @@ class Grid:
     def height(self) -> int:
         return int(self.data.shape[0])
 
+    @cached_property
+    def has_unknown(self) -> bool:
+        return bool(self.data.min() < 0)
+
     def same_geometry(self, other: "Grid") -> bool:
         """Whether the cells of both grids lie in the same places."""
         return (
@@ -70,6 +75,10 @@ class Grid:
         """Turn `(..., 2)` column and row into metres. Add 0.5 for a cell's centre."""
         turned = _as_complex(column_row) * (self._x_axis() * self.resolution)
         return (turned + complex(*self.origin[:2])).view(np.float64)
+
+    def holds(self, column_row: Points) -> NDArray[np.bool_]:
+        """Which of the `(N, 2)` columns and rows lie on the grid."""
+        return np.asarray(((column_row >= 0) & (column_row < self.data.shape[::-1])).all(axis=1))
 
     def _x_axis(self) -> complex:
         return complex(math.cos(self.origin[2]), math.sin(self.origin[2]))

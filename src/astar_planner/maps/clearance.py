@@ -1,0 +1,71 @@
+"""Exact distances from points and segments to the squares of obstacle cells. Units are cells."""
+
+import math
+
+import numpy as np
+
+from astar_planner.jit import helper, kernel
+from astar_planner.maps.grid import Points
+from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
+
+Point = tuple[float, float]
+
+
+def is_clear(cost: Costs, a: Point, b: Point, radius: float) -> bool:
+    """Whether the segment keeps `radius` from every obstacle, and touches none."""
+    needed = max(radius - ROUNDING, ROUNDING)
+    return clearance(cost, *a, *b, needed) >= needed
+
+
+@kernel
+def clearance(cost: Costs, ax: float, ay: float, bx: float, by: float, reach: float) -> float:
+    """The distance from the segment to the nearest obstacle, or `reach` if that is less."""
+    height, width = cost.shape
+    least = reach
+    for row in range(max(int(min(ay, by) - reach), 0), min(int(max(ay, by) + reach) + 1, height)):
+        enter, leave = _between(ay, by, row - reach, row + 1 + reach)
+        x0, x1 = ax + enter * (bx - ax), ax + leave * (bx - ax)
+        first, end = max(int(min(x0, x1) - reach), 0), min(int(max(x0, x1) + reach) + 1, width)
+        for column in range(first, end):
+            if cost[row, column] >= LETHAL:
+                least = min(least, _to_square(ax - column, ay - row, bx - column, by - row))
+    return least
+
+
+@kernel
+def clearances(cost: Costs, starts: Points, ends: Points, reach: float) -> Points:
+    """`clearance` of each of many segments."""
+    result = np.empty(len(starts))
+    for i in range(len(starts)):
+        result[i] = clearance(cost, starts[i, 0], starts[i, 1], ends[i, 0], ends[i, 1], reach)
+    return result
+
+
+@helper
+def _between(start: float, end: float, low: float, high: float) -> tuple[float, float]:
+    """The stretch of 0 to 1 over which a moving coordinate is within bounds; reversed if none."""
+    if start == end:
+        return (0.0, 1.0) if low <= start <= high else (1.0, 0.0)
+    at_low, at_high = (low - start) / (end - start), (high - start) / (end - start)
+    return max(min(at_low, at_high), 0.0), min(max(at_low, at_high), 1.0)
+
+
+@helper
+def _to_square(ax: float, ay: float, bx: float, by: float) -> float:
+    """The distance from a segment to the unit square."""
+    enter_x, leave_x = _between(ax, bx, 0.0, 1.0)
+    enter_y, leave_y = _between(ay, by, 0.0, 1.0)
+    if max(enter_x, enter_y) <= min(leave_x, leave_y):
+        return 0.0
+    # Apart, the nearest pair of points has an end of the segment or a corner of the square.
+    least = min(
+        max(-ax, ax - 1, 0.0) ** 2 + max(-ay, ay - 1, 0.0) ** 2,
+        max(-bx, bx - 1, 0.0) ** 2 + max(-by, by - 1, 0.0) ** 2,
+    )
+    dx, dy = bx - ax, by - ay
+    if dx or dy:
+        for corner in range(4):
+            x, y = (corner & 1) - ax, (corner >> 1) - ay
+            along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
+            least = min(least, (x - along * dx) ** 2 + (y - along * dy) ** 2)
+    return math.sqrt(least)

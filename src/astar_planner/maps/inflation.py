@@ -1,0 +1,93 @@
+"""Cost from the exact distance between a cell's centre and the nearest obstacle's square.
+
+In half cells that distance has whole components, so its square is an integer that indexes a
+table of costs. The kernel's loops run along rows, so that they vectorise.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import kernel
+
+Costs = NDArray[np.uint8]
+
+MAX_COST = 252  # the dearest passable cell
+INSCRIBED = 253  # nearer to an obstacle than the robot's radius
+LETHAL = 254  # an obstacle
+UNKNOWN = 255  # an unknown cell that counts as an obstacle
+
+MAX_REACH = 2048  # cells
+ROUNDING = 1e-9  # cells; a distance this near a radius equals it
+
+
+class Inflation:
+    """The cost around obstacles, for grids up to `longest_side`. All lengths are in cells."""
+
+    def __init__(
+        self, radius: float, longest_side: int, cost_radius: float = 0.0, decay: float = 0.0
+    ) -> None:
+        if decay > 0:  # further out, the cost rounds down to 0
+            cost_radius = min(cost_radius, radius + math.log(MAX_COST) / decay)
+        self.reach = min(int(max(radius, cost_radius) + 0.5 + ROUNDING), longest_side)
+        if self.reach > MAX_REACH:
+            raise ValueError(
+                f"robot_radius and inflation_radius reach {self.reach:,} cells on this map, "
+                f"and the limit is {MAX_REACH:,}: lower them or use a coarser resolution"
+            )
+        gaps = np.maximum(2 * np.arange(self.reach + 1) - 1, 0) ** 2
+        # The last entry of the table stands for "no obstacle within reach".
+        far = int(min(2 * max(radius, cost_radius) + 1, 3 * longest_side) ** 2) + 1
+        self._squared_gaps = gaps.astype(np.uint16 if 2 * far < 2**16 else np.uint32)
+
+        distance = np.sqrt(np.arange(far + 1)) / 2
+        self._costs = (MAX_COST * np.exp(-decay * (distance - radius).clip(0))).astype(np.uint8)
+        self._costs[distance > cost_radius + ROUNDING] = 0
+        self._costs[distance < radius - ROUNDING] = INSCRIBED
+        self._costs[far] = 0
+
+    def apply(self, cells: Costs) -> None:
+        """Raise the cost of `cells` around those that are LETHAL or UNKNOWN, in place."""
+        rows_away = np.empty(cells.shape, self._squared_gaps.dtype)
+        _inflate(cells, rows_away, self._squared_gaps, self._costs)
+
+
+@kernel
+def _inflate(
+    cells: Costs, rows_away: NDArray[Any], squared_gaps: NDArray[Any], costs: Costs
+) -> None:
+    height, width = cells.shape
+    narrow = squared_gaps.dtype.type  # numba would widen to 64 bits, and fit fewer in a vector
+    reach = len(squared_gaps) - 1
+    beyond, far = narrow(reach + 1), narrow(len(costs) - 1)
+
+    # Rows to the nearest obstacle in the same column: first those before, then those after.
+    run = np.full(width, beyond)
+    for row in range(height):
+        for column in range(width):
+            further = min(narrow(run[column] + 1), beyond)
+            run[column] = narrow(0) if cells[row, column] >= LETHAL else further
+            rows_away[row, column] = run[column]
+
+    padded = np.full(width + 2 * reach, far)
+    vertical = padded[reach:]
+    nearest = np.empty(width, narrow)
+    for row in range(height - 1, -1, -1):
+        for column in range(width):
+            away = min(narrow(run[column] + 1), rows_away[row, column])
+            run[column] = away
+            gap = narrow(2 * away - 1) if away else narrow(0)
+            vertical[column] = nearest[column] = far if away == beyond else narrow(gap * gap)
+
+        # The nearest obstacle overall is the best of those in the columns within reach.
+        for shift in range(1, reach + 1):
+            left, right = padded[reach - shift :], padded[reach + shift :]
+            horizontal = squared_gaps[shift]
+            for column in range(width):
+                candidate = narrow(min(left[column], right[column]) + horizontal)
+                nearest[column] = min(nearest[column], candidate)
+
+        for column in range(width):
+            cells[row, column] = max(cells[row, column], costs[nearest[column]])

@@ -1,0 +1,46 @@
+"""The limits on one plan."""
+
+import math
+import threading
+import time
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.settings import Settings
+
+# A batch of expansions is what passes between two looks at the clock: about 0.1 ms at first,
+# for tight limits, and up to 1 ms, because each look has to wait for the GIL.
+FIRST_BATCH, LARGEST_BATCH = 8192, 65536
+
+
+class Budget:
+    """Counts expansions and time from its creation. All the searches of a plan share one."""
+
+    def __init__(self, settings: Settings, cancel: threading.Event | None = None) -> None:
+        self.expansions = 0
+        self._settings = settings
+        self._cancel = cancel
+        self._deadline = time.monotonic() + (settings.max_planning_time or math.inf)
+
+    def next_batch(self) -> int:
+        """How many more cells may be expanded before asking again. Raises at a limit."""
+        self.check()
+        batch = min(FIRST_BATCH + self.expansions, LARGEST_BATCH)
+        limit = self._settings.max_iterations
+        if limit and self.expansions >= limit:
+            raise PlanningError(
+                Reason.ITERATION_LIMIT,
+                f"the search reached max_iterations, {limit:,} cells: "
+                "raise it, or set allow_partial",
+            )
+        return min(batch, limit - self.expansions) if limit else batch
+
+    def check(self) -> None:
+        """Raise if the plan is cancelled or out of time."""
+        if self._cancel is not None and self._cancel.is_set():
+            raise PlanningError(Reason.CANCELLED, "the plan was cancelled")
+        if time.monotonic() > self._deadline:
+            raise PlanningError(
+                Reason.TIME_LIMIT,
+                f"the plan reached max_planning_time, {self._settings.max_planning_time:g} s, "
+                f"after {self.expansions:,} cells: raise it, or set allow_partial",
+            )

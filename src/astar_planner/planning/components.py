@@ -1,0 +1,105 @@
+"""Which passable cells are connected, found over runs of cells along the rows.
+
+A diagonal step needs both cells beside it, so 4 and 8 neighbours connect the same cells.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import helper, kernel
+from astar_planner.maps.inflation import INSCRIBED, Costs
+from astar_planner.maps.windows import Window
+
+Indices = NDArray[np.int32]
+
+
+class Components:
+    """Run i covers the flat indices `runs[i, 0]` up to `runs[i, 1]`, and has `labels[i]`."""
+
+    def __init__(self, cost: Costs) -> None:
+        self._width = cost.shape[1]
+        self.runs = _find_runs(cost).reshape(-1, 2)
+        self.labels = np.arange(len(self.runs), dtype=np.int32)
+        self.count = _join_runs(self.runs, self._width, self.labels)
+
+    def label(self, cell: tuple[int, int]) -> int:
+        """The component of a passable column and row."""
+        index = np.int32(cell[1] * self._width + cell[0])
+        return int(self.labels[self.runs.ravel().searchsorted(index, "right") // 2])
+
+    def nearest_in_runs(self, label: int, point: tuple[float, float]) -> NDArray[np.intp]:
+        """Column and row of the cell nearest to `point` in each run of a component."""
+        first, end = self.runs[self.labels == label].T
+        rows, columns = np.divmod(first, self._width)
+        nearest = np.clip(np.floor(point[0]), columns, columns + end - first - 1)
+        return np.column_stack([nearest, rows]).astype(np.intp)
+
+    def cells(self, label: int, cost: Costs, window: Window) -> NDArray[np.intp]:
+        """Column and row of each of a component's cells in `window`."""
+        cells = np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner
+        indices = (cells[:, 1] * self._width + cells[:, 0]).astype(np.int32)
+        return cells[self.labels[self.runs.ravel().searchsorted(indices, "right") // 2] == label]
+
+
+@helper
+def _mark_edges(costs: Costs, edges: NDArray[np.uint8]) -> int:
+    """Set `edges[i]` where a run begins or ends just before cell i, and count them."""
+    width = len(costs)
+    edges[0], edges[width] = costs[0] < INSCRIBED, costs[width - 1] < INSCRIBED
+    count = np.uint16(edges[0] + edges[width])
+    for column in range(width - 1):
+        edge = (costs[column] < INSCRIBED) != (costs[column + 1] < INSCRIBED)
+        edges[column + 1] = edge
+        count = np.uint16(count + edge)
+    return int(count)
+
+
+@kernel
+def _find_runs(cost: Costs) -> Indices:
+    height, width = cost.shape
+    words = np.zeros(width // 8 + 1, np.uint64)  # edges are rare: skip eight cells at a time
+    edges = words.view(np.uint8)
+    total = 0
+    for row in range(height):
+        total += _mark_edges(cost[row], edges)
+    bounds = np.empty(total + 1, np.int32)
+    found = 0
+    for row in range(height):
+        _mark_edges(cost[row], edges)
+        for word in range(len(words)):
+            if words[word]:
+                for column in range(8 * word, 8 * word + 8):
+                    bounds[found] = row * width + column
+                    found += edges[column]
+    return bounds[:total]
+
+
+@helper
+def _root(parents: Indices, run: int) -> int:
+    while parents[run] != run:
+        parents[run] = parents[parents[run]]
+        run = parents[run]
+    return run
+
+
+@kernel
+def _join_runs(runs: Indices, width: int, parents: Indices) -> int:
+    """Union-find. Leaves labels from 0 in `parents`, and returns how many there are."""
+    earlier = 0
+    for run in range(len(runs)):
+        first, end = runs[run, 0] - width, runs[run, 1] - width  # the cells in the row before
+        while runs[earlier, 1] <= first:
+            earlier += 1
+        touching = earlier
+        while runs[touching, 0] < end:
+            one, other = _root(parents, run), _root(parents, touching)
+            parents[max(one, other)] = min(one, other)
+            touching += 1
+    count = 0
+    for run in range(len(runs)):  # a parent comes before its child, so it has its label already
+        if parents[run] == run:
+            parents[run] = count
+            count += 1
+        else:
+            parents[run] = parents[parents[run]]
+    return count

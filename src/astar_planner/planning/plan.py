@@ -1,0 +1,42 @@
+"""What a planner returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A path, the grid route beneath it, and how it was found."""
+
+    poses: NDArray[np.float64]  # (N, 3) x, y and yaw in the map's frame
+    cells: NDArray[np.int64]  # (M, 2) column and row of the A* route
+    cost: float  # of that route, in metres
+    length: float  # metres along `poses`
+    expansions: int  # cells expanded
+    goal_offset: float = 0.0  # metres that the goal was moved
+    partial: bool = False  # the path stops short of the goal
+    way_out: int = 0  # how many opening segments lead a parked robot out to passable floor
+
+
+def joined(legs: list[Plan]) -> Plan:
+    """One plan from legs that each start where the one before ends.
+
+    The pose at a waypoint heads along the next leg: a controller drives through it.
+    """
+    last = legs[-1]
+    return Plan(
+        poses=np.concatenate([leg.poses[:-1] for leg in legs] + [last.poses[-1:]]),
+        cells=_without_repeats(np.concatenate([leg.cells for leg in legs])),
+        cost=sum(leg.cost for leg in legs),
+        length=sum(leg.length for leg in legs),
+        expansions=last.expansions,  # the legs share one count
+        goal_offset=last.goal_offset,
+        partial=last.partial,
+        way_out=legs[0].way_out,
+    )
+
+
+def _without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
+    return cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]

@@ -1,0 +1,256 @@
+"""The planner: a map and its settings in, plans out."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.costmap import Costmap, Layers
+from astar_planner.maps.grid import Grid
+from astar_planner.maps.inflation import Costs
+from astar_planner.maps.windows import Window
+from astar_planner.planning import path_check
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.components import Components
+from astar_planner.planning.ends import End, centre
+from astar_planner.planning.landmarks import Landmarks, table_count
+from astar_planner.planning.plan import Plan, joined
+from astar_planner.planning.search import NO_TABLES, Cells, Search
+from astar_planner.planning.shaping import (
+    centres_between,
+    polyline_length,
+    poses_along,
+    route_cost,
+    smoothed,
+)
+from astar_planner.planning.smoothing import Floor
+from astar_planner.planning.trip import Pose, Trip, TripFinder, checked_pose
+from astar_planner.settings import Settings
+
+MAX_WAYPOINTS = 1000
+
+
+class Planner:
+    """Plans on one map at a time, from one thread at a time.
+
+    Poses are x and y in metres, and optionally yaw in radians, in the map's frame.
+    """
+
+    def __init__(self, grid: Grid, settings: Settings | None = None) -> None:
+        self.revision = 0  # grows whenever anything that plans depend on changes
+        self._map = Costmap(Layers(grid, settings or Settings()))
+        self._search = Search(self._map.cost, self.settings)
+        self._components: Components | None = Components(self._map.cost)
+        self._landmarks: Landmarks | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return self._map.layers.grid
+
+    @property
+    def settings(self) -> Settings:
+        return self._map.layers.settings
+
+    @property
+    def costmap(self) -> Costs:
+        """0 to 252 passable, 253 and above blocked. A read-only view: copy it to keep it."""
+        view = self._map.cost.view()
+        view.flags.writeable = False
+        return view
+
+    # Planning
+
+    def plan(
+        self,
+        start: Pose,
+        goal: Pose,
+        *,
+        tolerance: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Plan:
+        """The cheapest clear path, or a PlanningError. Another thread may set `cancel`."""
+        return self._plan(start, goal, self._tolerance(tolerance), Budget(self.settings, cancel))
+
+    def plan_toward(
+        self, start: Pose, goal: Pose, *, cancel: threading.Event | None = None
+    ) -> Plan:
+        """As `plan`, but a goal off the map gives a partial plan to the nearest reachable cell."""
+        budget = Budget(self.settings, cancel)
+        return self._plan(start, goal, self.settings.tolerance, budget, allow_beyond_map=True)
+
+    def plan_through(
+        self,
+        start: Pose,
+        goals: Sequence[Pose],
+        *,
+        tolerance: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Plan:
+        """A path through each of `goals` in turn. The limits hold for all legs together."""
+        if not 1 <= len(goals) <= MAX_WAYPOINTS:
+            message = f"a route takes 1 to {MAX_WAYPOINTS:,} goals, not {len(goals):,}"
+            raise PlanningError(Reason.INVALID_INPUT, message)
+        tolerance, budget = self._tolerance(tolerance), Budget(self.settings, cancel)
+        legs: list[Plan] = []
+        for index, goal in enumerate(goals):
+            try:
+                legs.append(self._plan(start, goal, tolerance, budget))
+            except PlanningError as error:
+                message = f"leg {index + 1} of {len(goals)}: {error}"
+                raise PlanningError(error.reason, message, index) from None
+            if legs[-1].partial:
+                break
+            start = legs[-1].poses[-1]
+        return joined(legs)
+
+    def _plan(
+        self,
+        start: Pose,
+        goal: Pose,
+        tolerance: float,
+        budget: Budget,
+        allow_beyond_map: bool = False,
+    ) -> Plan:
+        start, goal = checked_pose("start", start), checked_pose("goal", goal)
+        self._components = self._components or Components(self._map.cost)
+        finder = TripFinder(self._map, self._components, tolerance, budget)
+        trip = finder.find(start, goal, allow_beyond_map)
+        end, cells = self._route(trip, budget)
+        cost = route_cost(self._map.cost, cells, self.settings.cost_travel_multiplier)
+
+        path = centres_between(trip.start.point, cells, end.point)
+        if self.settings.smooth:
+            path = smoothed(self._floor(), path, cost)
+        if len(trip.way_out):
+            path = np.concatenate([trip.way_out[:-1], path])
+
+        poses = poses_along(self.grid, path, start[2] if len(start) == 3 else 0.0)
+        partial = end != trip.goal or trip.beyond_map
+        poses[0, :2] = start[:2]  # as given, not as rounded on the way through cells
+        if not partial:
+            given = slice(2 if trip.goal_offset else 0, len(goal))
+            poses[-1, given] = goal[given]
+        return Plan(
+            poses=poses,
+            cells=cells,
+            cost=cost * self.grid.resolution,
+            length=polyline_length(path) * self.grid.resolution,
+            expansions=budget.expansions,
+            goal_offset=trip.goal_offset,
+            partial=partial,
+            way_out=max(len(trip.way_out) - 1, 0),
+        )
+
+    def _route(self, trip: Trip, budget: Budget) -> tuple[End, Cells]:
+        tables = self._landmarks.tables if self._landmarks else NO_TABLES
+        end = trip.goal
+        try:
+            self._search.find(trip.start.cell, end.cell, budget, tables)
+        except PlanningError as error:
+            if error.reason is Reason.CANCELLED or not self.settings.allow_partial:
+                raise
+            end = End(centre(self._search.nearest()), self._search.nearest())
+        return end, self._search.route_to(end.cell)
+
+    def _tolerance(self, asked: float | None) -> float:
+        try:
+            return (self.settings if asked is None else Settings(tolerance=asked)).tolerance
+        except ValueError as error:
+            raise PlanningError(Reason.INVALID_INPUT, str(error)) from None
+
+    # Looking at paths
+
+    def blocked_segments(self, poses: ArrayLike, way_out: int | None = None) -> NDArray[np.intp]:
+        """Each i for which `poses[i]` to `poses[i + 1]` is too near an obstacle or off the map.
+
+        A parked robot's way out is forgiven if it keeps the rules for one: up to `way_out`
+        opening segments, or as many as those rules allow. A lone pose counts as segment 0.
+        """
+        return path_check.blocked_segments(self._map, self._floor(), np.asarray(poses), way_out)
+
+    def path_cost(self, poses: ArrayLike) -> float:
+        """The travel cost along `poses` on the current costmap, in metres."""
+        return path_check.path_cost(self._map, self._floor(), np.asarray(poses))
+
+    def expanded(self) -> NDArray[np.bool_]:
+        """Which cells the last search expanded, shaped like the grid."""
+        return self._search.expanded()
+
+    def _floor(self) -> Floor:
+        return Floor(self._map.cost, self._search.moves, self.settings.cost_travel_multiplier)
+
+    # Changes. One that is refused with a ValueError leaves the planner as it was.
+
+    def update(self, grid: Grid) -> None:
+        """Take a new map of any size. Only the cells around what differs are redone."""
+        self._change(replace(self._map.layers, grid=grid))
+
+    def configure(self, settings: Settings) -> None:
+        """Take new settings."""
+        self._change(replace(self._map.layers, settings=settings))
+
+    def set_keepout(self, mask: Grid | None) -> None:
+        """Treat the occupied cells of `mask`, a grid in the map's frame, as walls."""
+        self._change(replace(self._map.layers, keepout=mask))
+
+    def set_marks(self, points: ArrayLike) -> None:
+        """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
+        self._change(replace(self._map.layers, marks=np.array(points, float).reshape(-1, 2)))
+
+    def _change(self, layers: Layers) -> None:
+        reconfigured = layers.settings != self.settings
+        if in_place := self._map.can_update(layers):
+            changed = self._map.update(layers)
+        else:
+            self._map = Costmap(layers)
+            changed = [Window.whole(self._map.cost.shape)]
+
+        if in_place and not reconfigured:
+            for window in changed:
+                self._search.refresh(window)
+        else:
+            self._search = Search(self._map.cost, layers.settings)
+        if changed:
+            self._components = None
+        if self._landmarks and not self._landmarks.hold_for(self._map, changed):
+            self._landmarks.discard()
+            self._landmarks = None
+        self.revision += bool(changed or reconfigured)
+
+    # Landmarks
+
+    def prepare(self) -> None:
+        """Build the landmark tables now. Plans are then quicker, and cost the same."""
+        if table_count(self.settings, self._map.cost.size):
+            self.start_landmarks().build()
+
+    @property
+    def needs_landmarks(self) -> bool:
+        """Whether there could be tables, and none are ready or under way."""
+        return not self._landmarks and table_count(self.settings, self._map.cost.size) > 0
+
+    @property
+    def landmarks_ready(self) -> bool:
+        return self._landmarks is not None and self._landmarks.tables is not NO_TABLES
+
+    def start_landmarks(self) -> Landmarks:
+        """A snapshot whose `build` another thread can run. Plans use it once it is done."""
+        if self._landmarks:
+            self._landmarks.discard()
+        self._landmarks = Landmarks(self._map)
+        return self._landmarks
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, so that no later call waits for one."""
+    data = np.zeros((12, 12), np.int8)
+    data[0] = 100
+    planner = Planner(Grid(data, 0.1), Settings(max_planning_time=0, landmarks=1))
+    planner.update(Grid(data.T, 0.1))
+    planner.set_keepout(Grid([[100]], 0.1))
+    planner.prepare()
+    poses = planner.plan((0.15, 0.5), (1.0, 1.0)).poses
+    planner.blocked_segments(poses)

@@ -1,0 +1,73 @@
+"""From a route of cells to poses. A `Path` holds complex points, column + row j, in cells."""
+
+import numpy as np
+
+from astar_planner.maps.clearance import Point
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import Costs
+from astar_planner.planning.moves import step_costs
+from astar_planner.planning.search import Cells
+from astar_planner.planning.smoothing import (
+    LONGEST_CUT,
+    Floor,
+    Path,
+    measure,
+    round_corners,
+    straighten,
+)
+
+SAME_PLACE = 1e-4  # cells
+MOST_ADDED_COST = 1.018  # the promise is 2 %
+
+
+def as_path(points: Points) -> Path:
+    return points.view(np.complex128).ravel()
+
+
+def polyline_length(path: Path) -> float:
+    return float(np.abs(path[1:] - path[:-1]).sum())
+
+
+def centres_between(start: Point, cells: Cells, goal: Point) -> Path:
+    """The start, the centres of `cells`, and the goal, with no point repeated."""
+    points = np.empty((len(cells) + 2, 2))
+    points[0], points[-1] = start, goal
+    np.add(cells, 0.5, out=points[1:-1])
+    path = as_path(points)
+    if abs(path[0] - path[-1]) < SAME_PLACE:
+        return path[-1:]
+    if abs(path[0] - path[1]) < SAME_PLACE:
+        path[1] = path[0]
+        path = path[1:]
+    if abs(path[-1] - path[-2]) < SAME_PLACE:
+        path[-2] = path[-1]
+        path = path[:-1]
+    return path
+
+
+def route_cost(cost: Costs, cells: Cells, multiplier: float) -> float:
+    """The cost of a route, in cells."""
+    columns, rows = cells.T
+    costs = cost[rows, columns].astype(np.intp)
+    diagonal = (columns[1:] - columns[:-1]) & (rows[1:] - rows[:-1]) & 1
+    return float(step_costs(multiplier)[diagonal, costs[1:] + costs[:-1]].sum())
+
+
+def smoothed(floor: Floor, route: Path, cost: float) -> Path:
+    """A straight and rounded path along `route`, whose cells cost `cost`."""
+    if len(route) < 2:
+        return route
+    path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
+    # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
+    costs, _ = measure(floor, path)
+    return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
+
+
+def poses_along(grid: Grid, path: Path, yaw: float) -> Points:
+    """`(N, 3)` poses in the map's frame that head along `path`. A lone pose has `yaw`."""
+    poses = np.empty((len(path), 3))
+    poses[:, :2] = xy = grid.to_world(path.view(np.float64).reshape(-1, 2))
+    steps = xy[1:] - xy[:-1]
+    poses[:-1, 2] = np.arctan2(steps[:, 1], steps[:, 0])
+    poses[-1, 2] = poses[-2, 2] if len(path) > 1 else yaw
+    return poses

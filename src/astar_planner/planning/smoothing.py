@@ -1,0 +1,188 @@
+"""Straighten a route and round its corners, without losing clearance or adding cost.
+
+A new segment must stay on safe floor: between four passable centres, or on the edge between
+two. Every such point is a robot's radius from every obstacle, so no distance is measured here.
+Points are complex numbers, column + row j, in cells.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import helper, kernel
+from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
+from astar_planner.planning.moves import OPEN, Bytes
+
+Path = NDArray[np.complex128]
+
+GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it saves as much length
+ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
+LONGEST_CUT = 16.0  # cells before and after a corner that its curve may replace
+LONGEST_STEP = 1.25  # cells between poses
+
+
+class Floor(NamedTuple):
+    cost: Costs
+    moves: Bytes
+    multiplier: float
+
+
+@helper
+def _is_safe(cost: Costs, point: complex) -> bool:
+    """Whether the one, two or four centres that `point` lies between are passable."""
+    height, width = cost.shape
+    # The map's edge is not inflated: its outer half cell is as clear as the centres beside it.
+    left = max(math.floor(point.real - 0.5 + ROUNDING), 0)
+    right = min(math.ceil(point.real - 0.5 - ROUNDING), width - 1)
+    low = max(math.floor(point.imag - 0.5 + ROUNDING), 0)
+    high = min(math.ceil(point.imag - 0.5 - ROUNDING), height - 1)
+    return max(cost[low, left], cost[low, right], cost[high, left], cost[high, right]) < INSCRIBED
+
+
+@kernel
+def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
+    """The cost that a segment has on top of its length, and whether it stays on safe floor.
+
+    A finite `allowed` ends the walk once the segment is unsafe or has more than that.
+    """
+    cost, moves, multiplier = floor
+    dx, dy = b.real - a.real, b.imag - a.imag
+    squared_length = dx * dx + dy * dy
+    scale = math.sqrt(squared_length) * multiplier / MAX_COST
+    column, row = int(a.real), int(a.imag)
+    # How far along the segment, from 0 to 1, it next leaves its column and its row.
+    leaves_column = (column + (dx > 0) - a.real) / dx if dx else math.inf
+    leaves_row = (row + (dy > 0) - a.imag) / dy if dy else math.inf
+    per_column, per_row = abs(1 / dx), abs(1 / dy)
+    entered, extra, safe = 0.0, 0.0, True
+    while True:
+        left = min(leaves_column, leaves_row, 1.0)
+        extra += (left - entered) * min(cost[np.uint64(row), np.uint64(column)], MAX_COST) * scale
+        if moves[np.uint64(row), np.uint64(column)] < OPEN:
+            # The piece crosses up to three quarters of the cell: those of its two ends, and
+            # that of its point nearest to the centre.
+            foot = ((column + 0.5 - a.real) * dx + (row + 0.5 - a.imag) * dy) / squared_length
+            for along in (entered, max(entered, min(left, foot)), left):
+                safe &= _is_safe(cost, complex(a.real + along * dx, a.imag + along * dy))
+            if not safe and allowed < math.inf:
+                return extra, False
+        if extra > allowed or left > 1 - 1e-12:
+            return extra, safe
+        entered = left
+        if leaves_column < leaves_row:
+            column += 1 if dx > 0 else -1
+            leaves_column += per_column
+        else:
+            row += 1 if dy > 0 else -1
+            leaves_row += per_row
+
+
+@kernel
+def measure(floor: Floor, path: Path) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """For each segment of a path on the map: its travel cost, and whether it is on safe floor."""
+    costs, safe = np.empty(len(path) - 1), np.empty(len(path) - 1, np.bool_)
+    for i in range(len(costs)):
+        extra, safe[i] = _walk(floor, path[i], path[i + 1], math.inf)
+        costs[i] = _length(path[i + 1] - path[i]) + extra
+    return costs, safe
+
+
+@helper
+def _length(step: complex) -> float:
+    return math.sqrt(step.real**2 + step.imag**2)  # abs() guards against overflow, slowly
+
+
+@kernel
+def straighten(floor: Floor, route: Path) -> Path:
+    """The points of `route` that are left when each skips ahead as far as a shortcut can."""
+    lengths, extras = np.zeros(len(route)), np.zeros(len(route))  # from the route's start
+    for i in range(1, len(route)):
+        lengths[i] = lengths[i - 1] + _length(route[i] - route[i - 1])
+        extras[i] = extras[i - 1] + _walk(floor, route[i - 1], route[i], math.inf)[0]
+
+    corners = np.empty_like(route)
+    corners[0], count = route[0], 1
+    anchor, last = 0, len(route) - 1
+    while anchor < last:
+        # Try the very end, then double the stride until a shortcut fails, then bisect.
+        good, bad, target = anchor + 1, last + 1, last
+        while bad - good > 1:
+            saved = lengths[target] - lengths[anchor] - _length(route[target] - route[anchor])
+            allowed = extras[target] - extras[anchor] + min(saved, GRAZE) + ROUNDING
+            extra, safe = _walk(floor, route[anchor], route[target], allowed)
+            if safe and extra <= allowed:
+                good = target
+            else:
+                bad = target
+            target = min(2 * good - anchor + 8, (good + bad) // 2)
+        corners[count], count = route[good], count + 1
+        anchor = good
+    return corners[:count]
+
+
+@helper
+def _add_line(path: Path, count: int, end: complex) -> int:
+    """Continue `path[:count]` to `end` in equal steps of about a cell. Returns the new count."""
+    start = path[count - 1]
+    length = _length(end - start)
+    steps = max(round(length), math.ceil(length / LONGEST_STEP - 1e-6))
+    stride = (end - start) * (1 / max(steps, 1))
+    for step in range(steps):
+        path[count + step] = end - stride * (steps - 1 - step)
+    return count + steps
+
+
+@kernel
+def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
+    """Points about a cell apart along `corners`, each turn a parabola where one fits."""
+    room = 1
+    for i in range(1, len(corners)):
+        room += int(_length(corners[i] - corners[i - 1])) + 4
+    path, curve = np.empty(room, np.complex128), np.empty(room, np.complex128)
+    path[0], count = corners[0], 1
+    for i in range(1, len(corners) - 1):
+        corner = corners[i]
+        back, ahead = path[count - 1] - corner, corners[i + 1] - corner
+        back_length, ahead_length = _length(back), _length(ahead)
+        curve[0], steps = corner, 0
+        cut = longest_cut
+        while cut >= 1 and not steps:
+            # Take up to half of the next leg, and leave no stub of a line on the last.
+            before = back_length if back_length < cut + 0.5 else cut
+            after = min(cut, ahead_length / 2)
+            if min(before, after) < 0.5:
+                break
+            start, end = (
+                corner + back * (before / back_length),
+                corner + ahead * (after / ahead_length),
+            )
+            steps = _fit_curve(floor, start, corner, end, curve)
+            cut = min(cut, max(before, after)) / 2
+        count = _add_line(path, count, curve[0] if steps else corner)
+        for step in range(steps):
+            path[count + step] = curve[step + 1]
+        count += steps
+    return path[: _add_line(path, count, corners[-1])]
+
+
+@helper
+def _fit_curve(floor: Floor, start: complex, corner: complex, end: complex, curve: Path) -> int:
+    """Fill `curve` with a parabola. Returns its number of steps, or 0 if unsafe or too dear."""
+    legs = _length(corner - start) + _length(end - corner)
+    sharp = legs + _walk(floor, start, corner, math.inf)[0] + _walk(floor, corner, end, math.inf)[0]
+    allowed = sharp * ROUNDING_COST
+    steps = max(round(legs), 2)
+    # With this, steps are even where the legs differ and the turn is slight.
+    split = _length(corner - start) / legs
+    curve[0] = start
+    for step in range(1, steps + 1):
+        share = step / steps
+        t = share / (split + math.sqrt(split * split + (1 - 2 * split) * share))
+        curve[step] = start * (1 - t) ** 2 + corner * (2 * t * (1 - t)) + end * t**2
+        extra, safe = _walk(floor, curve[step - 1], curve[step], allowed)
+        allowed -= _length(curve[step] - curve[step - 1]) + extra
+        if not safe or allowed < 0:
+            return 0
+    return steps
