@@ -150,7 +150,7 @@ def expand(
             scores[unsigned(neighbour)] = offered | np.int64(move)
             estimate = top - offered + _estimate(heuristic, next_column, next_row, neighbour, goal)
             bucket = estimate >> shift
-            cursor = min(cursor, bucket)
+            cursor = min(cursor, bucket) if size else bucket
             if free:
                 new, free = free, np.int64(entries[unsigned(free), 1])
             else:
