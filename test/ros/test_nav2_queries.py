@@ -119,8 +119,9 @@ def test_a_path_is_checked_from_the_robot_onward(domain):
 
 
 def test_a_long_search_delays_no_acknowledgement_and_can_be_cancelled(domain):
-    floor = Grid(np.zeros((4000, 4000), np.int8), 0.05)
-    server = Server(domain, floor, heuristic="zero", landmarks=0, max_planning_time=0.0)
+    floor = np.zeros((4000, 4000), np.int8)
+    floor[3800, 200:] = 100  # so that the search covers all the floor before this wall
+    server = Server(domain, Grid(floor, 0.05), heuristic="zero", landmarks=0, max_planning_time=0.0)
     probe, client = server.probe, server.clients[ComputePathToPose]
     shown = probe.subscribe(Path, "astar_planner/query_plan")
 

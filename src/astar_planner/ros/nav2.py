@@ -1,5 +1,6 @@
 """Nav2's planner_server interface, for the nav2_msgs of Humble, Jazzy and Kilted."""
 
+import ctypes
 from collections.abc import Callable
 from functools import partial
 from threading import Event
@@ -131,6 +132,7 @@ class Nav2Adapter:
             return ERROR_CODES[answer.error.reason], f"{answer.error.reason}: {answer.error}"
         self._results.publish(path_bytes(header, answer.plan.poses))
         result.path = path_message(header, answer.plan.poses)
+        _hide_from_collector(result.path)
         return None
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
@@ -173,3 +175,16 @@ def _query(goals: list[Any], start: Any | None) -> PlanQuery:
         start=None if start is None else stamped_from(start.header, start.pose),
         keep_route=True,
     )
+
+
+def _hide_from_collector(path: Path) -> None:
+    """Keep a Path's poses out of Python's search for cycles. Reference counts still free them.
+
+    The action server holds every result for RESULT_TIMEOUT. After a burst of long paths, one full
+    collection of their objects would stall all threads for over 100 ms.
+    """
+    untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
+    untrack(path.poses)
+    for stamped in path.poses:
+        for part in (stamped, stamped.pose, stamped.pose.position, stamped.pose.orientation):
+            untrack(part)
