@@ -14,7 +14,7 @@ from astar_planner.settings import Settings
 
 
 class LiveMap:
-    """Keeps the newest of each input, so that the planner can be built again from them.
+    """Keeps the last good value of each input. A change that raises ValueError changes nothing.
 
     `revision` grows with every change to what plans depend on; `edits` leaves out the marks.
     """
@@ -45,15 +45,13 @@ class LiveMap:
 
     @property
     def planner(self) -> Planner:
-        if self._planner is None:
-            planner = Planner(self.require(), self.settings)
-            if self._placed_keepout:
-                planner.set_keepout(self._placed_keepout)
-            planner.set_marks(self._marks)
-            self._planner = planner
-            self.revision += 1
-            self.edits += 1
-        return self._planner
+        if self._planner:
+            return self._planner
+        planner = Planner(self.require(), self.settings)
+        planner.set_keepout(self._placed_keepout)
+        planner.set_marks(self._marks)
+        self._adopt(planner)
+        return planner
 
     def distrust(self) -> None:
         """After a fault, have the next use build a new planner from the inputs."""
@@ -61,18 +59,20 @@ class LiveMap:
 
     def set_map(self, frame: str, grid: Grid) -> None:
         frame = frame or "map"
-        self._grid = grid
-        if frame != self.frame:
-            self.frame, self._planner, self._marks = frame, None, np.empty((0, 2))
+        if self.ready and frame == self.frame:
+            with self._changing() as planner:
+                planner.update(grid)
+        else:
+            self._adopt(Planner(grid, self.settings))
+            self.frame, self._marks = frame, np.empty((0, 2))
             self._placed_keepout, self._keepout_frame = None, ""
-        with self._changing() as planner:
-            planner.update(grid)
+        self._grid = grid
 
     def configure(self, settings: Settings) -> None:
-        self.settings = settings
         if self.ready:
             with self._changing() as planner:
                 planner.configure(settings)
+        self.settings = settings
 
     def set_keepout(self, frame: str, mask: Grid) -> None:
         """The mask takes effect at `place_keepout`; until then the last one stays."""
@@ -97,6 +97,11 @@ class LiveMap:
             with self._changing(edit=False) as planner:
                 planner.set_marks(points)
             self._marks = points
+
+    def _adopt(self, planner: Planner) -> None:
+        self._planner = planner
+        self.revision += 1
+        self.edits += 1
 
     @contextmanager
     def _changing(self, *, edit: bool = True) -> Iterator[Planner]:

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from functools import partial
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.clocks import ClockWatch
@@ -25,6 +26,7 @@ class Worker:
         self._desk = QueryDesk(world, self._apply_changes)
         self._landmarks = LandmarkBuilder(world.map, world.clock)
         self._clocks = ClockWatch()
+        self._unapplied: dict[str, Callable[[], None]] = {}
         self._edition_sent = self._life.edition
         self._costmap_sent = (0, 0, 0.0)  # its revision, its edits, and when
 
@@ -80,11 +82,7 @@ class Worker:
         """Bring the surroundings up to date, and say whether that could change a plan."""
         world, inbox = self._world, self._inbox
         before = world.map.revision
-        for settings, options in drain(inbox.settings):
-            world.options = options
-            world.map.configure(settings)
-        for frame, grid in drain(inbox.maps):
-            world.map.set_map(frame, grid)
+        self._apply_settings_and_map()
         for frame, mask in drain(inbox.keepouts):
             world.map.set_keepout(frame, mask)
         for _ in drain(inbox.clearings):
@@ -95,6 +93,25 @@ class Worker:
         for note in world.lidar.apply(world.options):
             self._outbox.note(note)
         return world.map.revision != before
+
+    def _apply_settings_and_map(self) -> None:
+        """Radii can be too large for a map. What is refused is tried again at the next change."""
+        inbox, live_map = self._inbox, self._world.map
+        if not (inbox.settings or inbox.maps):
+            return
+        for settings, options in drain(inbox.settings):
+            self._world.options = options
+            self._unapplied["parameters"] = partial(live_map.configure, settings)
+        for frame, grid in drain(inbox.maps):
+            self._unapplied["map size"] = partial(live_map.set_map, frame, grid)
+        for topic in ("parameters", "map size"):
+            if change := self._unapplied.pop(topic, None):
+                try:
+                    change()
+                    self._outbox.note(Note(topic))
+                except ValueError as error:
+                    self._unapplied[topic] = change
+                    self._outbox.note(Note.refusal(topic, error))
 
     def _place_keepout(self) -> None:
         try:

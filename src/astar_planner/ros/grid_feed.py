@@ -1,16 +1,19 @@
 """Hears OccupancyGrids from latched and volatile publishers alike."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node, SubscriptionEventCallbacks
 from rclpy.qos import QoSPolicyKind, QoSProfile
+from rclpy.subscription import Subscription
 
 from astar_planner.maps.grid import Grid
 from astar_planner.navigation.status import Note
 from astar_planner.ros import messages
+
+ROLL_CALL_PERIOD = 1.0  # s
 
 
 class GridFeed:
@@ -29,15 +32,14 @@ class GridFeed:
     ) -> None:
         self._node, self._topic = node, topic
         self._on_grid, self._on_note = on_grid, on_note
-        self._publishers: dict[str, int] = {}  # how many each subscription hears
-        self._subscribe("latched", messages.LATCHED)
+        self._heard = self._orphaned = self._volatile = False
+        self._resolved_topic = self._subscribe(messages.LATCHED).topic_name
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(ROLL_CALL_PERIOD, self._count_publishers, clock=steady)
 
-    def _subscribe(self, kind: str, qos: QoSProfile) -> None:
-        self._publishers[kind] = 0
-        events = SubscriptionEventCallbacks(
-            incompatible_qos=self._on_mismatch, liveliness=partial(self._on_liveliness, kind)
-        )
-        self._node.create_subscription(
+    def _subscribe(self, qos: QoSProfile) -> Subscription:
+        events = SubscriptionEventCallbacks(incompatible_qos=self._on_mismatch)
+        return self._node.create_subscription(
             OccupancyGrid, self._topic, self._on_message, qos, event_callbacks=events
         )
 
@@ -47,17 +49,20 @@ class GridFeed:
         except ValueError as error:
             self._on_note(Note.refusal(self._topic, error))
         else:
+            self._heard = True
             self._on_note(messages.orientation_note(self._topic, message.info.origin))
             self._on_grid(messages.frame_name(message.header.frame_id), grid)
 
     def _on_mismatch(self, event: Any) -> None:
         if event.last_policy_kind != QoSPolicyKind.DURABILITY:
             self._on_note(Note.refusal(self._topic, "a publisher is best-effort; make it reliable"))
-        elif "volatile" not in self._publishers:
-            self._subscribe("volatile", messages.VOLATILE)
+        elif not self._volatile:
+            self._volatile = True
+            self._subscribe(messages.VOLATILE)
 
-    def _on_liveliness(self, kind: str, event: Any) -> None:
-        self._publishers[kind] = event.alive_count
-        gone = f"the {self._topic}'s publisher has gone; its last grid stays in use"
-        text = "" if any(self._publishers.values()) else gone
-        self._on_note(Note(f"{self._topic} publisher", text))
+    def _count_publishers(self) -> None:
+        orphaned = self._heard and not self._node.count_publishers(self._resolved_topic)
+        if orphaned != self._orphaned:
+            self._orphaned = orphaned
+            text = f"the {self._topic}'s publisher has gone; its last grid stays in use"
+            self._on_note(Note(f"{self._topic} publisher", text if orphaned else ""))

@@ -1,0 +1,249 @@
+"""Waiting, keeping, replanning, arriving and giving up, on a clock that the test turns."""
+
+import math
+import threading
+
+import numpy as np
+import pytest
+
+from astar_planner import Grid, Settings
+from astar_planner.demo.robot import BEAM_ANGLES, Box, Robot, World
+from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
+from support import reference
+from support.planner_scenes import (
+    CELL,
+    GOAL,
+    NORTH,
+    PILLAR,
+    SOUTH,
+    START,
+    WALL,
+    Scene,
+    at,
+    room,
+    side_taken,
+)
+
+RADIUS = Settings().robot_radius - 1e-9
+
+
+def test_a_goal_waits_for_the_map_and_the_pose_however_long_they_take():
+    scene = Scene()
+    scene.pose = None
+    scene.run()
+    assert "waiting for a map" in scene.life.status.explanation
+    scene.go()
+    scene.run(100)
+    assert scene.message == "no_map"
+    scene.set_map(room())
+    scene.run(100)
+    assert scene.message == "no_pose"
+    scene.pose = START
+    assert scene.run().poses[-1] == pytest.approx(GOAL)
+
+
+def test_a_lost_pose_withdraws_the_path_until_it_returns():
+    scene = Scene(room())
+    scene.go()
+    scene.pose = None
+    assert scene.run(3) is None and scene.message == "no_pose"
+    scene.pose = (2.0, 2.0, 0.0)
+    assert scene.run().poses[0, :2] == pytest.approx((2, 2))
+
+
+def test_a_goal_is_carried_into_the_map_once():
+    scene = Scene(room())
+    scene.localisation.add_transform("odom", at(1, 0), static=True)
+    scene.go((8, 3), frame="odom")
+    scene.localisation.add_transform("odom", at(-2, 1), static=True)
+    scene.run(30)
+    scene.pose = (2.0, 1.0, 0.0)
+    assert scene.run().poses[[0, -1], :2] == pytest.approx(np.array([(2, 1), (9, 3)]))
+
+
+def test_near_equal_routes_never_swap_and_a_blocked_one_swaps_once():
+    scene = Scene(room(PILLAR))
+    first = scene.go()
+    random = np.random.default_rng(0)
+
+    def jitter(*blocks):
+        for turn in range(20):
+            scene.pose = tuple(np.add(START, random.uniform(-CELL, CELL, 3)).tolist())
+            scene.set_map(room(*blocks, (9.5, 0.1 * turn, 9.6, 0.1 * turn + 0.1)))
+            yield scene.run(1.1)
+
+    assert all(plan is first for plan in jitter(PILLAR))
+    blocked = room(PILLAR, side_taken(first.poses))
+    scene.set_map(blocked)
+    second = scene.run()
+    assert reference.clearance(blocked, second.poses) >= RADIUS
+    assert all(plan is second for plan in jitter(PILLAR))
+
+
+def test_a_clearly_cheaper_route_is_taken():
+    scene = Scene(room((4.5, 0, 5.5, 5)))
+    detour = scene.go()
+    scene.set_map(room())
+    assert scene.run(1.1).length == pytest.approx(8, abs=0.05) and detour.length > 9
+
+
+def test_a_moved_goal_goes_back_when_its_place_is_free():
+    scene = Scene(room((8.9, 2.9, 9.1, 3.1)))
+    assert scene.go().goal_offset > 0.2 and "moved" in scene.life.status.explanation
+    scene.set_map(room())
+    assert scene.run(1.1).poses[-1] == pytest.approx(GOAL)
+
+
+def test_an_obstacle_behind_the_robot_changes_nothing():
+    scene = Scene(room())
+    plan = scene.go()
+    scene.pose = (7.0, 3.0, 0.0)
+    scene.set_map(room(WALL))
+    assert scene.run(2) is plan
+
+
+def test_a_robot_that_strays_gets_a_new_path_and_one_that_wobbles_does_not():
+    scene = Scene(room())
+    plan = scene.go()
+    scene.pose = (3.0, 3.3, 0.0)
+    assert scene.run(2) is plan
+    scene.pose = (3.0, 3.8, 0.0)
+    assert scene.run().poses[0, :2] == pytest.approx((3.0, 3.8))
+
+
+def test_a_parked_robots_way_out_is_not_taken_for_a_blocked_path():
+    scene = Scene(room())
+    scene.pose = (0.15, 3.0, 0.0)
+    plan = scene.go()
+    scene.set_map(room((9.5, 0, 10, 0.5)))
+    assert plan.way_out and scene.run() is plan
+
+
+def test_with_no_way_through_it_retries_and_then_gives_up():
+    scene = Scene(room(), retry_timeout=5)
+    scene.go()
+    scene.set_map(room(WALL))
+    assert scene.run() is None and scene.message == "no_path"
+    scene.run(4)
+    scene.set_map(room(PILLAR, NORTH))
+    assert side_taken(scene.run().poses) == SOUTH
+
+    scene.set_map(room(WALL))
+    scene.run(4.5)
+    assert scene.life.status.active
+    scene.run(1)
+    assert scene.message == "no_path" and "gave up after 5 s" in scene.life.status.explanation
+    scene.set_map(room())
+    assert scene.run(2) is None and not scene.life.status.active
+
+
+def test_a_failing_goal_is_not_searched_again_while_nothing_changes(monkeypatch):
+    scene = Scene(room(WALL))
+    scene.go()
+    edition = scene.life.edition
+    monkeypatch.delattr(type(scene.world.map.planner), "plan")
+    scene.run(5)
+    assert scene.message == "no_path" and scene.life.edition == edition
+
+
+def test_the_path_stays_after_arrival_until_the_robot_rests():
+    scene = Scene(room())
+    plan = scene.go()
+    for turn in range(30):
+        scene.pose = (8.9, 3.0, 0.01 * turn)
+        assert scene.run() is plan and scene.message == "arrived"
+    assert scene.run(1.2) is None and scene.message == "arrived"
+
+
+def test_a_robot_carried_off_after_arrival_is_led_back():
+    scene = Scene(room())
+    scene.go()
+    scene.pose = GOAL
+    scene.run()
+    scene.pose = (5.0, 3.0, 0.0)
+    assert scene.run(2).poses[0, 0] == 5.0 and scene.message == "ok"
+
+
+def test_a_goal_just_behind_a_wall_is_not_reached_from_this_side():
+    scene = Scene(room((5, 0, 5.05, 5)), arrival_tolerance=1.0)
+    scene.pose = (4.7, 1.0, 0.0)
+    scene.go((5.35, 1.0))
+    assert scene.run(2) and scene.message == "ok"
+
+
+def test_a_cancelled_search_reports_nothing_and_is_taken_up_again():
+    scene, cancel = Scene(room(PILLAR)), threading.Event()
+    scene.run()
+    scene.life.begin(at(*GOAL))
+    cancel.set()
+    scene.life.step(cancel)
+    assert scene.message == "idle" and scene.run()
+
+
+def test_a_map_in_another_frame_carries_the_goal_and_the_keepout_mask_over():
+    scene = Scene(room())
+    scene.world.map.set_keepout("map", room((3.5, 2, 4.5, 4), walled=False))
+    scene.go((8, 3))
+    scene.localisation.add_transform("map", at(1, 0, frame="site"), static=True)
+    scene.set_map(room(), frame="site")
+    scene.world.map.place_keepout(scene.localisation)
+    poses = scene.run().poses
+    assert poses[-1, :2] == pytest.approx((9, 3))
+    assert reference.clearance(room(PILLAR), poses) >= RADIUS
+
+
+def test_a_goal_beyond_the_edge_is_given_up_if_the_map_never_grows():
+    scene = Scene(room(walled=False), Settings(allow_unknown=True), retry_timeout=5)
+    plan = scene.go((12, 3))
+    scene.pose = tuple(plan.poses[-1].tolist())
+    assert plan.partial and scene.run(4) is plan and scene.message == "ok"
+    assert scene.run(2) is None and scene.message == "goal_outside_map"
+
+
+def drive(scene, robot, each_second=lambda: None):
+    """Follow the scene's plans until the goal is over. Returns every plan that was out."""
+    pursuit, plans = Pursuit(PursuitSettings()), [None]
+    for tick in range(3000):
+        if tick % 10 == 0:
+            each_second()
+        scene.pose = robot.pose
+        if (plan := scene.run()) is not plans[-1]:
+            plans.append(plan)
+            pursuit.follow(plan.poses if plan else np.empty((0, 3)))
+        if not scene.life.has_goal:
+            return [plan for plan in plans if plan]
+        robot.drive(*pursuit.command(robot.pose), 0.1)
+    raise AssertionError(f"the goal is still open: {scene.life.status}")
+
+
+def test_a_robot_drives_round_a_box_that_only_its_lidar_sees():
+    scene = Scene(room())
+    scene.truth = World(room())
+    robot = Robot(scene.truth, START)
+    scene.go()
+    scene.truth.boxes.append(Box(5.0, 3.0, 0.8))
+    plans = drive(scene, robot)
+    assert scene.message == "arrived" and robot.contacts == 0 and len(plans) < 10
+
+
+def test_a_robot_reaches_a_goal_beyond_a_map_that_its_lidar_uncovers():
+    truth = room((4, 0, 4.2, 4), (8, 2, 8.2, 6), (12, 0, 12.2, 4), size=(16, 6))
+    seen = np.zeros(truth.data.shape, bool)
+    scene = Scene(settings=Settings(allow_unknown=True, landmarks=0, heuristic="octile"))
+    scene.truth = World(truth)
+    robot = Robot(scene.truth, START)
+
+    def map_what_is_seen():
+        reach = np.minimum(scene.truth.ranges(robot.pose, BEAM_ANGLES, 5.0) + CELL / 2, 5.0)
+        along = reach * np.linspace(0, 1, 200)[:, None] * np.exp(1j * (BEAM_ANGLES + robot.pose[2]))
+        points = (along + complex(*robot.pose[:2])) / CELL
+        seen[points.imag.astype(int).clip(0, 119), points.real.astype(int).clip(0, 319)] = True
+        width = np.nonzero(seen.any(axis=0))[0].max() + 1
+        scene.set_map(Grid(np.where(seen, truth.data, -1)[:, :width], CELL))
+
+    map_what_is_seen()
+    scene.go((15, 1))
+    plans = drive(scene, robot, map_what_is_seen)
+    assert plans[0].partial and not plans[-1].partial
+    assert scene.message == "arrived" and robot.contacts == 0
+    assert math.dist(robot.pose[:2], (15, 1)) < 0.1

@@ -1,0 +1,138 @@
+"""The transform tree and the choice of the robot's pose, against scipy's rotations."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from astar_planner import PlanningError
+from astar_planner.navigation.localisation import Localisation
+from astar_planner.navigation.transforms import (
+    MAX_FRAMES,
+    NotYetError,
+    Stamped,
+    Transform,
+    TransformError,
+    TransformTree,
+)
+from support.planner_scenes import at
+
+
+class Clock:
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+def matrix(transform):
+    result = np.eye(4)
+    result[:3, :3] = Rotation.from_quat(transform.rotation).as_matrix()
+    result[:3, 3] = transform.translation
+    return result
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_two_frames_of_a_random_tree_relate_as_their_matrices_do(seed):
+    random = np.random.default_rng(seed)
+    tree, in_root = TransformTree(Clock()), [np.eye(4)]
+    for child in range(1, 12):
+        parent = random.integers(child)
+        link = Transform.checked(tuple(random.normal(size=3)), tuple(random.normal(size=4)))
+        tree.add(str(child), Stamped(str(parent), link))
+        in_root.append(in_root[parent] @ matrix(link))
+    for target, source in random.integers(12, size=(30, 2)):
+        found = tree.lookup(str(target), str(source))
+        expected = np.linalg.inv(in_root[target]) @ in_root[source]
+        assert matrix(found) == pytest.approx(expected)
+        assert found.planar == pytest.approx(expected[:2, [0, 1, 3]])
+        assert found.pose[2] == pytest.approx(math.atan2(expected[1, 0], expected[0, 0]))
+
+
+def test_a_stamp_between_samples_is_interpolated_the_short_way_round():
+    tree = TransformTree(Clock())
+    tree.add("base", at(0, 0, 3.0, stamp=10))
+    tree.add("base", at(2, 0, -3.0, stamp=11))
+    x, _, yaw = tree.lookup("map", "base", 10.5).pose
+    assert (x, abs(yaw)) == pytest.approx((1, math.pi))
+
+
+def test_a_stamp_just_ahead_can_be_waited_for_and_one_far_off_names_the_clocks():
+    tree = TransformTree(Clock())
+    tree.add("base", at(1, 0, stamp=100))
+    assert tree.lookup("map", "base", 100.1).pose == (1, 0, 0)
+    with pytest.raises(NotYetError):
+        tree.lookup("map", "base", 100.1, patient=True)
+    with pytest.raises(TransformError, match="use_sim_time"):
+        tree.lookup("map", "base", 1.7e9)
+
+
+def test_after_the_clock_jumps_back_the_newest_arrival_counts():
+    tree = TransformTree(Clock())
+    tree.add("base", at(1, 0, stamp=500))
+    tree.add("base", at(2, 0, stamp=3))
+    assert tree.lookup("map", "base").pose == tree.lookup("map", "base", 3).pose == (2, 0, 0)
+
+
+def test_a_loop_is_named_and_heals_when_a_frame_gets_its_parent_back():
+    tree = TransformTree(Clock())
+    tree.add("base", at(1, 0, frame="odom"))
+    tree.add("odom", at(0, 0, frame="base"))
+    with pytest.raises(TransformError, match="loop"):
+        tree.lookup("map", "base")
+    tree.add("odom", at(0, 2))
+    assert tree.lookup("map", "base").pose == (1, 2, 0)
+
+
+def test_a_flood_of_new_frames_pushes_out_only_the_longest_silent():
+    clock = Clock()
+    tree = TransformTree(clock)
+    tree.add("laser", at(1, 0), static=True)
+    for number in range(MAX_FRAMES + 1):
+        clock.now += 1
+        tree.add(f"tag{number}", at(0, 0))
+    assert tree.lookup(f"tag{MAX_FRAMES}", "laser").pose == (1, 0, 0)
+    with pytest.raises(TransformError):
+        tree.lookup("map", "tag0")
+
+
+def test_the_start_comes_from_tf_then_odometry_and_is_lost_when_both_fall_silent():
+    clock = Clock()
+    poses = Localisation(clock)
+    poses.add_odometry("base_footprint", at(5, 0, frame="odom"))
+    with pytest.raises(PlanningError, match="hangs from 'odom'"):
+        poses.robot("map", "base_link", 1)
+
+    poses.add_transform("odom", at(0, 1), static=True)
+    poses.add_transform("base_link", at(0.5, 0, frame="base_footprint"), static=True)
+    poses.add_transform("base_footprint", at(2, 0, frame="odom"))
+    assert poses.robot("map", "base_link", 1) == ((2.5, 1, 0), "tf")
+
+    clock.now += 2
+    poses.add_odometry("base_footprint", at(6, 0, frame="odom"))
+    assert poses.robot("map", "base_link", 1) == ((6.5, 1, 0), "odom")
+
+    clock.now += 2
+    with pytest.raises(PlanningError, match="has not arrived") as failure:
+        poses.robot("map", "base_link", 1)
+    assert failure.value.reason == "no_pose"
+
+
+@pytest.mark.parametrize(
+    "sign_of_a_robot",
+    [
+        lambda poses: poses.add_odometry("base_link", at(0, 0, frame="odom")),
+        lambda poses: poses.add_transform("wheel", at(0, 0, frame="base_link")),
+        Localisation.note_robot,
+    ],
+)
+def test_an_initial_pose_is_the_start_only_until_a_robot_shows_itself(sign_of_a_robot):
+    poses = Localisation(Clock())
+    poses.add_transform("laser", at(0, 0, frame="base_link"), static=True)
+    poses.set_initial_pose(at(1, 2))
+    assert poses.robot("map", "base_link", 1) == ((1, 2, 0), "initialpose")
+    sign_of_a_robot(poses)
+    poses.set_initial_pose(at(3, 4))
+    with pytest.raises(PlanningError):
+        poses.robot("map", "base_link", 1)
