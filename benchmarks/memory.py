@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from astar_planner import Grid, Planner
+from astar_planner import Grid, Planner, Settings
 from astar_planner.planning.planner import warm_up
 from benchmarks.generated_maps import generate
 from benchmarks.peers import PEERS
@@ -93,7 +93,7 @@ def _growth(data, resolution, ends):
     warm_up()
     resident = ResidentPeak()
     grid = Grid(data, resolution)
-    new_planner, planner = timed(Planner, grid)
+    new_planner, planner = timed(Planner, grid, Settings(max_iterations=0, max_planning_time=0))
     plans = [timed(planner.plan, *trip)[0] for trip in ends]
     peak = resident()
     return {
@@ -119,7 +119,7 @@ def run_scaling(cases, options, report):
     small, large = sizes.values()
     growth = {name: large[name] / small[name] for name in small}
     rows = [{"Map": name} | row for name, row in (*sizes.items(), ("growth", growth))]
-    note = "Generated warehouses, with no landmarks. Trips span the same share of each map."
+    note = "Generated warehouses; no landmarks or limits. Trips span the same share of each map."
     report.table("Ten times the map", note, rows)
     report.target("Ten times the map: growth of memory", growth["Peak MB"], at_most=10)
     work = "Ten times the map: growth of the time for a new planner and a plan"
@@ -127,10 +127,8 @@ def run_scaling(cases, options, report):
 
 
 def _onto_floor(grid, points):
-    """Move each point, given in cells, to the nearest cost-free cell of its row, in metres."""
-    costs = Planner(grid).costmap
-    cells = points.astype(int)
-    for cell in cells.reshape(-1, 2):
-        free = np.flatnonzero(costs[cell[1]] == 0)
-        cell[0] = free[abs(free - cell[0]).argmin()]
-    return grid.to_world(cells + 0.5)
+    """Move each point, given in cells, to the next cell that costs nothing, and into metres."""
+    free = np.flatnonzero(Planner(grid).costmap == 0)
+    wanted = points.astype(int) @ (1, grid.width)
+    row, column = np.divmod(free.take(np.searchsorted(free, wanted), mode="clip"), grid.width)
+    return grid.to_world(np.stack([column, row], axis=-1) + 0.5)

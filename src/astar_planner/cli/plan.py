@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import sys
+import threading
 import time
 from dataclasses import fields
 from pathlib import Path
@@ -60,9 +62,9 @@ def run(args: argparse.Namespace) -> int:
 
     grid = load_map(args.map)  # before numba loads, so that a bad file is refused at once
 
-    from astar_planner.planning.planner import Planner, warm_up
+    from astar_planner.planning.planner import Planner
 
-    warm_up()
+    _load_kernels()
     planner = Planner(grid, settings)
     if args.prepare:
         planner.prepare()
@@ -87,6 +89,19 @@ def run(args: argparse.Namespace) -> int:
         outcome = f"{plan.length:.2f} m" if plan else result["status"]
         save_plot(args.plot, f"{args.map.name}: {outcome}", planner, [args.start, *goals], plan)
     return 0 if plan else NO_PLAN
+
+
+def _load_kernels() -> None:
+    """Keep compiling out of the reported time, and tell a waiting person what takes so long."""
+    from astar_planner.planning.planner import warm_up
+
+    notice = threading.Timer(2.0, sys.stderr.write, ["Compiling the planner, this once...\n"])
+    if sys.stderr.isatty():
+        notice.start()
+    try:
+        warm_up()
+    finally:
+        notice.cancel()
 
 
 def _success(plan: "Plan", seconds: float) -> dict[str, Any]:

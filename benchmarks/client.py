@@ -1,0 +1,83 @@
+"""The real planner node in a process of its own, and a client that talks to it over loopback."""
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.srv import GetPlan
+from rclpy.serialization import serialize_message
+from std_msgs.msg import Header
+
+from astar_planner.ros.messages import LATCHED, grid_message, pose_message, pose_stamped_message
+from support.ros import Domain
+
+MAP_FRAME = Header(frame_id="map")
+
+
+def stamped(pose):
+    return pose_stamped_message(MAP_FRAME, *pose)
+
+
+def map_bytes(grid):
+    """A map serialised beforehand, so that the client's share of the work is not timed."""
+    return serialize_message(grid_message(MAP_FRAME, grid))
+
+
+def path_points(serialised):
+    """The `(N, 2)` positions in a Path's bytes, which rclpy takes longer to read than to plan.
+
+    In the frame "map", the count is at byte 20, and the positions come every 72 bytes from 44.
+    """
+    count = int.from_bytes(serialised[20:24], "little")
+    return np.ndarray((count, 2), "<f8", serialised[44:], strides=(72, 8))
+
+
+class Client(Domain):
+    def __init__(self, env=None, **parameters):
+        super().__init__()
+        self.planner = self.start("planner_node", parameters=parameters, env=env)
+        self.ros = self.probe()
+        self.status = {}
+        self.ros.node.create_subscription(
+            DiagnosticStatus, "astar_planner/status", self._on_status, LATCHED
+        )
+        self._maps = self._map_server().create_publisher(OccupancyGrid, "map", LATCHED)
+
+    def _map_server(self):
+        """A DDS participant of its own, as on a robot, so that no goal queues behind a map."""
+        context = rclpy.Context()
+        context.init(args=[], domain_id=self.id)
+        self.callback(context.try_shutdown)
+        node = rclpy.create_node("map_server", context=context)
+        self.callback(node.destroy_node)
+        return node
+
+    def _on_status(self, status):
+        self.status = {"message": status.message} | {v.key: v.value for v in status.values}
+
+    def send_map(self, serialised):
+        self._maps.publish(serialised)
+
+    def place_robot(self, point):
+        odometry = Odometry(header=MAP_FRAME, child_frame_id="base_link")
+        odometry.pose.pose = pose_message(*point)
+        self.ros.publish("odom", odometry)
+
+    def send_goal(self, pose):
+        self.ros.publish("goal_pose", stamped(pose))
+
+    def get_plan(self, start, goal):
+        request = GetPlan.Request(start=stamped(start), goal=stamped(goal), tolerance=0.5)
+        return self.ros.call(GetPlan, "astar_planner/get_plan", request).plan
+
+    def configure(self, **values):
+        result = self.ros.set_parameters("astar_planner", **values)
+        if not result.successful:
+            raise RuntimeError(result.reason)
+
+    def await_map(self, point):
+        """Wait until the node answers for a point of the map, which takes no search."""
+        self.ros.wait_until(lambda: self.get_plan(point, point).poses, "the node to have a map")
+
+    def await_landmarks(self):
+        self.ros.wait_until(lambda: self.status.get("landmarks") == "ready", "the landmarks")

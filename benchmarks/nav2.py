@@ -1,0 +1,133 @@
+"""How soon Nav2's goals are acknowledged, whatever the node is doing, and answered."""
+
+import time
+from statistics import median
+
+import numpy as np
+from action_msgs.msg import GoalStatus
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+
+from astar_planner import Planner, Settings
+from benchmarks.client import Client, map_bytes, stamped
+from benchmarks.report import progress, timed
+from benchmarks.workload import small_and_large, with_box
+from support.nav2 import PlannerClient
+
+NAVIGATOR_PATIENCE = 20  # ms
+PAUSE = 0.005  # s between goals
+
+
+class Navigator(Client):
+    """Sends goals as Nav2's behaviour tree does, and times their acknowledgement."""
+
+    def __init__(self, case, **parameters):
+        super().__init__(**parameters)
+        self._to_pose = PlannerClient(self.ros, ComputePathToPose)
+        self._through = PlannerClient(self.ros, ComputePathThroughPoses)
+        self.send_map(map_bytes(case.grid))
+        self._somewhere = case.ends[0, 0]
+        self.await_map(self._somewhere)
+
+    def ask(self, start, *goals):
+        """Return the milliseconds to the acknowledgement, and the goal's handle."""
+        action = self._to_pose if len(goals) == 1 else self._through
+        return timed(action.send, action.request(list(map(stamped, goals)), stamped(start)))
+
+    def ping(self):
+        """The milliseconds to acknowledge a goal that needs no search."""
+        return self.ask(self._somewhere, self._somewhere)[0]
+
+    def finish(self, handle):
+        answer = self.ros.result(handle.get_result_async())
+        if answer.status != GoalStatus.STATUS_SUCCEEDED:
+            raise RuntimeError(f"an action failed: {answer.result.error_msg}")
+        return answer.result
+
+
+def run(cases, options, report):
+    round_trips, rows = [], []
+    for case in small_and_large(cases):
+        progress(f"nav2: {case.name}")
+        with Navigator(case) as navigator:
+            navigator.await_landmarks()
+            round_trips += _round_trips(navigator, case)
+
+    case, count = small_and_large(cases)[-1], 100 if options.quick else 1000
+    for situation, acknowledgements in SITUATIONS.items():
+        progress(f"nav2: {case.name}, {situation}")
+        times = np.array(list(acknowledgements(case, count)))
+        late = int((times > NAVIGATOR_PATIENCE).sum())
+        rows.append(
+            {"While": situation, "Goals": count, "Median ms": median(times)}
+            | {"Worst ms": times.max(), f"Over {NAVIGATOR_PATIENCE} ms": late}
+        )
+        work = f"Nav2 goal acknowledged while {situation}: ms, worst of {count:,}"
+        report.target(work, times.max(), at_most=NAVIGATOR_PATIENCE)
+
+    report.table("Acknowledging Nav2's goals", f"On {case.name}, from a Python client.", rows)
+    note = "From sending a goal to holding its result, a Python client's reading of it included."
+    report.table("Round trips of Nav2's actions", note, round_trips)
+
+
+def _round_trips(navigator, case):
+    def round_trip(stops):
+        return navigator.finish(navigator.ask(*stops)[1])
+
+    waypoints = np.roll(case.ends[:, 1], 1, axis=0)
+    for name, trips in [
+        ("compute_path_to_pose", case.ends),
+        ("compute_path_through_poses", np.insert(case.ends, 1, waypoints, axis=1)),
+    ]:
+        times, results = zip(*(timed(round_trip, stops) for stops in trips), strict=True)
+        yield {
+            "Map": case.name,
+            "Action": f"`{name}`",
+            "Median poses": median(len(result.path.poses) for result in results),
+            "Median ms": median(times),
+            "Worst ms": max(times),
+        }
+
+
+def _while_searching(case, count):
+    """Each goal starts a search of most of the map, and the next one comes in the middle of it."""
+    with Navigator(case, heuristic="zero", landmarks=0) as navigator:
+        _, earlier = navigator.ask(*case.ends[case.longest])
+        for index in range(count):
+            time.sleep(PAUSE)
+            # Ends that swap are a new goal, which no kept route answers.
+            milliseconds, handle = navigator.ask(*np.roll(case.ends[case.longest], index + 1, 0))
+            if index % 50:  # the others run to the end, so that long Paths get built too
+                navigator.ros.result(earlier.cancel_goal_async())
+            earlier = handle
+            yield milliseconds
+
+
+def _while_building_landmarks(case, count):
+    """A node puts off a second build, so each build gets a new node."""
+    build_seconds = timed(Planner(case.grid).prepare)[0] / 1000
+    while count:
+        with Navigator(case, landmarks=0) as navigator:
+            navigator.configure(landmarks=Settings.landmarks)
+            end = time.monotonic() + build_seconds
+            while count and time.monotonic() < end:
+                count -= 1
+                yield navigator.ping()
+                time.sleep(PAUSE)
+
+
+def _while_maps_arrive(case, count):
+    """One goal right behind each map, and nine more while the node takes it in."""
+    maps = [map_bytes(with_box(case.grid, case.trips[0, 1], side)) for side in (1.0, 2.0)]
+    with Navigator(case) as navigator:
+        for index in range(count):
+            if index % 10 == 0:
+                navigator.send_map(maps[index // 10 % 2])
+            yield navigator.ping()
+            time.sleep(PAUSE)
+
+
+SITUATIONS = {
+    "searching": _while_searching,
+    "building landmarks": _while_building_landmarks,
+    "a large map arrives": _while_maps_arrive,
+}
