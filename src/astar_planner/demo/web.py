@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import viser
-from matplotlib.colors import to_rgb
 from nav_msgs.msg import OccupancyGrid
 from numpy.typing import ArrayLike, NDArray
+from PIL.ImageColor import getrgb
 
 from astar_planner.cli.drawing import GOAL_COLOUR, PATH_COLOUR, START_COLOUR, map_image
 from astar_planner.demo.mission import Mission, Moment
@@ -67,7 +67,7 @@ class Page:
         height = 0.55 * extent / math.tan(FIELD_OF_VIEW / 2)
         camera.fov, camera.far = FIELD_OF_VIEW, 10 * height
         # Slightly tilted, because straight down leaves the view's rotation undefined.
-        camera.position, camera.look_at = (0.0, -0.05 * height, height), (0.0, 0.0, 0.0)
+        camera.position, camera.look_at = (0.0, -0.01 * height, height), (0.0, 0.0, 0.0)
 
     def _add_controls(self, gui: viser.GuiApi) -> None:
         gui.configure_theme(control_layout="fixed", show_logo=False, show_share_button=False)
@@ -79,13 +79,13 @@ class Page:
 
     def _add_robot(self) -> None:
         self._robot = self._scene.add_frame("/robot", show_axes=False)
-        body = to_rgb(START_COLOUR)
+        body = _rgb(START_COLOUR)
         self._scene.add_cylinder("/robot/body", BODY_RADIUS, 0.2, body, position=(0, 0, 0.1))
         self._scene.add_box(
             "/robot/nose", (255, 255, 255), (0.16, 0.05, 0.02), position=(0.1, 0, 0.2)
         )
         self._returns = self._scene.add_point_cloud(
-            "/scan", np.empty((0, 3)), to_rgb(SCAN_COLOUR), point_size=0.06, precision="float32"
+            "/scan", np.empty((0, 3)), _rgb(SCAN_COLOUR), point_size=0.06, precision="float32"
         )
 
     def _on_click(self, click: viser.SceneClickEvent) -> None:
@@ -100,14 +100,14 @@ class Page:
         position = self._in_scene((x, y), 0.1)
         if tool == SEND_GOAL:
             mission.send_goal((x, y, math.atan2(y - robot[1], x - robot[0])))
-            self._scene.add_icosphere("/goal", 0.12, to_rgb(GOAL_COLOUR), position=position)
+            self._scene.add_icosphere("/goal", 0.12, _rgb(GOAL_COLOUR), position=position)
         elif clicked := [box for box in mission.boxes if box.distance((x, y)) < 0.1]:
             mission.remove_box(clicked[0])
             self._scene.remove_by_name(f"/{clicked[0]}")
         elif (box := Box(x, y)).distance(robot[:2]) > 2 * BODY_RADIUS:
             mission.add_box(box)
             size = (box.size, box.size, 0.2)
-            self._scene.add_box(f"/{box}", to_rgb(BOX_COLOUR), size, position=position)
+            self._scene.add_box(f"/{box}", _rgb(BOX_COLOUR), size, position=position)
 
     def _show(self, moment: Moment) -> None:
         x, y, yaw = moment.pose
@@ -120,7 +120,7 @@ class Page:
             self._shown_path, points = moment.path, self._in_scene(moment.path[:, :2], 0.05)
             segments = np.stack([points[:-1], points[1:]], axis=1)
             self._scene.add_line_segments(
-                "/path", segments, to_rgb(PATH_COLOUR), thickness=4, thickness_units="screen"
+                "/path", segments, _rgb(PATH_COLOUR), thickness=4, thickness_units="screen"
             )
 
     def _on_costmap(self, message: OccupancyGrid) -> None:
@@ -147,3 +147,7 @@ class Page:
 
 def _turn(yaw: float) -> tuple[float, float, float, float]:
     return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)
+
+
+def _rgb(colour: str) -> tuple[int, int, int]:
+    return getrgb(colour)[:3]
