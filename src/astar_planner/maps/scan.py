@@ -132,7 +132,7 @@ class Marks:
         self._lifetimes = self._lifetimes[which]
 
 
-def warm_up() -> None:
+def warm_up_scans() -> None:
     """Compile or load this file's kernel now."""
     scan = Scan("", 0.0, 0.0, 1.0, 0.0, 1.0, np.zeros(1))
     Sweep(scan, np.eye(2, 3)).returns(Grid([[0]], 1.0), 100, 1.0, 0.0)

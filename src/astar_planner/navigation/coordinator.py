@@ -1,14 +1,13 @@
 """The planner as a service: owns the worker thread, its queues, and cancellation."""
 
-import gc
 import threading
 import time
 from collections.abc import Callable
 from weakref import WeakSet
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps import scan
 from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.scan import Scan
 from astar_planner.navigation.inbox import MAX_QUERIES, Inbox, Query
 from astar_planner.navigation.localisation import Localisation
 from astar_planner.navigation.node_settings import NodeSettings
@@ -18,7 +17,6 @@ from astar_planner.navigation.status import Note
 from astar_planner.navigation.surroundings import Surroundings
 from astar_planner.navigation.transforms import Stamped
 from astar_planner.navigation.worker import Worker
-from astar_planner.planning import planner
 from astar_planner.settings import Settings
 
 # Every post wakes the worker at once. This is how often it also looks at the robot and the time.
@@ -65,8 +63,8 @@ class Coordinator:
     def set_keepout(self, frame: str, mask: Grid) -> None:
         self._inbox.post(self._inbox.keepouts, (frame, mask))
 
-    def add_scan(self, sweep: scan.Scan) -> None:
-        self._inbox.post(self._inbox.scans, (sweep, self._world.clock()))
+    def add_scan(self, scan: Scan) -> None:
+        self._inbox.post(self._inbox.scans, (scan, self._world.clock()))
 
     def clear_marks(self) -> None:
         """Forget all that scans have marked. Later queries see the result."""
@@ -117,10 +115,7 @@ class Coordinator:
             query.done(query.refuse(PlanningError(Reason.TIME_LIMIT, busy)))
 
     def _run(self) -> None:
-        planner.warm_up()
-        scan.warm_up()
-        # A full collection of numba's many objects would stall every thread for tens of ms.
-        gc.freeze()
+        self._worker.start()
         while not self._stopping:
             self._worker.turn()
             self._inbox.wake.wait(WATCH_PERIOD)

@@ -34,6 +34,8 @@ class LandmarkBuilder:
     def update(self) -> bool:
         """Start a build if one is due, and say whether it did."""
         now = self._clock()
+        if self._thread and not self._thread.is_alive():
+            self._landmarks = self._thread = None  # so that outdated tables are freed
         if self._edits != self._map.edits:
             self._edits, self._edited_at = self._map.edits, now
         if self.ready and now - self._started_at > WORTHWHILE_LIFE:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Points
@@ -19,7 +20,7 @@ LEAST_SAVING = 0.2  # m
 REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside a kept route is led back onto it
 
 
-def nearest_pose(poses: Points, point: Sequence[float]) -> tuple[int, float]:
+def nearest_pose(poses: NDArray, point: Sequence[float]) -> tuple[int, float]:
     """The index of the pose nearest to `point`, and its distance in metres."""
     distances = np.hypot(poses[:, 0] - point[0], poses[:, 1] - point[1])
     index = int(distances.argmin())

@@ -1,10 +1,12 @@
 """One turn of the worker: apply changes, serve the goal, answer a query, tidy up."""
 
+import gc
 import traceback
 from collections.abc import Callable
 from functools import partial
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.scan import warm_up_scans
 from astar_planner.navigation.clocks import ClockWatch
 from astar_planner.navigation.goal import GoalLife
 from astar_planner.navigation.inbox import Inbox, drain
@@ -13,6 +15,7 @@ from astar_planner.navigation.outbox import NO_POSES, Outbox, Outputs
 from astar_planner.navigation.query_desk import RECHECKS, QueryDesk
 from astar_planner.navigation.status import INTERNAL_ERROR, Note
 from astar_planner.navigation.surroundings import Surroundings
+from astar_planner.planning.planner import warm_up
 
 COSTMAP_PERIOD = 0.5  # s between costmaps that differ only in their marks
 
@@ -36,6 +39,9 @@ class Worker:
         status = self._life.status
         unplaced = status.message in (Reason.NO_POSE, Reason.NO_TRANSFORM)
         return (status.active and unplaced) or self._world.lidar.waiting
+
+    def start(self) -> None:
+        self._guarded(_load_kernels)
 
     def turn(self) -> None:
         self._guarded(self._serve_goal)
@@ -159,3 +165,10 @@ class Worker:
                 self._outputs.log(traceback.format_exc(), warning=True)
                 self._life.end(INTERNAL_ERROR, explanation)
                 self._publish()
+
+
+def _load_kernels() -> None:
+    warm_up()
+    warm_up_scans()
+    # A full collection of numba's many objects would stall every thread for tens of ms.
+    gc.freeze()

@@ -15,6 +15,7 @@ from astar_planner.maps.scan import Scan
 from astar_planner.navigation.clocks import skew
 from astar_planner.navigation.coordinator import Coordinator
 from astar_planner.navigation.node_settings import NodeSettings
+from astar_planner.navigation.outbox import NO_POSES
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.status import Note
 from astar_planner.navigation.transforms import Transform
@@ -121,7 +122,7 @@ class PlannerNode(Node):
         future, complete = deferred(self)
 
         def done(answer: Answer) -> None:
-            poses = answer.plan.poses if answer.plan else []
+            poses = answer.plan.poses if answer.plan else NO_POSES
             complete(messages.path_message(self._outputs.header(answer.frame), poses))
             if answer.error:
                 self._outputs.log(f"get_plan: {answer.error.reason}: {answer.error}", warning=True)

@@ -24,7 +24,7 @@ def _make_node() -> "PlannerNode":
 
 def main() -> int:
     sys.setswitchinterval(GIL_TURN)
-    return run(_make_node, lambda node: node.stop())
+    return run(_make_node, lambda node: node.stop(), outlive_errors=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -26,12 +27,16 @@ numba is not installed for this Python. In your workspace, with ROS sourced, run
 
 
 def run(
-    make_node: Callable[[], AnyNode], stop: Callable[[AnyNode], None] = lambda node: None
+    make_node: Callable[[], AnyNode],
+    stop: Callable[[AnyNode], None] = lambda node: None,
+    *,
+    outlive_errors: bool = False,
 ) -> int:
     """Spin a node until SIGINT or SIGTERM, and return the exit code.
 
     `stop(node)` runs last, whatever ended the spin, and can still publish. A ValueError or OSError
-    from `make_node` is printed as one line, with exit code 2.
+    from `make_node` is printed as one line, with exit code 2. With `outlive_errors`, an error
+    in a callback, or in answering a client that has gone, is logged and the spin goes on.
     """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -53,7 +58,12 @@ def run(
         executor.add_node(node)
         try:
             while not signals:
-                executor.spin_once(SIGNAL_LATENCY)
+                try:
+                    executor.spin_once(SIGNAL_LATENCY)
+                except Exception:
+                    if not outlive_errors:
+                        raise
+                    node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
         finally:
             stop(node)
             executor.shutdown()
