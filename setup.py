@@ -38,11 +38,11 @@ setup(
         (f"share/{PACKAGE}/config", glob("config/*")),
         (f"share/{PACKAGE}/maps", glob(f"src/{PACKAGE}/demo/data/office.*")),
     ],
-    # The floors are Ubuntu 22.04's versions, so that pip leaves a ROS install's numpy alone.
+    # numpy, PyYAML and scipy may be as old as Ubuntu 22.04's, so that ROS keeps its own.
     install_requires=[
         "numba>=0.57.1",
         "numpy>=1.21.5",
-        "Pillow>=9.0.1",
+        "Pillow>=9.2.0",  # the first to read text PGMs
         "PyYAML>=5.4.1",
         "scipy>=1.8.0",
     ],

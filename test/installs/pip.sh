@@ -10,7 +10,7 @@ python3 -m venv venv
 venv/bin/pip wheel --no-deps --wheel-dir dist ./source
 wheel=$(echo dist/*.whl)
 
-for requirement in "$wheel[demo]" "astar_planner[demo] @ git+file://$work/source"; do
+for requirement in "$wheel[demo]" "astar_planner[demo] @ git+file://localhost$work/source"; do
   echo "== pip install $requirement"
   venv/bin/pip install "$requirement"
   (cd "$(mktemp -d -p "$work")" && "$work/venv/bin/astar-planner" demo && test -s demo.png)

@@ -21,7 +21,7 @@ numba is not installed for this Python. In your workspace, with ROS sourced, run
 
   python3 -m venv --system-site-packages .venv
   NUMPY=$(python3 -c "import numpy; print(numpy.__version__)")
-  .venv/bin/pip install "numba>=0.57.1" "coverage>=7.6.1" "numpy==$NUMPY"
+  .venv/bin/pip install "numba>=0.57.1" "Pillow>=9.2" "coverage>=7.6.1" "numpy==$NUMPY"
   .venv/bin/python -m colcon build --packages-select astar_planner
 """
 
