@@ -14,7 +14,7 @@ from astar_planner.navigation.localisation import Localisation
 from astar_planner.navigation.node_settings import NodeSettings
 from astar_planner.navigation.queries import PlanQuery
 from support import reference
-from support.planner_scenes import GOAL, PILLAR, START, at, room
+from support.planner_scenes import GOAL, PILLAR, START, WALL, at, room, scan_of
 
 DEADLINE = 120.0
 
@@ -183,6 +183,24 @@ def test_a_map_too_fine_for_the_radii_is_refused_until_they_are_lowered(coordina
     wait_until(out.routes)
     coordinator.configure(Settings(robot_radius=0, inflation_radius=0), NodeSettings())
     wait_until(lambda: out.messages[-1].endswith("outside_map"))
+
+
+def test_clearing_forgets_the_marks_at_once_and_never_the_walls(coordinator, out):
+    answers = queue.Queue()
+
+    def ask():
+        coordinator.plan(PlanQuery([at(*GOAL)]), answers.put)
+        return answers.get(timeout=DEADLINE)
+
+    coordinator.configure(Settings(landmarks=0), NodeSettings(scan_timeout=DEADLINE))
+    coordinator.add_scan(scan_of(np.full(360, 0.8)))
+    assert ask().error.reason == "no_path"
+    coordinator.clear_marks()
+    assert ask().plan.length == pytest.approx(8, abs=0.01)
+    coordinator.set_map("map", room(WALL))
+    for _ in range(100):
+        coordinator.clear_marks()
+        assert ask().error.reason == "no_path"
 
 
 def test_nothing_goes_out_after_the_last_empty_path(coordinator, out):

@@ -16,7 +16,7 @@ HEADING_ERROR = 0.02
 # A mark that expires and is then seen again lasts this many times longer, so that a robot does
 # not shuttle for ever between a detour and the closed door that it has forgotten.
 RELAPSE_FACTOR = 4.0
-REMEMBERED_LIFETIMES = 20.0
+REMEMBERED_LIFETIMES = 5.0  # the age at which an expired mark is forgotten altogether
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,27 +104,24 @@ class Marks:
 
     def age(self, lifetimes: float) -> None:
         """Let some time pass, given as a share of the usual lifetime."""
+        alive = self._ages < 1
         self._ages += lifetimes / self._lifetimes
+        self._lifetimes[alive & (self._ages >= 1)] *= RELAPSE_FACTOR
         self._keep(self._ages < REMEMBERED_LIFETIMES)
 
     def clear(self, sweep: Sweep, cell_size: float) -> None:
         self._keep(~sweep.sees_past(self._points, cell_size))
 
     def add(self, points: Points, grid: Grid) -> None:
-        """Mark `points`. Each takes the place of any older mark in its cell of `grid`."""
-        relapsed = self._lifetimes * np.where(self._ages < 1, 1.0, RELAPSE_FACTOR)
-        lifetimes = np.concatenate([np.ones(len(points)), relapsed])
+        """Mark `points`. Each takes the place, and the lifetime, of an older mark in its cell."""
         self._points = np.concatenate([points, self._points])
         self._ages = np.concatenate([np.zeros(len(points)), self._ages])
-        self._lifetimes = np.concatenate([lifetimes[: len(points)], self._lifetimes])
-
+        self._lifetimes = np.concatenate([np.ones(len(points)), self._lifetimes])
         column, row = np.floor(grid.to_cells(self._points)).T
         cells = row * (MAX_SIDE + 1) + column
-        _, newest, group = np.unique(cells, return_index=True, return_inverse=True)
-        longest = np.ones(len(newest))
-        np.maximum.at(longest, group, lifetimes)
+        _, newest, cell_index = np.unique(cells, return_index=True, return_inverse=True)
+        np.maximum.at(self._lifetimes, newest[cell_index], self._lifetimes.copy())
         self._keep(newest)
-        self._lifetimes = np.where(self._ages == 0, longest, self._lifetimes)
 
     def _keep(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> None:
         self._points = self._points[which]
