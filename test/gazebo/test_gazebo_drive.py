@@ -15,7 +15,7 @@ from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, LIDAR_RANGE, Box, World
 from support import reference
 
-# From the lobby down the corridor, then through four doors, and up to a wall.
+# From the lobby down the corridor, then through doors and past furniture.
 GOALS = [(7.5, 0.0, 0.0), (8.0, -2.5, 3.0), (6.6, -4.7, 1.5), (5.8, -0.6, 3.1), (3.5, 2.0, -1.0)]
 
 
@@ -42,8 +42,7 @@ def test_five_goals_are_reached_with_no_contact_and_one_round_a_box():
 @pytest.mark.parametrize("obstacle", ["wall", "box"])
 def test_the_lidar_sees_an_obstacle_and_the_contact_sensor_fires_on_it(obstacle):
     """On a turned map, so that this also shows the world to be where the map says."""
-    data = np.zeros((40, 60))
-    data[:, 40:42] = data[35:37, :] = 100
+    data = np.pad(np.zeros((46, 38)), 2, constant_values=100)
     grid = Grid(data, 0.05, (10.0, -5.0, 0.4))
     start, world = (*grid.to_world((12, 20)), 0.4), World(grid)
     with Network() as network:
@@ -61,6 +60,9 @@ def test_the_lidar_sees_an_obstacle_and_the_contact_sensor_fires_on_it(obstacle)
             lambda: np.isclose(gazebo.ranges, expected, atol=0.03).mean() > 0.97,
             "Gazebo's lidar to agree with the map",
         )
+        headings = start[2] + BEAM_ANGLES
+        x, y = gazebo.ranges * [np.cos(headings), np.sin(headings)]
+        assert max(map(world.clearance, start[0] + x, start[1] + y)) < 0.05, "a phantom return"
         assert gazebo.contacts == 0
 
         commands = network.node.create_publisher(Twist, "cmd_vel", 1)

@@ -20,7 +20,7 @@ DATA = Path(__file__).parent / "data"
 # data/world.sdf describes the same robot to Gazebo.
 BODY_RADIUS = 0.18  # m: 4 cm inside the default robot_radius, to allow for tracking error
 LIDAR_RANGE = 6.0  # m
-BEAM_ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)
+BEAM_ANGLES = np.radians(np.arange(-179.5, 180))
 ACCELERATION = 1.0  # m/s^2
 TURN_ACCELERATION = 4.0  # rad/s^2
 
