@@ -20,7 +20,7 @@ def save_chart(plan_times, file):
         axes.bar_label(bars, [figure(time) for time in times], padding=3, fontsize=8)
     axes.set_yticks(places, list(plan_times), parse_math=False)
     axes.invert_yaxis()
-    axes.set_xlabel("Mean milliseconds a trip: our whole plan, and pyastar2d's search alone")
+    chart.supxlabel("Mean ms a trip: our whole plan, and pyastar2d's search alone", size=10)
     axes.spines[["top", "right"]].set_visible(False)
     chart.legend(loc="outside upper center", ncols=3, frameon=False)
     chart.savefig(file, dpi=120)
