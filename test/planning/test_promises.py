@@ -300,6 +300,15 @@ def test_smoothing_does_not_pull_the_path_toward_walls(scene):
         yield
 
 
+@for_many_scenes(at_least=500, smooth=True)
+def test_the_path_does_not_hook_back_at_an_end_where_it_could_go_straight(scene):
+    for _, _, plan in plans(scene):
+        for ends in (plan.poses[:3, :2], plan.poses[-3:, :2]) if len(plan.poses) > 2 else ():
+            first, second = np.diff(ends, axis=0) / scene.cell
+            assert first @ second > -ROUNDING or not scene.is_clear(ends[::2])
+        yield
+
+
 @for_many_scenes(at_least=500, smooth=False)
 def test_unsmoothed_poses_follow_the_cell_centres(scene):
     for _, _, plan in plans(scene):
