@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Settings
-from astar_planner.demo.robot import BEAM_ANGLES, Box, Robot, World
+from astar_planner.demo.robot import Box, Robot, World
 from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
 from support import reference
 from support.planner_scenes import (
+    BEAM_ANGLES,
     CELL,
     GOAL,
     NORTH,

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from astar_planner.demo.robot import BEAM_ANGLES, Box, World
+from astar_planner.demo.robot import Box, World
 from astar_planner.maps.costmap import LETHAL
 from astar_planner.maps.scan import Scan
 from astar_planner.navigation.transforms import Stamped, Transform
-from support.planner_scenes import CELL, Scene, at, room, scan_of
+from support.planner_scenes import BEAM_ANGLES, CELL, Scene, at, room, scan_of
 
 BOX = Box(3.0, 3.0)
 

@@ -16,7 +16,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner import Grid
-from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE, Box, World
+from astar_planner.demo.robot import Box, World
 from support.planner_rig import (
     Rig,
     goal_message,
@@ -29,7 +29,16 @@ from support.planner_rig import (
     scan_message,
     tf_message,
 )
-from support.planner_scenes import GOAL, PILLAR, START, WALL, room, side_taken
+from support.planner_scenes import (
+    BEAM_ANGLES,
+    GOAL,
+    LIDAR_RANGE,
+    PILLAR,
+    START,
+    WALL,
+    room,
+    side_taken,
+)
 from support.ros import LATCHED, VOLATILE
 
 

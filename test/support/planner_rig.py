@@ -16,9 +16,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE
 from support import reference
-from support.planner_scenes import GOAL, START
+from support.planner_scenes import BEAM_ANGLES, GOAL, LIDAR_RANGE, START
 from support.ros import LATCHED
 
 NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from astar_planner import Grid, Settings
-from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE, World
+from astar_planner.demo.robot import World
 from astar_planner.maps.scan import Scan
 from astar_planner.navigation.goal import GoalLife
 from astar_planner.navigation.localisation import Localisation
@@ -11,6 +11,7 @@ from astar_planner.navigation.node_settings import NodeSettings
 from astar_planner.navigation.surroundings import Surroundings
 from astar_planner.navigation.transforms import Stamped, Transform
 
+BEAM_ANGLES, LIDAR_RANGE = np.radians(np.arange(-180, 180)), 6.0
 CELL = 0.05
 START, GOAL = (1.0, 3.0, 0.0), (9.0, 3.0, 1.0)
 PILLAR = (4.5, 2.0, 5.5, 4.0)
