@@ -82,7 +82,7 @@ def test_every_spelling_of_the_yaml_gives_the_same_grid(save, text):
     ],
 )
 def test_every_kind_of_image_gives_the_same_grid(save, mode, name):
-    image = Image.fromarray(GREYS).convert("RGB").convert(mode, palette=Image.ADAPTIVE)
+    image = Image.fromarray(GREYS).convert("RGB").convert(mode, palette=Image.Palette.ADAPTIVE)
     assert load_map(save(image=image, name=name)).data.tolist() == OCCUPANCY
 
 
