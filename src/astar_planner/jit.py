@@ -8,7 +8,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,3 +33,18 @@ def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It becomes part of their code."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, njit(forceinline=True, **options)(function))
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, flat_index)`: hint that an element is needed soon. Any index is safe."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], signature)
+        builder.call(hint, [address, int32(0), int32(3), int32(1)])  # read, keep, data
+
+    return types.void(array, index), generate

@@ -21,10 +21,15 @@ class Window(NamedTuple):
         return cls(slice(0, shape[0]), slice(0, shape[1]))
 
     @classmethod
+    def at(cls, point: tuple[float, float]) -> "Window":
+        """The one cell that holds a column and row on the grid."""
+        column, row = int(point[0]), int(point[1])
+        return cls(slice(row, row + 1), slice(column, column + 1))
+
+    @classmethod
     def around(cls, point: tuple[float, float], reach: float, shape: tuple[int, ...]) -> "Window":
         """The cells within `reach` of a column and row on the grid, and a few more."""
-        column, row = int(point[0]), int(point[1])
-        return cls(slice(row, row + 1), slice(column, column + 1)).grown(int(reach) + 1, shape)
+        return cls.at(point).grown(int(reach) + 1, shape)
 
     @property
     def corner(self) -> tuple[int, int]:

@@ -10,25 +10,29 @@ bucket can beat the goal's cost, so the result is exact whatever the buckets' wi
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel
-from astar_planner.planning.moves import MOVES, NO_MOVE, Bytes
+from astar_planner.jit import helper, kernel, prefetch
+from astar_planner.planning.moves import LEVEL, MOVES, NO_MOVE, Bytes
+
+Cells = NDArray[np.int64]  # (M, 2) column and row
 
 UNIT = 1 << 23
 ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led here, and its state
 BUCKETS = 1 << 13
+LONGEST_JUMP = 16  # cells; a longer one covers more floor that the search would never have needed
+LOOK_AHEAD = 3  # cells; about the time that a table's row takes to come from memory
 
-COLUMN_STEP, ROW_STEP = np.array(MOVES).T.copy()
-LOWEST_BIT = np.array([(byte & -byte).bit_length() - 1 for byte in range(256)], np.int8)
+COLUMN_STEP, ROW_STEP = np.array([*MOVES, (0, 0)]).T.copy()
+LOWEST_BIT = np.array([(byte & -byte).bit_length() - 1 for byte in range(256)]).astype(np.uint8)
 
 # What a search keeps between batches, by position in `Queue.state`.
 CURSOR, SIZE, FREE, USED, NEAREST, NEAREST_DISTANCE = range(6)
 
-unsigned = np.uint64  # numba tests a signed index for wrapping at every use
+unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
 
 
 class Graph(NamedTuple):
@@ -42,47 +46,62 @@ class Graph(NamedTuple):
 
 
 class Heuristic(NamedTuple):
-    """`per_long * max(dx, dy) + per_short * min(dx, dy)`, or the straight line, or the tables."""
+    """The goal, and what each distance to it adds to the estimate, the weight included."""
 
     column: int
     row: int
-    weight: float
-    euclidean: bool
-    per_long: int
-    per_short: int
-    tables: NDArray[np.uint32]  # [landmark, cell]
-    table_shift: int
-    chosen: NDArray[np.int64]
+    per_straight_line: float  # if this is set, the rest are unused
+    per_longer_side: int
+    per_shorter_side: int
+    per_table_unit: int
+    tables: NDArray[np.int32]  # [cell, landmark]
 
 
 class Queue(NamedTuple):
     """Linked stacks. Entry 0 is never used, and ends a stack."""
 
     heads: NDArray[np.uint32]  # the top entry of each bucket
-    entries: NDArray[np.uint32]  # row << 16 | column, and the entry beneath
+    places: NDArray[np.uint32]  # row << 16 | column
+    beneath: NDArray[np.uint32]
     state: NDArray[np.int64]
     shift: int  # an estimate's bucket is estimate >> shift
 
 
+class Rules(NamedTuple):
+    top: int
+    bottom: int  # every earlier search's scores are at or below this
+    goal: int  # a flat index, or -1 to reach every cell
+    slack: float  # end once the goal costs at most this factor of the least estimate
+    greed: float  # the heuristic's weight, less 1
+
+
 @helper
 def _estimate(heuristic: Heuristic, column: int, row: int, cell: int, goal: int) -> int:
-    """A lower bound on the cost to the goal, times the weight."""
     dx, dy = abs(column - heuristic.column), abs(row - heuristic.row)
-    if heuristic.euclidean:
-        return int(math.sqrt(dx * dx + dy * dy) * UNIT * heuristic.weight)
-    bound = heuristic.per_long * max(dx, dy) + heuristic.per_short * min(dx, dy)
-    gap = 0
-    for k in range(len(heuristic.chosen)):
-        landmark = unsigned(heuristic.chosen[k])
-        gap = max(
-            gap,
-            abs(
-                np.int64(heuristic.tables[landmark, unsigned(cell)])
-                - np.int64(heuristic.tables[landmark, unsigned(goal)])
-            ),
-        )
-    bound = max(bound, (gap - 1) << heuristic.table_shift)  # less one, for the tables' rounding
-    return int(bound * heuristic.weight)
+    if heuristic.per_straight_line:
+        return int(math.sqrt(dx * dx + dy * dy) * heuristic.per_straight_line)
+    by_sides = heuristic.per_longer_side * max(dx, dy) + heuristic.per_shorter_side * min(dx, dy)
+    tables, gap = heuristic.tables, np.int32(0)
+    for landmark in range(tables.shape[1]):
+        difference = np.int32(tables[unsigned(cell), landmark] - tables[unsigned(goal), landmark])
+        gap = max(gap, np.int32(abs(difference)))
+    # Less one, because the tables are rounded.
+    return max(by_sides, int(gap - 1) * heuristic.per_table_unit)
+
+
+@kernel
+def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: Cells) -> None:
+    """Empty the queue, then put the seeds in it at no cost."""
+    heads, places, beneath, state, _ = queue
+    for bucket in range(BUCKETS):
+        heads[bucket] = 0
+    for index in range(len(seeds)):
+        column, row = seeds[index, 0], seeds[index, 1]
+        scores[row * width + column] = top | NO_MOVE
+        places[index + 1], beneath[index + 1] = row << 16 | column, index
+    heads[0] = len(seeds)
+    state[CURSOR], state[SIZE], state[FREE], state[USED] = 0, len(seeds), 0, len(seeds) + 1
+    state[NEAREST], state[NEAREST_DISTANCE] = seeds[0, 1] * width + seeds[0, 0], 1 << 62
 
 
 @kernel
@@ -90,92 +109,101 @@ def expand(
     graph: Graph,
     heuristic: Heuristic,
     queue: Queue,
+    rules: Rules,
     scores: NDArray[np.int64],
-    top: int,
-    bottom: int,
-    slack: float,
     batch: int,
+    limit: int,
 ) -> tuple[int, bool]:
-    """Expand up to `batch` cells. Returns how many, and whether the search is over."""
+    """Expand about `batch` cells and at most `limit`, or until the queue is nearly full.
+
+    Returns how many, and whether the search is over.
+    """
     width, cost, moves, successors, steps = graph
-    heads, entries, state, shift = queue
+    heads, places, beneath, state, shift = queue
+    top, bottom, goal, slack, greed = rules
     cursor, size, free, used = state[CURSOR], state[SIZE], state[FREE], state[USED]
-    goal = heuristic.row * width + heuristic.column
-    expanded = 0
-    finished = True
+    expanded, finished = 0, True
     while size:
         while not heads[unsigned(cursor % BUCKETS)]:
             cursor += 1
-        goal_score = scores[unsigned(goal)]
-        if goal_score > bottom and top - (goal_score & ~FLAGS) <= (cursor << shift) * slack:
+        arrived = goal >= 0 and scores[unsigned(goal)] > bottom
+        if arrived and top - (scores[unsigned(goal)] & ~FLAGS) <= (cursor << shift) * slack:
             break
-        if expanded == batch:
+        if expanded >= batch or used + len(MOVES) > len(places):
             finished = False
             break
 
+        # Take the newest cell from the cheapest bucket.
         entry = heads[unsigned(cursor % BUCKETS)]
-        place = np.int64(entries[entry, 0])
-        heads[unsigned(cursor % BUCKETS)] = entries[entry, 1]
-        entries[entry, 1], free = free, np.int64(entry)
-        size -= 1
-        row, column = place >> 16, place & 0xFFFF
+        heads[unsigned(cursor % BUCKETS)] = beneath[entry]
+        beneath[entry], free, size = free, np.int64(entry), size - 1
+        row, column = np.int64(places[entry] >> 16), np.int64(places[entry] & 0xFFFF)
         cell = row * width + column
         score = scores[unsigned(cell)]
         if score & CLOSED:
             continue
         scores[unsigned(cell)] = score | CLOSED
         expanded += 1
+        arrival, score = unsigned(score & ARRIVAL), score & ~FLAGS
+        own_cost = cost[unsigned(cell)]
+        untried = np.int64(successors[arrival, moves[unsigned(cell)]])
+        stride = ROW_STEP[arrival] * width + COLUMN_STEP[arrival]
+        prefetch(scores, cell + LOOK_AHEAD * stride)
+        prefetch(heuristic.tables, (cell + LOOK_AHEAD * stride) * heuristic.tables.shape[1])
+
+        # Where the only move is straight on over level floor, make it without the queue.
+        if untried == 1 << np.int64(arrival) and moves[unsigned(cell)] == LEVEL:
+            step = steps[0, 2 * own_cost]
+            for _ in range(min(LONGEST_JUMP, limit - expanded)):
+                ahead = unsigned(cell + stride)
+                if moves[ahead] != LEVEL or score - step <= scores[ahead]:
+                    break
+                cell, score, expanded = cell + stride, score - step, expanded + 1
+                column, row = column + COLUMN_STEP[arrival], row + ROW_STEP[arrival]
+                scores[ahead] = score | np.int64(arrival) | CLOSED
+
         distance = (column - heuristic.column) ** 2 + (row - heuristic.row) ** 2
         if distance < state[NEAREST_DISTANCE]:
             state[NEAREST], state[NEAREST_DISTANCE] = cell, distance
 
-        own_cost = cost[unsigned(cell)]
-        untried = np.int64(successors[unsigned(score & ARRIVAL), moves[unsigned(cell)]])
+        # Queue each neighbour that this cell gives a cheaper way to.
         while untried:
-            move = unsigned(LOWEST_BIT[unsigned(untried)])
+            move = LOWEST_BIT[unsigned(untried)]
             untried &= untried - 1
             next_column, next_row = column + COLUMN_STEP[move], row + ROW_STEP[move]
             neighbour = next_row * width + next_column
-            step = steps[move >> unsigned(2), own_cost + cost[unsigned(neighbour)]]
-            offered = (score & ~FLAGS) - step
-            known = scores[unsigned(neighbour)]
+            step = steps[unsigned(move >> 2), own_cost + cost[unsigned(neighbour)]]
+            offered, known = score - step, scores[unsigned(neighbour)]
             if offered <= known:
                 continue
-            if (
-                heuristic.weight > 1
-                and known & CLOSED
-                and offered - known < step * (heuristic.weight - 1)
-            ):
-                continue
-            scores[unsigned(neighbour)] = offered | np.int64(move)
+            if greed and known > bottom and known & CLOSED and offered - known < step * greed:
+                continue  # a weighted search keeps its bound without so small a gain
+            scores[unsigned(neighbour)] = offered | move
             estimate = top - offered + _estimate(heuristic, next_column, next_row, neighbour, goal)
             bucket = estimate >> shift
             cursor = min(cursor, bucket) if size else bucket
             if free:
-                new, free = free, np.int64(entries[unsigned(free), 1])
+                new, free = unsigned(free), np.int64(beneath[unsigned(free)])
             else:
-                new, used = used, used + 1
-            entries[unsigned(new), 0] = next_row << 16 | next_column
-            entries[unsigned(new), 1] = heads[unsigned(bucket % BUCKETS)]
-            heads[unsigned(bucket % BUCKETS)] = new
-            size += 1
+                new, used = unsigned(used), used + 1
+            places[new], beneath[new] = (
+                next_row << 16 | next_column,
+                heads[unsigned(bucket % BUCKETS)],
+            )
+            heads[unsigned(bucket % BUCKETS)], size = new, size + 1
     state[CURSOR], state[SIZE], state[FREE], state[USED] = cursor, size, free, used
     return expanded, finished
 
 
 @kernel
-def trace(scores: NDArray[np.int64], width: int, last: int) -> NDArray[np.int64]:
-    """Column and row of each cell on the route from where the search began to `last`."""
-    count, cell = 1, last
-    while scores[cell] & ARRIVAL != NO_MOVE:
-        move = scores[cell] & ARRIVAL
-        cell -= ROW_STEP[move] * width + COLUMN_STEP[move]
-        count += 1
-    route = np.empty((count, 2), np.int64)
-    row, column = last // width, last % width
-    for index in range(count - 1, -1, -1):
+def trace(scores: NDArray[np.int64], top: int, width: int, column: int, row: int) -> Cells:
+    """The route from where the search began to a cell that it reached."""
+    most = min((top - scores[row * width + column]) // UNIT + 2, len(scores))
+    route = np.empty((most, 2), np.int64)
+    for index in range(most - 1, -1, -1):
         route[index, 0], route[index, 1] = column, row
-        if index:
-            move = scores[row * width + column] & ARRIVAL
-            column, row = column - COLUMN_STEP[move], row - ROW_STEP[move]
-    return route
+        move = unsigned(scores[unsigned(row * width + column)] & ARRIVAL)
+        if move == NO_MOVE:
+            break
+        column, row = column - COLUMN_STEP[move], row - ROW_STEP[move]
+    return route[index:].copy()

@@ -10,6 +10,7 @@ from astar_planner.settings import Settings
 # A batch of expansions is what passes between two looks at the clock: about 0.1 ms at first,
 # for tight limits, and up to 1 ms, because each look has to wait for the GIL.
 FIRST_BATCH, LARGEST_BATCH = 8192, 65536
+NO_LIMIT = 2**62
 
 
 class Budget:
@@ -21,18 +22,17 @@ class Budget:
         self._cancel = cancel
         self._deadline = time.monotonic() + (settings.max_planning_time or math.inf)
 
-    def next_batch(self) -> int:
-        """How many more cells may be expanded before asking again. Raises at a limit."""
+    def next_batch(self) -> tuple[int, int]:
+        """Cells to expand before asking again, and the most allowed. Raises at a limit."""
         self.check()
-        batch = min(FIRST_BATCH + self.expansions, LARGEST_BATCH)
-        limit = self._settings.max_iterations
-        if limit and self.expansions >= limit:
+        left = min(self._settings.max_iterations or NO_LIMIT, NO_LIMIT) - self.expansions
+        if left <= 0:
             raise PlanningError(
                 Reason.ITERATION_LIMIT,
-                f"the search reached max_iterations, {limit:,} cells: "
+                f"the search reached max_iterations, {self._settings.max_iterations:,} cells: "
                 "raise it, or set allow_partial",
             )
-        return min(batch, limit - self.expansions) if limit else batch
+        return min(FIRST_BATCH + self.expansions, LARGEST_BATCH, left), left
 
     def check(self) -> None:
         """Raise if the plan is cancelled or out of time."""

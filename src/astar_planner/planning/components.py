@@ -3,11 +3,13 @@
 A diagonal step needs both cells beside it, so 4 and 8 neighbours connect the same cells.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
-from astar_planner.maps.inflation import INSCRIBED, Costs
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, Costs
 from astar_planner.maps.windows import Window
 
 Indices = NDArray[np.int32]
@@ -16,11 +18,11 @@ Indices = NDArray[np.int32]
 class Components:
     """Run i covers the flat indices `runs[i, 0]` up to `runs[i, 1]`, and has `labels[i]`."""
 
-    def __init__(self, cost: Costs) -> None:
+    def __init__(self, cost: Costs, blocked: int = INSCRIBED) -> None:
         self._width = cost.shape[1]
-        self.runs = _find_runs(cost).reshape(-1, 2)
+        self.runs = _find_runs(cost, np.uint8(blocked)).reshape(-1, 2)
         self.labels = np.arange(len(self.runs), dtype=np.int32)
-        self.count = _join_runs(self.runs, self._width, self.labels)
+        _join_runs(self.runs, self._width, self.labels)
 
     def label(self, cell: tuple[int, int]) -> int:
         """The component of a passable column and row."""
@@ -41,31 +43,47 @@ class Components:
         return cells[self.labels[self.runs.ravel().searchsorted(indices, "right") // 2] == label]
 
 
+class Connections:
+    """A costmap's components, each kind labelled when it is first needed."""
+
+    def __init__(self, cost: Costs) -> None:
+        self._cost = cost
+
+    @cached_property
+    def for_robot(self) -> Components:
+        return Components(self._cost)
+
+    @cached_property
+    def for_point(self) -> Components:
+        """Those of a robot with no radius, which tell a narrow gap from a wall."""
+        return Components(self._cost, LETHAL)
+
+
 @helper
-def _mark_edges(costs: Costs, edges: NDArray[np.uint8]) -> int:
+def _mark_edges(costs: Costs, blocked: np.uint8, edges: NDArray[np.uint8]) -> int:
     """Set `edges[i]` where a run begins or ends just before cell i, and count them."""
     width = len(costs)
-    edges[0], edges[width] = costs[0] < INSCRIBED, costs[width - 1] < INSCRIBED
+    edges[0], edges[width] = costs[0] < blocked, costs[width - 1] < blocked
     count = np.uint16(edges[0] + edges[width])
     for column in range(width - 1):
-        edge = (costs[column] < INSCRIBED) != (costs[column + 1] < INSCRIBED)
+        edge = (costs[column] < blocked) != (costs[column + 1] < blocked)
         edges[column + 1] = edge
         count = np.uint16(count + edge)
     return int(count)
 
 
 @kernel
-def _find_runs(cost: Costs) -> Indices:
+def _find_runs(cost: Costs, blocked: np.uint8) -> Indices:
     height, width = cost.shape
     words = np.zeros(width // 8 + 1, np.uint64)  # edges are rare: skip eight cells at a time
     edges = words.view(np.uint8)
     total = 0
     for row in range(height):
-        total += _mark_edges(cost[row], edges)
+        total += _mark_edges(cost[row], blocked, edges)
     bounds = np.empty(total + 1, np.int32)
     found = 0
     for row in range(height):
-        _mark_edges(cost[row], edges)
+        _mark_edges(cost[row], blocked, edges)
         for word in range(len(words)):
             if words[word]:
                 for column in range(8 * word, 8 * word + 8):
@@ -83,8 +101,8 @@ def _root(parents: Indices, run: int) -> int:
 
 
 @kernel
-def _join_runs(runs: Indices, width: int, parents: Indices) -> int:
-    """Union-find. Leaves labels from 0 in `parents`, and returns how many there are."""
+def _join_runs(runs: Indices, width: int, parents: Indices) -> None:
+    """Union-find. Leaves labels, counted from 0, in `parents`."""
     earlier = 0
     for run in range(len(runs)):
         first, end = runs[run, 0] - width, runs[run, 1] - width  # the cells in the row before
@@ -102,4 +120,3 @@ def _join_runs(runs: Indices, width: int, parents: Indices) -> int:
             count += 1
         else:
             parents[run] = parents[parents[run]]
-    return count

@@ -12,7 +12,7 @@ from astar_planner.maps.inflation import INSCRIBED, ROUNDING
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
-from astar_planner.planning.search import Cell
+from astar_planner.planning.heuristics import Cell
 
 JOIN_REACH = 2.2  # takes in the centres of the eight cells around a point's own
 

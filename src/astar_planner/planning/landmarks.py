@@ -4,6 +4,7 @@ By the triangle inequality, cost(a, b) >= |cost(landmark, a) - cost(landmark, b)
 true while no cell costs less than when the tables were built.
 """
 
+import contextlib
 import threading
 from dataclasses import replace
 
@@ -17,17 +18,20 @@ from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components, Indices
-from astar_planner.planning.search import NO_TABLES, Cell, Search, Tables
+from astar_planner.planning.heuristics import NO_TABLES, Tables
+from astar_planner.planning.search import Search
 from astar_planner.settings import Settings
 
 MAX_BYTES = 256_000_000
+CACHE_LINE = 64  # bytes
+CHUNK = 1 << 15  # cells converted at a time, which keeps the temporary arrays small
 
 
 def table_count(settings: Settings, cells: int) -> int:
     """How many tables a map of this size gets. Dijkstra's search has no use for any."""
-    if settings.heuristic == "zero":
-        return 0
-    return min(settings.landmarks, MAX_BYTES // (4 * cells))
+    fit = MAX_BYTES // (4 * cells)
+    whole_vectors = fit // 8 * 8 or fit
+    return 0 if settings.heuristic == "zero" else min(settings.landmarks, whole_vectors)
 
 
 class Landmarks:
@@ -35,7 +39,7 @@ class Landmarks:
 
     def __init__(self, costmap: Costmap) -> None:
         self.tables = NO_TABLES
-        self._layers = costmap.layers
+        self._settings = costmap.layers.settings
         self._floor = costmap.without_marks()
         np.minimum(self._floor, INSCRIBED, out=self._floor)
         self._discarded = threading.Event()
@@ -43,12 +47,10 @@ class Landmarks:
     def build(self) -> None:
         """Compute the tables. Any thread may call it; it mostly runs without the GIL."""
         settings = replace(
-            self._layers.settings, heuristic_weight=1, max_iterations=0, max_planning_time=0
+            self._settings, heuristic_weight=1, max_iterations=0, max_planning_time=0
         )
-        try:
+        with contextlib.suppress(PlanningError):  # the budget's, once discarded
             self.tables = _build_tables(self._floor, settings, Budget(settings, self._discarded))
-        except PlanningError:
-            return  # discarded
 
     def discard(self) -> None:
         """End a build that is under way."""
@@ -56,47 +58,61 @@ class Landmarks:
 
     def hold_for(self, costmap: Costmap, changed: list[Window]) -> bool:
         """Whether the tables still never overestimate, and are the ones that the settings want."""
-        old, new = self._layers, costmap.layers
+        old, new, cost = self._settings, costmap.layers.settings, costmap.cost
         return (
-            new.grid.same_geometry(old.grid)
-            and new.settings.cost_travel_multiplier == old.settings.cost_travel_multiplier
-            and new.settings.connectivity == old.settings.connectivity
-            and table_count(new.settings, self._floor.size)
-            == table_count(old.settings, self._floor.size)
-            and not any((costmap.cost[window] < self._floor[window]).any() for window in changed)
+            cost.shape == self._floor.shape
+            and new.cost_travel_multiplier >= old.cost_travel_multiplier
+            and new.connectivity == old.connectivity
+            and table_count(new, cost.size) == table_count(old, cost.size)
+            and not any((cost[window] < self._floor[window]).any() for window in changed)
         )
 
 
 def _build_tables(cost: Costs, settings: Settings, budget: Budget) -> Tables:
-    """Each landmark is the cell farthest from those before it. Every component gets its own."""
-    components = Components(cost)
-    search = Search(cost, settings)
-    costs = np.zeros((table_count(settings, cost.size), cost.size), np.uint32)
-    if not components.count:
-        return Tables(costs, 0)
+    """Flood from one landmark after another. Each component has its own, in the same tables."""
+    components, search = Components(cost), Search(cost, settings)
+    costs = _aligned_zeros(cost.size, table_count(settings, cost.size))
+    if not len(components.runs):
+        return Tables(costs, 1)
+    chunks = [slice(first, first + CHUNK) for first in range(0, cost.size, CHUNK)]
     _, first_runs = np.unique(components.labels, return_index=True)
     seeds = components.runs[first_runs, 0].astype(np.int64)
-    shift = 0
-    for index in range(-1, len(costs)):
-        rows, columns = np.divmod(seeds, cost.shape[1])
-        search.flood(list(zip(columns.tolist(), rows.tolist(), strict=True)), budget)
-        found = search.costs_so_far().ravel()
-        if index < 0:
-            shift = max(int(2 * found.max()).bit_length() - 32, 0)
-        costs[max(index, 0)] = found.clip(0) >> shift
-        _find_farthest(costs[: max(index, 0) + 1], components.runs, components.labels, seeds)
-    return Tables(costs, shift)
+
+    # The first flood, from anywhere, only finds the scale and the first landmark.
+    unit = 0
+    for landmark in (0, *range(costs.shape[1])):
+        search.flood(np.column_stack(np.divmod(seeds, cost.shape[1])[::-1]), budget)
+        if not unit:
+            farthest_apart = 2 * max(int(search.costs_so_far(chunk).max()) for chunk in chunks)
+            unit = max(farthest_apart // 2**31 + 1, 1024)
+        for chunk in chunks:
+            costs[chunk, landmark] = search.costs_so_far(chunk) // unit
+        _choose_next(costs, landmark + 1, components.runs, components.labels, seeds)
+    return Tables(costs, unit)
+
+
+def _aligned_zeros(cells: int, count: int) -> NDArray[np.int32]:
+    """An array in which no cell's row straddles two cache lines needlessly."""
+    memory = np.zeros(4 * cells * count + CACHE_LINE, np.uint8)
+    first = -memory.ctypes.data % CACHE_LINE
+    return memory[first : first + 4 * cells * count].view(np.int32).reshape(cells, count)
 
 
 @kernel
-def _find_farthest(
-    costs: NDArray[np.uint32], runs: Indices, labels: Indices, farthest: NDArray[np.int64]
+def _choose_next(
+    costs: NDArray[np.int32], count: int, runs: Indices, labels: Indices, chosen: NDArray[np.int64]
 ) -> None:
-    best = np.full(len(farthest), -1)
+    """In each component, the cell far from the nearest landmark and far from all of them.
+
+    A landmark helps the trips that head toward or away from it, so the rim is the best place.
+    """
+    best = np.full(len(chosen), -1.0)
     for run in range(len(runs)):
         for cell in range(runs[run, 0], runs[run, 1]):
-            nearest = costs[0, cell]
-            for landmark in range(1, len(costs)):
-                nearest = min(nearest, costs[landmark, cell])
-            if nearest > best[labels[run]]:
-                best[labels[run]], farthest[labels[run]] = nearest, cell
+            nearest, total = costs[cell, 0], 0
+            for landmark in range(count):
+                nearest = min(nearest, costs[cell, landmark])
+                total += costs[cell, landmark]
+            merit = nearest * float(total) ** 3
+            if merit > best[labels[run]]:
+                best[labels[run]], chosen[labels[run]] = merit, cell

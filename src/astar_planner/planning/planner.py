@@ -13,12 +13,14 @@ from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import path_check
+from astar_planner.planning.astar import Cells
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components
+from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, centre
+from astar_planner.planning.heuristics import NO_TABLES
 from astar_planner.planning.landmarks import Landmarks, table_count
 from astar_planner.planning.plan import Plan, joined
-from astar_planner.planning.search import NO_TABLES, Cells, Search
+from astar_planner.planning.search import Search
 from astar_planner.planning.shaping import (
     centres_between,
     polyline_length,
@@ -26,7 +28,7 @@ from astar_planner.planning.shaping import (
     route_cost,
     smoothed,
 )
-from astar_planner.planning.smoothing import Floor
+from astar_planner.planning.smoothing import Floor, Path
 from astar_planner.planning.trip import Pose, Trip, TripFinder, checked_pose
 from astar_planner.settings import Settings
 
@@ -40,10 +42,12 @@ class Planner:
     """
 
     def __init__(self, grid: Grid, settings: Settings | None = None) -> None:
+        warm_up()  # so that compiling never counts against a plan's limits
         self.revision = 0  # grows whenever anything that plans depend on changes
         self._map = Costmap(Layers(grid, settings or Settings()))
         self._search = Search(self._map.cost, self.settings)
-        self._components: Components | None = Components(self._map.cost)
+        self._connections = Connections(self._map.cost)
+        _ = self._connections.for_robot  # now, so that the first plan's work follows its trip
         self._landmarks: Landmarks | None = None
 
     @property
@@ -115,45 +119,41 @@ class Planner:
         allow_beyond_map: bool = False,
     ) -> Plan:
         start, goal = checked_pose("start", start), checked_pose("goal", goal)
-        self._components = self._components or Components(self._map.cost)
-        finder = TripFinder(self._map, self._components, tolerance, budget)
+        finder = TripFinder(self._map, self._connections, tolerance, budget)
         trip = finder.find(start, goal, allow_beyond_map)
-        end, cells = self._route(trip, budget)
+        trip, cells = self._search_route(trip, budget)
         cost = route_cost(self._map.cost, cells, self.settings.cost_travel_multiplier)
-
-        path = centres_between(trip.start.point, cells, end.point)
-        if self.settings.smooth:
-            path = smoothed(self._floor(), path, cost)
-        if len(trip.way_out):
-            path = np.concatenate([trip.way_out[:-1], path])
-
-        poses = poses_along(self.grid, path, start[2] if len(start) == 3 else 0.0)
-        partial = end != trip.goal or trip.beyond_map
-        poses[0, :2] = start[:2]  # as given, not as rounded on the way through cells
-        if not partial:
-            given = slice(2 if trip.goal_offset else 0, len(goal))
-            poses[-1, given] = goal[given]
+        path = self._shape_path(trip, cells, cost)
         return Plan(
-            poses=poses,
+            poses=poses_along(
+                self.grid, path, start, () if trip.partial else goal, trip.goal_offset
+            ),
             cells=cells,
             cost=cost * self.grid.resolution,
             length=polyline_length(path) * self.grid.resolution,
             expansions=budget.expansions,
             goal_offset=trip.goal_offset,
-            partial=partial,
+            partial=trip.partial,
             way_out=max(len(trip.way_out) - 1, 0),
         )
 
-    def _route(self, trip: Trip, budget: Budget) -> tuple[End, Cells]:
+    def _search_route(self, trip: Trip, budget: Budget) -> tuple[Trip, Cells]:
+        """The route, and the trip as far as it got."""
         tables = self._landmarks.tables if self._landmarks else NO_TABLES
-        end = trip.goal
         try:
-            self._search.find(trip.start.cell, end.cell, budget, tables)
+            self._search.find(trip.start.cell, trip.goal.cell, tables, budget)
         except PlanningError as error:
             if error.reason is Reason.CANCELLED or not self.settings.allow_partial:
                 raise
-            end = End(centre(self._search.nearest()), self._search.nearest())
-        return end, self._search.route_to(end.cell)
+            nearest = self._search.nearest()
+            trip = trip._replace(goal=End(centre(nearest), nearest), partial=True)
+        return trip, self._search.route_to(trip.goal.cell)
+
+    def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
+        path = centres_between(trip.start.point, cells, trip.goal.point)
+        if self.settings.smooth:
+            path = smoothed(self._floor(), path, cost)
+        return np.concatenate([trip.way_out[:-1], path]) if len(trip.way_out) else path
 
     def _tolerance(self, asked: float | None) -> float:
         try:
@@ -214,7 +214,7 @@ class Planner:
         else:
             self._search = Search(self._map.cost, layers.settings)
         if changed:
-            self._components = None
+            self._connections = Connections(self._map.cost)
         if self._landmarks and not self._landmarks.hold_for(self._map, changed):
             self._landmarks.discard()
             self._landmarks = None
@@ -244,13 +244,21 @@ class Planner:
         return self._landmarks
 
 
+_warming = threading.RLock()
+_warmed = False
+
+
 def warm_up() -> None:
-    """Compile or load every kernel, so that no later call waits for one."""
-    data = np.zeros((12, 12), np.int8)
-    data[0] = 100
-    planner = Planner(Grid(data, 0.1), Settings(max_planning_time=0, landmarks=1))
-    planner.update(Grid(data.T, 0.1))
-    planner.set_keepout(Grid([[100]], 0.1))
-    planner.prepare()
-    poses = planner.plan((0.15, 0.5), (1.0, 1.0)).poses
-    planner.blocked_segments(poses)
+    """Compile or load every kernel, once, so that no later call waits for one."""
+    global _warmed
+    with _warming:
+        if _warmed:
+            return
+        _warmed = True  # already, because the planner below calls this too
+        data = np.zeros((12, 12), np.int8)
+        data[0] = 100
+        planner = Planner(Grid(data, 0.1), Settings(max_planning_time=0, landmarks=1))
+        planner.update(Grid(data.T, 0.1))
+        planner.set_keepout(Grid([[100]], 0.1))
+        planner.prepare()
+        planner.blocked_segments(planner.plan((0.15, 0.5), (1.0, 1.0)).poses)

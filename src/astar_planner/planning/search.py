@@ -1,8 +1,6 @@
 """A search over one costmap: its memory, and the batches that keep it within a budget."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,27 +8,15 @@ from numpy.typing import NDArray
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
-from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Graph, Heuristic, Queue
+from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Cells, Graph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.moves import MOVES, NO_MOVE, find_moves, step_costs, successor_table
+from astar_planner.planning.heuristics import NO_HEURISTIC, Cell, Tables, heuristic_to
+from astar_planner.planning.moves import MOVES, find_moves, step_costs, successor_table
 from astar_planner.settings import Settings
-
-Cell = tuple[int, int]  # column, row
-Cells = NDArray[np.int64]
 
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
 SLACK = 9e-5
-
-
-class Tables(NamedTuple):
-    """`costs[landmark, cell] << shift` is the least cost between them, rounded down."""
-
-    costs: NDArray[np.uint32]
-    shift: int
-
-
-NO_TABLES = Tables(np.zeros((0, 0), np.uint32), 0)
-ACTIVE = 4
+WIDEST_BUCKET = UNIT // 2  # wider ones reopen more cells than their locality saves
 
 
 class Search:
@@ -54,119 +40,81 @@ class Search:
         self._dearest_step = int(self._graph.steps[-1, -1])
         self._scores = np.zeros(cost.size, np.int64)  # untouched pages cost no time or memory
         self._bottom = self._top = 0
-        self._entries = np.empty((0, 2), np.uint32)
-        self._state = np.zeros(6, np.int64)
+        heads, places, beneath = (np.empty(BUCKETS, np.uint32) for _ in range(3))
+        self._queue = Queue(heads, places, beneath, np.zeros(6, np.int64), 0)
 
     def refresh(self, window: Window) -> None:
         around = window.grown(1, self.cost.shape)
         find_moves(self.cost, self._settings.cost_travel_multiplier, self.moves, around)
 
-    def find(self, start: Cell, goal: Cell, budget: Budget, tables: Tables = NO_TABLES) -> None:
+    def find(self, start: Cell, goal: Cell, tables: Tables, budget: Budget) -> None:
         """Search between two connected cells. At a limit the budget raises; see `nearest`."""
-        name, weight = self._settings.heuristic, self._settings.heuristic_weight
-        chosen = np.empty(0, np.int64)
-        least = 0
-        if len(tables.costs):
-            name = "octile" if self._settings.connectivity == 8 else "manhattan"
-            gaps = np.abs(
-                tables.costs[:, self._index(start)].astype(np.int64)
-                - tables.costs[:, self._index(goal)]
-            )
-            chosen = np.argsort(-gaps)[:ACTIVE]
-            least = int(gaps.max()) << tables.shift
-        diagonal = int(self._graph.steps[1, 0])
-        per_long, per_short = {
-            "octile": (UNIT, diagonal - UNIT),
-            "manhattan": (UNIT, UNIT),
-            "chebyshev": (UNIT, 0),
-        }.get(name, (0, 0))
-        heuristic = Heuristic(
-            *goal, weight, name == "euclidean", per_long, per_short, *tables, chosen
-        )
-        least = max(least, int(math.dist(start, goal) * UNIT))
-        width = max(
-            least * SLACK / 2 if name != "euclidean" else UNIT / 8,
-            2 * ((weight - 1) * least + (weight + 1) * self._dearest_step) / BUCKETS,
-        )
-        self._run(
-            [start],
-            heuristic,
-            min(width, max(UNIT / 4, width / 64)),
-            SLACK if weight == 1 else 0.0,
-            budget,
-        )
+        heuristic = heuristic_to(goal, self._settings, tables)
+        greed = self._settings.heuristic_weight - 1
+        distance = math.dist(start, goal) * UNIT
+        # A heuristic that is exact on open floor makes whole areas tie with the best route.
+        # They are skipped only if the last bucket is narrower than the slack.
+        width = distance * SLACK / 2 if heuristic.per_shorter_side else WIDEST_BUCKET
+        width = max(min(width, WIDEST_BUCKET), self._narrowest_bucket(greed, distance))
+        self._raise_top()
+        slack = 1.0 if greed else 1 + SLACK
+        rules = Rules(self._top, self._bottom, goal[1] * self._graph.width + goal[0], slack, greed)
+        self._run(np.array([start]), heuristic, rules, width, budget)
 
-    def flood(self, seeds: Sequence[Cell], budget: Budget) -> None:
+    def flood(self, seeds: Cells, budget: Budget) -> None:
         """Find the least cost from the nearest seed to every cell; see `costs_so_far`."""
-        width = max(UNIT, 2 * self._dearest_step / BUCKETS)
-        nowhere = Heuristic(0, 0, 1.0, False, 0, 0, *NO_TABLES, np.empty(0, np.int64))
-        self._run(seeds, nowhere, width, math.nan, budget)
+        self._raise_top()
+        width = max(UNIT, self._narrowest_bucket(0, 0))
+        self._run(seeds, NO_HEURISTIC, Rules(self._top, self._bottom, -1, 1.0, 0.0), width, budget)
 
     def route_to(self, cell: Cell) -> Cells:
-        """The last search's route to a cell that it reached, as `(M, 2)` column and row."""
-        return astar.trace(self._scores, self._graph.width, self._index(cell))
+        """The last search's route to a cell that it reached."""
+        return astar.trace(self._scores, self._top, self._graph.width, *cell)
 
     def nearest(self) -> Cell:
         """The cell nearest to its goal among those that the last search expanded."""
-        row, column = divmod(int(self._state[astar.NEAREST]), self._graph.width)
+        row, column = divmod(int(self._queue.state[astar.NEAREST]), self._graph.width)
         return column, row
 
-    def costs_so_far(self, rows: slice = slice(None)) -> NDArray[np.int64]:
-        """The last search's cost to each cell, UNIT to a cell; -1 where it did not reach."""
-        scores = self._scores.reshape(self.cost.shape)[rows]
+    def costs_so_far(self, cells: slice = slice(None)) -> NDArray[np.int64]:
+        """The last search's cost to each cell, by flat index; -1 where it did not reach."""
+        scores = self._scores[cells]
         return np.where(scores > self._bottom, self._top - (scores & ~FLAGS), -1)
 
     def expanded(self) -> NDArray[np.bool_]:
         """Which cells the last search expanded."""
-        closed = (self._scores > self._bottom) & (self._scores & astar.CLOSED != 0)
-        return np.asarray(closed.reshape(self.cost.shape))
+        closed = self._scores > self._bottom
+        closed[closed] = self._scores[closed] & astar.CLOSED != 0
+        return closed.reshape(self.cost.shape)
 
-    def _index(self, cell: Cell) -> int:
-        return cell[1] * self._graph.width + cell[0]
-
-    def _run(
-        self,
-        seeds: Sequence[Cell],
-        heuristic: Heuristic,
-        width: float,
-        slack: float,
-        budget: Budget,
-    ) -> None:
-        heads, shift = np.zeros(BUCKETS, np.uint32), int(math.log2(width))
-        self._raise_top()
-        self._reserve(len(seeds) + 1)
-        for entry, (column, row) in enumerate(seeds, 1):
-            self._scores[self._index((column, row))] = self._top | NO_MOVE
-            self._entries[entry] = row << 16 | column, entry - 1
-        heads[0] = len(seeds)
-        self._state[:] = 0, len(seeds), 0, len(seeds) + 1, self._index(seeds[0]), 2**62
-        finished = False
-        while not finished:
-            batch = budget.next_batch()
-            self._reserve(int(self._state[astar.USED]) + batch * len(MOVES))
-            queue = Queue(heads, self._entries, self._state, shift)
-            expanded, finished = astar.expand(
-                self._graph,
-                heuristic,
-                queue,
-                self._scores,
-                self._top,
-                self._bottom,
-                1 + slack,
-                batch,
-            )
-            budget.expansions += expanded
+    def _narrowest_bucket(self, greed: float, distance: float) -> float:
+        """The ring should span all the estimates that can be in the queue at once."""
+        step = self._dearest_step + astar.LONGEST_JUMP * UNIT
+        return 2 * (greed * distance + (greed + 2) * step) / BUCKETS
 
     def _raise_top(self) -> None:
-        """Put this search's scores above every earlier one's."""
+        """Put the next search's scores above every earlier one's."""
         span = (self.cost.size + 1) * self._dearest_step
         if self._top + span >= 2**63 - UNIT:
             self._scores[:] = self._top = 0
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
-    def _reserve(self, count: int) -> None:
-        if count > len(self._entries):
-            grown = np.empty((2 * count, 2), np.uint32)
-            used = int(self._state[astar.USED])
-            grown[:used] = self._entries[:used]
-            self._entries = grown
+    def _run(
+        self, seeds: Cells, heuristic: Heuristic, rules: Rules, bucket_width: float, budget: Budget
+    ) -> None:
+        self._make_room(len(seeds) + 1, shift=int(math.log2(bucket_width)))
+        astar.begin(self._queue, self._scores, self._top, self._graph.width, seeds)
+        while True:
+            expanded, finished = astar.expand(
+                self._graph, heuristic, self._queue, rules, self._scores, *budget.next_batch()
+            )
+            budget.expansions += expanded
+            if finished:
+                return
+            self._make_room(self._queue.state[astar.USED], self._queue.shift)
+
+    def _make_room(self, used: int, shift: int) -> None:
+        heads, places, beneath, state, _ = self._queue
+        if used + len(MOVES) > len(places):
+            places, beneath = np.resize(places, 2 * used), np.resize(beneath, 2 * used)
+        self._queue = Queue(heads, places, beneath, state, shift)

@@ -1,12 +1,15 @@
 """From a route of cells to poses. A `Path` holds complex points, column + row j, in cells."""
 
+import cmath
+from collections.abc import Sequence
+
 import numpy as np
 
 from astar_planner.maps.clearance import Point
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import Costs
+from astar_planner.planning.astar import Cells
 from astar_planner.planning.moves import step_costs
-from astar_planner.planning.search import Cells
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
     Floor,
@@ -63,11 +66,19 @@ def smoothed(floor: Floor, route: Path, cost: float) -> Path:
     return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
 
 
-def poses_along(grid: Grid, path: Path, yaw: float) -> Points:
-    """`(N, 3)` poses in the map's frame that head along `path`. A lone pose has `yaw`."""
+def poses_along(
+    grid: Grid, path: Path, start: Sequence[float], goal: Sequence[float], goal_offset: float
+) -> Points:
+    """`(N, 3)` poses in the map's frame that head along `path`.
+
+    The ends are as given, not as rounded on the way through cells. `goal` may be empty.
+    """
     poses = np.empty((len(path), 3))
-    poses[:, :2] = xy = grid.to_world(path.view(np.float64).reshape(-1, 2))
-    steps = xy[1:] - xy[:-1]
-    poses[:-1, 2] = np.arctan2(steps[:, 1], steps[:, 0])
-    poses[-1, 2] = poses[-2, 2] if len(path) > 1 else yaw
+    poses[:, :2] = grid.to_world(path.view(np.float64).reshape(-1, 2))
+    steps = (path[1:] - path[:-1]) * cmath.rect(1, grid.origin[2])
+    poses[:-1, 2] = np.arctan2(steps.imag, steps.real)
+    poses[-1, 2] = poses[-2, 2] if len(path) > 1 else (*start, 0.0)[2]
+    poses[0, :2] = start[:2]
+    given = slice(2 if goal_offset else 0, len(goal))
+    poses[-1, given] = goal[given]
     return poses

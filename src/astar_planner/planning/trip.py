@@ -12,7 +12,7 @@ from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.inflation import UNKNOWN
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components
+from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import JOIN_REACH, End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import is_occupied, way_out
@@ -28,7 +28,7 @@ class Trip(NamedTuple):
     start: End
     goal: End
     goal_offset: float  # m
-    beyond_map: bool
+    partial: bool  # it ends short of the goal
 
 
 def checked_pose(name: str, pose: Pose) -> tuple[float, ...]:
@@ -49,9 +49,10 @@ class TripFinder:
     """Joins a start and a goal to one component of a costmap. `tolerance` is in metres."""
 
     def __init__(
-        self, costmap: Costmap, components: Components, tolerance: float, budget: Budget
+        self, costmap: Costmap, connections: Connections, tolerance: float, budget: Budget
     ) -> None:
-        self._costmap, self._components, self._budget = costmap, components, budget
+        self._costmap, self._connections, self._budget = costmap, connections, budget
+        self._components = connections.for_robot
         self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
         self._tolerance = tolerance / self._grid.resolution
 
@@ -106,7 +107,7 @@ class TripFinder:
             for each in (last, *joins(costmap, goal)):
                 if self._label(each) in starts:
                     return starts[self._label(each)], each
-            raise self._no_path(first.point, goal)
+            raise self._no_path(first, last)
         for label, each in starts.items():
             last = moved_goal(costmap, self._components, label, goal, self._tolerance, self._budget)
             if last:
@@ -155,14 +156,14 @@ class TripFinder:
         nearby = cost[Window.around(point, self._costmap.radius, cost.shape)]
         return _UNKNOWN_HINT if (nearby == UNKNOWN).any() else ""
 
-    def _no_path(self, start: Point, goal: Point) -> PlanningError:
-        settings = self._settings
+    def _no_path(self, start: End, goal: End) -> PlanningError:
+        settings, label = self._settings, self._connections.for_point.label
+        cause = "the goal is walled off"
+        if label(start.cell) == label(goal.cell):
+            cause = f"every gap is too narrow for robot_radius {settings.robot_radius:g} m"
         hint = _UNKNOWN_HINT if not settings.allow_unknown and self._grid.has_unknown else ""
-        return PlanningError(
-            Reason.NO_PATH,
-            f"no route joins {self._named(start)} and {self._named(goal)}: the goal is walled "
-            f"off, or every gap is too narrow for robot_radius {settings.robot_radius:g} m{hint}",
-        )
+        ends = f"{self._named(start.point)} and {self._named(goal.point)}"
+        return PlanningError(Reason.NO_PATH, f"no route joins {ends}: {cause}{hint}")
 
 
 _UNKNOWN_HINT = "; unknown cells count as obstacles unless allow_unknown is true"

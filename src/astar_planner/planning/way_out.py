@@ -1,31 +1,35 @@
 """The way out for a robot parked too near an obstacle. Units are cells.
 
-It is the planner in miniature: a window around the robot is inflated by the little clearance that
-the robot has, less a cell, and searched for the nearest cell that is passable on the real costmap.
+Where no straight line will do, it is the planner in miniature: a window around the robot is
+inflated by the little clearance that the robot has, less a cell, and searched for the nearest
+cell that is passable on the real costmap.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
-from astar_planner.maps.clearance import Point, clearance, clearances
+from astar_planner.maps.clearance import Point, clearance, is_clear
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Points
-from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Costs, Inflation
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Inflation
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.ends import End, centre
+from astar_planner.planning.heuristics import Cell
 from astar_planner.planning.search import Search
 from astar_planner.planning.shaping import centres_between, polyline_length
-from astar_planner.planning.smoothing import Floor, Path, round_corners, straighten
+from astar_planner.planning.smoothing import LONGEST_STEP, Floor, Path, round_corners, straighten
 from astar_planner.settings import Settings
 
 SHORTEST = Settings(cost_travel_multiplier=0)
-HALF_DIAGONAL = math.sqrt(0.5)  # the floor begins up to this far before a passable centre
+HALF_DIAGONAL = math.sqrt(0.5)
+NUDGE = 1e-4  # a start may touch a wall, so a way out is judged from this far along it
 
 
 def is_occupied(costmap: Costmap, point: Point) -> bool:
-    return bool(costmap.occupied(Window.around(point, -1, costmap.cost.shape)).all())
+    return bool(costmap.occupied(Window.at(point)).all())
 
 
 def way_out(
@@ -33,14 +37,15 @@ def way_out(
 ) -> tuple[Path, End] | None:
     """The shortest way from a cell that is not occupied to a passable centre, and that centre."""
     limit = _longest_way(costmap, start, tolerance)
-    reach = min(limit, 2 * costmap.radius + 8)
+    reach = min(limit, costmap.radius + 8)
     while True:
-        found = _way_out_within(costmap, start, reach, budget)
-        if found and polyline_length(found[0]) <= reach:
-            return found
-        if reach >= limit:
+        path = _Surroundings(costmap, start, reach).shortest_way(budget)
+        if path is not None and polyline_length(path) <= reach:
+            cell = int(path[-1].real), int(path[-1].imag)
+            return path, End(centre(cell), cell)
+        if reach >= limit or (path is None and reach > max(costmap.cost.shape)):
             return None
-        reach = limit if reach > max(costmap.cost.shape) else min(2 * reach, limit)
+        reach = min(2 * reach, limit)
 
 
 def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float) -> bool:
@@ -48,65 +53,78 @@ def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float)
     start = float(points[0, 0]), float(points[0, 1])
     length = float(np.hypot(*np.diff(points, axis=0).T).sum())
     # The last segment may end up to a step beyond where the floor begins.
-    if length > _longest_way(costmap, start, tolerance) + 1.5:
+    if length > _longest_way(costmap, start, tolerance) + LONGEST_STEP:
         return False
-    window, walls, radius = _surroundings(costmap, start, length)
-    local = points - window.corner
-    needed = max(radius - slack, slack)
-    first = min(needed, clearance(walls, *local[0], *local[0], needed))  # a start may touch a wall
-    kept = clearances(walls, local[:-1], local[1:], needed)
-    return not is_occupied(costmap, start) and kept[0] >= first and bool((kept[1:] >= needed).all())
+    surroundings = _Surroundings(costmap, start, length)
+    local = (points - surroundings.corner).tolist()
+    return not is_occupied(costmap, start) and all(
+        surroundings.allows((ax, ay), (bx, by), slack) for (ax, ay), (bx, by) in pairwise(local)
+    )
 
 
 def _longest_way(costmap: Costmap, start: Point, tolerance: float) -> float:
-    if costmap.kept_out(Window.around(start, -1, costmap.cost.shape)).all():
+    if costmap.kept_out(Window.at(start)).all():
         return math.inf
-    return costmap.radius + tolerance + HALF_DIAGONAL
+    return max(costmap.radius + tolerance, HALF_DIAGONAL)  # its own cell's centre, at the least
 
 
-def _surroundings(costmap: Costmap, start: Point, reach: float) -> tuple[Window, Costs, float]:
-    """A window, the walls that a way out has in it, and the distance to keep from them."""
-    shape = costmap.cost.shape
-    window = Window.around(start, min(reach + costmap.radius + 1, max(shape)), shape)
-    x, y = start[0] - window.corner[0], start[1] - window.corner[1]
-    own = int(y), int(x)
-    walls = costmap.occupied(window)
+class _Surroundings:
+    """What a way out must avoid within `reach` of the start. Points count from `corner`."""
 
-    # A robot may leave a zone or unknown ground that it stands in, but not enter one.
-    zone = costmap.kept_out(window)
-    if not zone[own]:
-        walls |= zone
-    unknown = costmap.cost[window] == UNKNOWN
-    solid = walls * np.uint8(LETHAL)
-    radius = max(clearance(solid, x, y, x, y, costmap.radius + 1) - 1, 0.0)
-    if not unknown[own]:
-        rows, columns = np.ogrid[: walls.shape[0], : walls.shape[1]]
-        gaps = np.hypot((abs(columns + 0.5 - x) - 0.5).clip(0), (abs(rows + 0.5 - y) - 0.5).clip(0))
-        solid[unknown & ~walls & (gaps >= costmap.radius)] = INSCRIBED
-    return window, solid, radius
+    def __init__(self, costmap: Costmap, start: Point, reach: float) -> None:
+        window = Window.around(start, reach + costmap.radius + 1, costmap.cost.shape)
+        self.corner = window.corner
+        self._start = x, y = start[0] - self.corner[0], start[1] - self.corner[1]
+        self._floor = costmap.cost[window] < INSCRIBED
+        self._walls = costmap.occupied(window) * np.uint8(LETHAL)
+        self._radius = max(clearance(self._walls, x, y, x, y, costmap.radius + 1) - 1, 0.0)
 
+        # A robot may leave a zone or unknown ground that it stands in, but not enter one.
+        own = int(y), int(x)
+        zone, unknown = costmap.kept_out(window), costmap.cost[window] == UNKNOWN
+        rows, columns = np.ogrid[: zone.shape[0], : zone.shape[1]]
+        dx, dy = (abs(columns + 0.5 - x) - 0.5).clip(0), (abs(rows + 0.5 - y) - 0.5).clip(0)
+        beyond_robot = dx**2 + dy**2 >= costmap.radius**2
+        closed = (zone & ~zone[own]) | (unknown & ~unknown[own] & beyond_robot)
+        self._closed = closed * np.uint8(LETHAL)
 
-def _way_out_within(
-    costmap: Costmap, start: Point, reach: float, budget: Budget
-) -> tuple[Path, End] | None:
-    window, cost, radius = _surroundings(costmap, start, reach)
-    Inflation(radius, max(cost.shape)).apply(cost)
-    left, low = window.corner
-    search = Search(cost, SHORTEST)
-    search.flood([(int(start[0]) - left, int(start[1]) - low)], budget)
+    def allows(self, a: Point, b: Point, slack: float = 0.0) -> bool:
+        share = NUDGE / max(math.dist(a, b), NUDGE)
+        a = a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])
+        return is_clear(self._walls, a, b, self._radius - slack) and is_clear(self._closed, a, b, 0)
 
-    distances = search.costs_so_far()
-    rows, columns = np.nonzero((distances >= 0) & (costmap.cost[window] < INSCRIBED))
-    if not len(rows):
-        return None
-    # A route over the grid is up to 8 % longer than its straightened self, so compare those.
-    floor = Floor(cost, search.moves, 0.0)
-    by_grid = distances[rows, columns]
-    straight = np.hypot(columns + left + 0.5 - start[0], rows + low + 0.5 - start[1])
-    close = np.flatnonzero(by_grid <= 1.09 * by_grid.min())
-    best = close[straight[close].argmin()]
-    cell = int(columns[best]), int(rows[best])
-    route = centres_between((start[0] - left, start[1] - low), search.route_to(cell), centre(cell))
-    path = round_corners(floor, straighten(floor, route), 0.0) + complex(left, low)
-    exit_cell = cell[0] + left, cell[1] + low
-    return path, End(centre(exit_cell), exit_cell)
+    def shortest_way(self, budget: Budget) -> Path | None:
+        """Points on the map about a cell apart, from the start to a passable centre."""
+        budget.check()
+        exits = np.argwhere(self._floor)[:, ::-1]
+        if not len(exits):
+            return None
+        distances = np.hypot(*(exits + 0.5 - self._start).T)
+        cost = self._walls.copy()
+        Inflation(self._radius, max(cost.shape)).apply(cost)
+        search = Search(np.maximum(cost, self._closed), SHORTEST)
+        floor = Floor(search.cost, search.moves, 0.0)
+
+        cell: Cell = tuple(exits[distances.argmin()].tolist())
+        if self.allows(self._start, centre(cell)):
+            corners = np.array([complex(*self._start), complex(*centre(cell))])
+        else:
+            search.flood(np.array([self._start], np.int64), budget)
+            by_grid = search.costs_so_far().reshape(cost.shape)[self._floor]
+            if by_grid.max() < 0:
+                return None
+            # A route over the grid is up to 8.3 % longer than its straightened self.
+            close = (by_grid >= 0) & (by_grid <= 1.083 * by_grid[by_grid >= 0].min())
+            cell = tuple(exits[close][distances[close].argmin()].tolist())
+            route = centres_between(self._start, search.route_to(cell), centre(cell))
+            corners = self._taut(straighten(floor, route))
+        return round_corners(floor, corners, 0.0) + complex(*self.corner)
+
+    def _taut(self, corners: Path) -> Path:
+        """The start lies off the safe floor that `straighten` keeps to, so skip on from it here."""
+        first = 1
+        while first + 1 < len(corners) and self.allows(
+            self._start, (corners[first + 1].real, corners[first + 1].imag)
+        ):
+            first += 1
+        return np.append(corners[0], corners[first:])

@@ -1,0 +1,49 @@
+"""Lower bounds on the cost to the goal, in the form that the A* loop evaluates."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.planning.astar import UNIT, Heuristic
+from astar_planner.settings import Settings
+
+Cell = tuple[int, int]  # column, row
+
+
+class Tables(NamedTuple):
+    """`costs[cell, landmark] * unit` is the least cost between the two, rounded down."""
+
+    costs: NDArray[np.int32]
+    unit: int
+
+
+NO_TABLES = Tables(np.zeros((0, 0), np.int32), 0)
+NO_HEURISTIC = Heuristic(0, 0, 0.0, 0, 0, 0, NO_TABLES.costs)
+
+# Factors of the straight line, and of the longer and the shorter side of the box around it.
+_FACTORS = {
+    "euclidean": (1.0, 0.0, 0.0),
+    "octile": (0.0, 1.0, math.sqrt(2) - 1),
+    "chebyshev": (0.0, 1.0, 0.0),
+    "manhattan": (0.0, 1.0, 1.0),
+    "zero": (0.0, 0.0, 0.0),
+}
+
+
+def heuristic_to(goal: Cell, settings: Settings, tables: Tables) -> Heuristic:
+    name, weight = settings.heuristic, settings.heuristic_weight
+    if tables.costs.size:
+        # Tables come with that of an empty map, which no geometric heuristic exceeds.
+        name = "octile" if settings.connectivity == 8 else "manhattan"
+    line, longer, shorter = _FACTORS[name]
+    scale = UNIT * weight
+    return Heuristic(
+        *goal,
+        line * scale,
+        int(longer * scale),
+        int(shorter * scale),
+        int(tables.unit * weight),
+        tables.costs,
+    )
