@@ -119,15 +119,16 @@ def test_a_path_is_checked_from_the_robot_onward(domain):
 
 
 def test_a_long_search_delays_no_acknowledgement_and_can_be_cancelled(domain):
-    floor = np.zeros((4000, 4000), np.int8)
-    floor[3800, 200:] = 100  # so that the search covers all the floor before this wall
-    server = Server(domain, Grid(floor, 0.05), heuristic="zero", landmarks=0, max_planning_time=0.0)
-    probe, client = server.probe, server.clients[ComputePathToPose]
+    floor = np.zeros((3000, 3000), np.int8)
+    floor[2800, 200:] = 100  # so that each leg's search covers the whole floor
+    unlimited = {"max_planning_time": 0.0, "max_iterations": 0}
+    server = Server(domain, Grid(floor, 0.05), heuristic="zero", landmarks=0, **unlimited)
+    probe, client = server.probe, server.clients[ComputePathThroughPoses]
     shown = probe.subscribe(Path, "astar_planner/query_plan")
 
-    long = client.send(client.request([pose(199, 199)], pose(1, 1)))
+    long = client.send(client.request([pose(149, 149), pose(149, 1)] * 200, pose(1, 1)))
     outcome = long.get_result_async()
-    probe.spin_for(0.05)
+    probe.spin_for(0.3)
     short = client.send(client.request([pose(2, 1)], pose(1, 1)))
     assert not outcome.done()
     assert probe.result(long.cancel_goal_async()).goals_canceling
