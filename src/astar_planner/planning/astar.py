@@ -154,10 +154,12 @@ def expand(
         # Where the only move is straight on over level floor, make it without the queue.
         if untried == 1 << np.int64(arrival) and moves[unsigned(cell)] == LEVEL:
             step = steps[0, 2 * own_cost]
-            for _ in range(min(LONGEST_JUMP, limit - expanded)):
+            for _ in range(LONGEST_JUMP):
                 ahead = unsigned(cell + stride)
                 if moves[ahead] != LEVEL or score - step <= scores[ahead]:
                     break
+                if expanded == limit:
+                    return expanded, False
                 cell, score, expanded = cell + stride, score - step, expanded + 1
                 column, row = column + COLUMN_STEP[arrival], row + ROW_STEP[arrival]
                 scores[ahead] = score | np.int64(arrival) | CLOSED

@@ -28,19 +28,27 @@ def centre(cell: Cell) -> Point:
     return cell[0] + 0.5, cell[1] + 0.5
 
 
-def joins(costmap: Costmap, point: Point, reach: float = JOIN_REACH) -> Iterator[End]:
-    """Each way for a point to join a centre within `reach`, nearest first. None if too near."""
+def joins(costmap: Costmap, point: Point) -> list[End]:
+    """The ways for a point to join a centre, nearest first. A point that is too near has none.
+
+    That is its own cell if possible. Otherwise it may lie between two components.
+    """
     cost, radius = costmap.cost, costmap.radius
     own = int(point[0]), int(point[1])
     if cost[own[::-1]] < INSCRIBED and is_clear(cost, point, centre(own), radius):
-        yield End(point, own)
+        return [End(point, own)]
     if not is_clear(cost, point, point, radius):
-        return
+        return []
+    reach = JOIN_REACH + radius
     window = Window.around(point, reach, cost.shape)
     cells = np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner
+    ends: list[End] = []
     for cell in _nearest_first(cells, point, -1, reach):
-        if cell != own and is_clear(cost, point, centre(cell), radius):
-            yield End(point, cell)
+        if ends and math.dist(point, centre(cell)) > JOIN_REACH:
+            break
+        if is_clear(cost, point, centre(cell), radius):
+            ends.append(End(point, cell))
+    return ends
 
 
 def moved_goal(

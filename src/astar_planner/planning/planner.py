@@ -152,7 +152,7 @@ class Planner:
     def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
         path = centres_between(trip.start.point, cells, trip.goal.point)
         if self.settings.smooth:
-            path = smoothed(self._floor(), path, cost)
+            path = smoothed(self._floor(), self._map.radius, path, cost)
         return np.concatenate([trip.way_out[:-1], path]) if len(trip.way_out) else path
 
     def _tolerance(self, asked: float | None) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.maps.clearance import Point
+from astar_planner.maps.clearance import Point, is_clear
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import Costs
 from astar_planner.planning.astar import Cells
@@ -56,14 +56,31 @@ def route_cost(cost: Costs, cells: Cells, multiplier: float) -> float:
     return float(step_costs(multiplier)[diagonal, costs[1:] + costs[:-1]].sum())
 
 
-def smoothed(floor: Floor, route: Path, cost: float) -> Path:
+def smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
     """A straight and rounded path along `route`, whose cells cost `cost`."""
     if len(route) < 2:
         return route
+    if _can_skip(floor.cost, radius, *route[:3].tolist()):
+        route[1] = route[0]
+        route = route[1:]
+    if _can_skip(floor.cost, radius, *route[:-4:-1].tolist()):
+        route[-2] = route[-1]
+        route = route[:-1]
     path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     costs, _ = measure(floor, path)
     return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
+
+
+def _can_skip(cost: Costs, radius: float, end: complex, *centres: complex) -> bool:
+    """Whether an exact end may go past its own centre, which often lies behind it, to the next."""
+    if len(centres) < 2:
+        return False
+    own, following = centres
+    hooks_back = ((own - end).conjugate() * (following - own)).real < 0
+    return (hooks_back or abs(following - end) <= 1.5) and is_clear(
+        cost, (end.real, end.imag), (following.real, following.imag), radius
+    )
 
 
 def poses_along(

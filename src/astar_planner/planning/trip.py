@@ -13,7 +13,7 @@ from astar_planner.maps.inflation import UNKNOWN
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
-from astar_planner.planning.ends import JOIN_REACH, End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import is_occupied, way_out
 
@@ -67,25 +67,29 @@ class TripFinder:
         if beyond_map and not allow_beyond_map:
             raise self._outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
-        opening, first = self._leave(start)
+        if start == goal and is_clear(self._costmap.cost, start, goal, self._costmap.radius):
+            here = End(start, (int(start_x), int(start_y)))
+            return Trip(NO_WAY_OUT, here, here, 0.0, partial=False)
+
+        opening, starts = self._leave(start)
         if beyond_map:
+            first = starts[0]
             last = nearest_reachable(self._components, self._label(first), goal)
         else:
-            first, last = self._connect(first, goal)
-        return Trip(
-            opening, first, last, math.dist(goal, last.point) * self._grid.resolution, beyond_map
-        )
+            first, last = self._connect(starts, goal)
+        offset = math.dist(goal, last.point) * self._grid.resolution
+        return Trip(opening, first, last, offset, partial=beyond_map)
 
-    def _leave(self, start: Point) -> tuple[Path, End]:
+    def _leave(self, start: Point) -> tuple[Path, list[End]]:
         costmap = self._costmap
-        if first := next(joins(costmap, start, self._join_reach()), None):
-            return NO_WAY_OUT, first
+        if starts := joins(costmap, start):
+            return NO_WAY_OUT, starts
         if is_occupied(costmap, start):
             cause = "is inside an obstacle: check the robot's localisation"
         elif is_clear(costmap.cost, start, start, costmap.radius):
             cause = "is in a gap that the map's cells are too coarse for: lower robot_radius"
         elif found := way_out(costmap, start, self._tolerance, self._budget):
-            return found
+            return found[0], [found[1]]
         else:
             reach = (costmap.radius + self._tolerance) * self._grid.resolution
             cause = (
@@ -94,24 +98,18 @@ class TripFinder:
             )
         raise PlanningError(Reason.START_BLOCKED, f"the start {self._named(start)} {cause}")
 
-    def _connect(self, first: End, goal: Point) -> tuple[End, End]:
-        """A point between centres may join more than one component, so try each pair."""
-        costmap = self._costmap
-        last = next(joins(costmap, goal, self._join_reach()), None)
-        if last and self._label(last) == self._label(first):
-            return first, last
-        starts = {self._label(first): first}
-        for each in joins(costmap, first.point):
-            starts.setdefault(self._label(each), each)
-        if last:
-            for each in (last, *joins(costmap, goal)):
-                if self._label(each) in starts:
-                    return starts[self._label(each)], each
-            raise self._no_path(first, last)
-        for label, each in starts.items():
-            last = moved_goal(costmap, self._components, label, goal, self._tolerance, self._budget)
-            if last:
-                return each, last
+    def _connect(self, starts: list[End], goal: Point) -> tuple[End, End]:
+        by_label = {self._label(first): first for first in reversed(starts)}  # the nearest wins
+        if goals := joins(self._costmap, goal):
+            for last in goals:
+                if first := by_label.get(self._label(last)):
+                    return first, last
+            raise self._no_path(starts[0], goals[0])
+        for label, first in by_label.items():
+            if moved := moved_goal(
+                self._costmap, self._components, label, goal, self._tolerance, self._budget
+            ):
+                return first, moved
         tolerance = self._tolerance * self._grid.resolution
         raise PlanningError(
             Reason.GOAL_BLOCKED,
@@ -119,9 +117,6 @@ class TripFinder:
             f"place within the tolerance of {tolerance:g} m: move the goal, or raise tolerance"
             f"{self._unknown_hint(goal)}",
         )
-
-    def _join_reach(self) -> float:
-        return JOIN_REACH + self._costmap.radius
 
     def _label(self, end: End) -> int:
         return self._components.label(end.cell)
