@@ -40,18 +40,26 @@ class Inflation:
         gaps = np.maximum(2 * np.arange(self.reach + 1) - 1, 0) ** 2
         # The last entry of the table stands for "no obstacle within reach".
         far = int(min(2 * max(radius, cost_radius) + 1, 3 * longest_side) ** 2) + 1
-        self._squared_gaps = gaps.astype(np.uint16 if 2 * far < 2**16 else np.uint32)
-
-        distance = np.sqrt(np.arange(far + 1)) / 2
-        self._costs = (MAX_COST * np.exp(-decay * (distance - radius).clip(0))).astype(np.uint8)
-        self._costs[distance > cost_radius + ROUNDING] = 0
-        self._costs[distance < radius - ROUNDING] = INSCRIBED
-        self._costs[far] = 0
+        small = 2 * far < 2**16
+        self._squared_gaps = gaps.astype(np.uint16 if small else np.uint32)
+        self._row_counts = np.uint8 if small else np.uint16
+        self._costs = np.zeros(far + 1, np.uint8)
+        _fill_costs(self._costs[:far], float(radius), float(cost_radius), float(decay))
 
     def apply(self, cells: Costs) -> None:
         """Raise the cost of `cells` around those that are LETHAL or UNKNOWN, in place."""
-        rows_away = np.empty(cells.shape, self._squared_gaps.dtype)
+        rows_away = np.empty(cells.shape, self._row_counts)
         _inflate(cells, rows_away, self._squared_gaps, self._costs)
+
+
+@kernel
+def _fill_costs(costs: Costs, radius: float, cost_radius: float, decay: float) -> None:
+    for squared_half_cells in range(len(costs)):
+        distance = math.sqrt(squared_half_cells) / 2
+        if distance < radius - ROUNDING:
+            costs[squared_half_cells] = INSCRIBED
+        elif distance <= cost_radius + ROUNDING:
+            costs[squared_half_cells] = int(MAX_COST * math.exp(-decay * max(distance - radius, 0)))
 
 
 @kernel
@@ -73,8 +81,8 @@ def _inflate(
 
     padded = np.full(width + 2 * reach, far)
     vertical = padded[reach:]
-    nearest = np.empty(width, narrow)
-    for row in range(height - 1, -1, -1):
+    nearest, inflated = np.empty(width, narrow), np.empty(width, np.uint8)
+    for row in np.arange(height)[::-1]:  # under a descending range, LLVM would not vectorise
         for column in range(width):
             away = min(narrow(run[column] + 1), rows_away[row, column])
             run[column] = away
@@ -90,4 +98,6 @@ def _inflate(
                 nearest[column] = min(nearest[column], candidate)
 
         for column in range(width):
-            cells[row, column] = max(cells[row, column], costs[nearest[column]])
+            inflated[column] = costs[nearest[column]]
+        for column in range(width):  # apart from the look-ups, this vectorises
+            cells[row, column] = max(cells[row, column], inflated[column])

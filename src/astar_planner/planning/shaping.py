@@ -20,6 +20,7 @@ from astar_planner.planning.smoothing import (
 )
 
 SAME_PLACE = 1e-4  # cells
+LONGEST_SKIP = 2.5**0.5  # cells; enough to skip any centre at which a path would turn back
 MOST_ADDED_COST = 1.018  # the promise is 2 %
 
 
@@ -60,27 +61,26 @@ def smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
     """A straight and rounded path along `route`, whose cells cost `cost`."""
     if len(route) < 2:
         return route
-    if _can_skip(floor.cost, radius, *route[:3].tolist()):
-        route[1] = route[0]
-        route = route[1:]
-    if _can_skip(floor.cost, radius, *route[:-4:-1].tolist()):
-        route[-2] = route[-1]
-        route = route[:-1]
+    route = _past_nearest_centres(floor.cost, radius, route)
+    route = _past_nearest_centres(floor.cost, radius, route[::-1])[::-1]
     path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     costs, _ = measure(floor, path)
     return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
 
 
-def _can_skip(cost: Costs, radius: float, end: complex, *centres: complex) -> bool:
-    """Whether an exact end may go past its own centre, which often lies behind it, to the next."""
-    if len(centres) < 2:
-        return False
-    own, following = centres
-    hooks_back = ((own - end).conjugate() * (following - own)).real < 0
-    return (hooks_back or abs(following - end) <= 1.5) and is_clear(
-        cost, (end.real, end.imag), (following.real, following.imag), radius
-    )
+def _past_nearest_centres(cost: Costs, radius: float, route: Path) -> Path:
+    """Let an exact end skip the centres beside it, which often lie behind it."""
+    end = route.item(0)
+    while len(route) > 2:
+        following = route.item(2)
+        if abs(following - end) > LONGEST_SKIP or not is_clear(
+            cost, (end.real, end.imag), (following.real, following.imag), radius
+        ):
+            break
+        route = route[1:]
+        route[0] = end
+    return route
 
 
 def poses_along(
