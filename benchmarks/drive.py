@@ -15,7 +15,7 @@ from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BODY_RADIUS, World
 from astar_planner.demo.simulator import BuiltInSimulator
 
-MAPS = ["nav2_depot", "nav2_warehouse", "willow_garage"]
+MAPS = ["nav2_depot", "nav2_warehouse", "nav2_bench_20"]
 HEADER = (
     "| Map | Goals | Reached | With contact | Boxes | Driven (m) | Least gap (cm) |\n"
     "|---|---|---|---|---|---|---|"

@@ -54,6 +54,11 @@ def test_too_many_walls_are_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_utm_coordinates_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="move the map's origin"):
+        world_file.write_world(Grid([[0]], 1.0, (5e5, 4e6, 0)), (5e5, 4e6, 0), tmp_path)
+
+
 def test_gazebos_robot_is_the_built_in_one():
     world = robot.DATA / "world.sdf"
     assert numbers(world, ".//collision[@name='body']//radius") == [robot.BODY_RADIUS]

@@ -41,9 +41,9 @@ def test_five_goals_are_reached_with_no_contact_and_one_round_a_box():
 
 @pytest.mark.parametrize("obstacle", ["wall", "box"])
 def test_the_lidar_sees_an_obstacle_and_the_contact_sensor_fires_on_it(obstacle):
-    """On a turned map, so that this also shows the world to be where the map says."""
+    """On a far, turned map, so that this also shows the world to be where the map says."""
     data = np.pad(np.zeros((46, 38)), 2, constant_values=100)
-    grid = Grid(data, 0.05, (10.0, -5.0, 0.4))
+    grid = Grid(data, 0.05, (9000.0, -9000.0, 0.4))
     start, world = (*grid.to_world((12, 20)), 0.4), World(grid)
     with Network() as network:
         gazebo = GazeboSimulator(network, grid, start)

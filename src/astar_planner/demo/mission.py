@@ -18,7 +18,7 @@ from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BEAM_ANGLES, Box
 from astar_planner.demo.simulator import Simulator
 from astar_planner.maps.grid import Points
-from astar_planner.navigation.status import ARRIVED
+from astar_planner.navigation.status import ARRIVED, IDLE
 from astar_planner.navigation.transforms import Pose
 from astar_planner.ros import messages
 
@@ -187,4 +187,5 @@ class Mission:
         news = News(status.message, values["explanation"], values["goal"] == "active")
         if news != self._news:
             self._news = news
-            self._report(str(news))
+            if news.message != IDLE:
+                self._report(str(news))

@@ -99,8 +99,8 @@ class Places:
         return detour.length < _along(poses)[-1] + LONGEST_LEG
 
     def _roomy(self, floor: NDArray[np.bool_]) -> Points:
-        """Places on `floor` as far from walls as the costmap can tell."""
-        return self._sample(floor & (self.costmap == self.costmap[floor].min()))
+        """Places in the quarter of `floor` that is farthest from walls."""
+        return self._sample(floor & (self.costmap <= np.quantile(self.costmap[floor], 0.25)))
 
     def _sample(self, cells: NDArray[np.bool_]) -> Points:
         """The centres of `cells` in metres, thinned to about MOST_CANDIDATES."""
@@ -110,9 +110,8 @@ class Places:
 
     def _value_at(self, values: NDArray[np.int32], pose: Pose) -> int:
         """The value of the cell under `pose`, or 0 off the map."""
-        column, row = self.grid.to_cells(pose[:2])
-        on_map = 0 <= column < self.grid.width and 0 <= row < self.grid.height
-        return int(values[int(row), int(column)]) if on_map else 0
+        cell = self.grid.to_cells(pose[:2])
+        return int(values[int(cell[1]), int(cell[0])]) if self.grid.holds(cell[None])[0] else 0
 
 
 def _along(poses: NDArray[np.float64]) -> NDArray[np.float64]:

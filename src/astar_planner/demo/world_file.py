@@ -12,6 +12,8 @@ from astar_planner.navigation.transforms import Pose
 
 WALL_HEIGHT = 0.6  # m
 MAX_BLOCKS = 200_000  # a mesh of 100 MB
+# Gazebo renders the lidar in float32, which at UTM coordinates is coarser than the robot.
+MAX_DISTANCE = 10_000.0  # m
 
 # A block's top and four sides, as corners of the unit cube, anticlockwise from outside.
 _FACES = np.array(
@@ -30,6 +32,11 @@ _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("un
 
 def write_world(grid: Grid, start: Pose, folder: Path, real_time_factor: float = 1.0) -> Path:
     """Write world.sdf and walls.stl into `folder`, and return the path of the first."""
+    if np.abs(start[:2]).max() > MAX_DISTANCE:
+        raise ValueError(
+            f"the robot would start at ({start[0]:.0f}, {start[1]:.0f}), but Gazebo's lidar is "
+            f"accurate only within {MAX_DISTANCE:,.0f} m of (0, 0); move the map's origin"
+        )
     blocks = wall_blocks(solid_cells(grid))
     if len(blocks) > MAX_BLOCKS:
         raise ValueError(
