@@ -7,9 +7,9 @@ import time
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
 
-# A batch of expansions is what passes between two looks at the clock: about 0.1 ms at first,
-# for tight limits, and up to 1 ms, because each look has to wait for the GIL.
-FIRST_BATCH, LARGEST_BATCH = 8192, 65536
+# A batch of expansions passes between two looks at the clock. Batches start small, for tight
+# limits and early endings, and grow to about a millisecond, because each look waits for the GIL.
+FIRST_BATCH, LARGEST_BATCH = 2048, 65536
 NO_LIMIT = 2**62
 
 
@@ -32,7 +32,7 @@ class Budget:
                 f"the search reached max_iterations, {self._settings.max_iterations:,} cells: "
                 "raise it, or set allow_partial",
             )
-        return min(FIRST_BATCH + self.expansions, LARGEST_BATCH, left), left
+        return min(FIRST_BATCH + self.expansions // 4, LARGEST_BATCH, left), left
 
     def check(self) -> None:
         """Raise if the plan is cancelled or out of time."""

@@ -141,13 +141,13 @@ class Planner:
         """The route, and the trip as far as it got."""
         tables = self._landmarks.tables if self._landmarks else NO_TABLES
         try:
-            self._search.find(trip.start.cell, trip.goal.cell, tables, budget)
+            return trip, self._search.find(trip.start.cell, trip.goal.cell, tables, budget)
         except PlanningError as error:
             if error.reason is Reason.CANCELLED or not self.settings.allow_partial:
                 raise
-            nearest = self._search.nearest()
-            trip = trip._replace(goal=End(centre(nearest), nearest), partial=True)
-        return trip, self._search.route_to(trip.goal.cell)
+        nearest = self._search.nearest()
+        cut_short = trip._replace(goal=End(centre(nearest), nearest), partial=True)
+        return cut_short, self._search.route_to(nearest)
 
     def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
         path = centres_between(trip.start.point, cells, trip.goal.point)

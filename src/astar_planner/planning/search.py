@@ -1,6 +1,7 @@
 """A search over one costmap: its memory, and the batches that keep it within a budget."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
+from astar_planner.planning.approaches import Approaches
 from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Cells, Graph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.heuristics import NO_HEURISTIC, Cell, Tables, heuristic_to
@@ -47,8 +49,8 @@ class Search:
         around = window.grown(1, self.cost.shape)
         find_moves(self.cost, self._settings.cost_travel_multiplier, self.moves, around)
 
-    def find(self, start: Cell, goal: Cell, tables: Tables, budget: Budget) -> None:
-        """Search between two connected cells. At a limit the budget raises; see `nearest`."""
+    def find(self, start: Cell, goal: Cell, tables: Tables, budget: Budget) -> Cells:
+        """The route between two connected cells. At a limit the budget raises; see `nearest`."""
         heuristic = heuristic_to(goal, self._settings, tables)
         greed = self._settings.heuristic_weight - 1
         distance = math.dist(start, goal) * UNIT
@@ -59,13 +61,20 @@ class Search:
         self._raise_top()
         slack = 1.0 if greed else 1 + SLACK
         rules = Rules(self._top, self._bottom, goal[1] * self._graph.width + goal[0], slack, greed)
-        self._run(np.array([start]), heuristic, rules, width, budget)
+        approaches = Approaches(self._graph, tables, rules) if tables.costs.size else None
+        for current, least in self._batches(np.array([start]), heuristic, rules, width, budget):
+            ending = approaches.ending(self._scores, current, least) if approaches else None
+            if ending is not None:
+                return np.concatenate([self.route_to(tuple(ending[0].tolist())), ending[1:]])
+        return self.route_to(goal)
 
     def flood(self, seeds: Cells, budget: Budget) -> None:
         """Find the least cost from the nearest seed to every cell; see `costs_so_far`."""
         self._raise_top()
         width = max(UNIT, self._narrowest_bucket(0, 0))
-        self._run(seeds, NO_HEURISTIC, Rules(self._top, self._bottom, -1, 1.0, 0.0), width, budget)
+        rules = Rules(self._top, self._bottom, -1, 1.0, 0.0)
+        for _ in self._batches(seeds, NO_HEURISTIC, rules, width, budget):
+            pass
 
     def route_to(self, cell: Cell) -> Cells:
         """The last search's route to a cell that it reached."""
@@ -99,19 +108,30 @@ class Search:
             self._scores[:] = self._top = 0
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
-    def _run(
+    def _batches(
         self, seeds: Cells, heuristic: Heuristic, rules: Rules, bucket_width: float, budget: Budget
-    ) -> None:
-        self._make_room(len(seeds) + 1, shift=int(math.log2(bucket_width)))
+    ) -> Iterator[tuple[int, int]]:
+        """Search to the end. Between batches, yield the next cell and the least estimate."""
+        shift = int(math.log2(bucket_width))
+        self._make_room(len(seeds) + 1, shift)
         astar.begin(self._queue, self._scores, self._top, self._graph.width, seeds)
+        batch, limit = budget.next_batch()
         while True:
             expanded, finished = astar.expand(
-                self._graph, heuristic, self._queue, rules, self._scores, *budget.next_batch()
+                self._graph, heuristic, self._queue, rules, self._scores, batch, limit
             )
             budget.expansions += expanded
             if finished:
                 return
-            self._make_room(self._queue.state[astar.USED], self._queue.shift)
+            heads, places, _, state, _ = self._queue
+            if expanded < batch:  # the queue is full; its size must not decide where batches end
+                self._make_room(state[astar.USED], shift)
+                batch, limit = batch - expanded, limit - expanded
+                continue
+            batch, limit = budget.next_batch()
+            cursor = int(state[astar.CURSOR])
+            row, column = divmod(int(places[heads[cursor % BUCKETS]]), 1 << 16)
+            yield row * self._graph.width + column, cursor << shift
 
     def _make_room(self, used: int, shift: int) -> None:
         heads, places, beneath, state, _ = self._queue
