@@ -52,7 +52,9 @@ def _our_peaks(data, resolution, origin, ends):
     before_tables = tracemalloc.get_traced_memory()[0]
     planner.prepare()
     held, allocated = tracemalloc.get_traced_memory()
-    return without, held - before_tables, max(resident(), allocated)
+    # Beside the tables stays a copy of the costmap, which counts among the bytes a cell.
+    tables = max(held - before_tables - data.size, 0)
+    return without, tables, max(resident(), allocated)
 
 
 def _peer_peak(name, costs, trip):

@@ -222,9 +222,19 @@ def is_parked(scene, point):
     return scene.is_too_near(point) and scene.occupied.clearance(point) > scene.slack
 
 
+def longest_way_out(scene):
+    """A start may always go as far as its own cell's centre."""
+    return max(scene.settings.robot_radius + scene.settings.tolerance, scene.cell / math.sqrt(2))
+
+
+def nearest_allowed(scene, start):
+    """A cell nearer to a wall than the start is; but the robot's radius is always enough."""
+    return min(scene.occupied.clearance(start) - scene.cell, scene.settings.robot_radius)
+
+
 def straight_way_out(scene, start, cells):
     """The length of the shortest straight way out to one of these cells that the promise allows."""
-    floor = max(scene.occupied.clearance(start) - scene.cell, 0) + scene.slack
+    floor = max(nearest_allowed(scene, start), 0) + scene.slack
     distances = scene.distances_to(start, cells)
     # Unknown cells beyond the robot's own footprint may hold it.
     every_cell = np.indices(scene.costs.shape)[::-1].reshape(2, -1).T
@@ -243,12 +253,11 @@ def test_a_parked_start_opens_with_the_shortest_way_out(scene):
         opening = plan.poses[: plan.way_out + 1]
         assert plan.way_out > 0
         assert scene.occupied.segment_clearances(opening, shrink=ROUNDING).min() > 0
-        nearest_allowed = scene.occupied.clearance(start) - scene.cell - scene.slack
-        assert scene.occupied.clearance(opening) >= nearest_allowed
+        assert scene.occupied.clearance(opening) >= nearest_allowed(scene, start) - scene.slack
         assert_clear(scene, plan.poses[plan.way_out :])
 
         length = reference.step_lengths(opening).sum()
-        assert length <= scene.settings.robot_radius + scene.settings.tolerance + scene.slack
+        assert length <= longest_way_out(scene) + scene.slack
         shortest = straight_way_out(scene, start, scene.reachable_from(plan.cells[0]))
         assert length <= shortest + scene.slack
         assert len(scene.planner.blocked_segments(plan.poses)) == 0
@@ -258,7 +267,7 @@ def test_a_parked_start_opens_with_the_shortest_way_out(scene):
 
 @for_many_scenes(at_least=50)
 def test_a_parked_start_is_blocked_only_with_no_way_out(scene):
-    reach = scene.settings.robot_radius + scene.settings.tolerance
+    reach = longest_way_out(scene)
     for start, _, answer in scene.trips(lambda point: is_parked(scene, point), scene.is_clear):
         if isinstance(answer, PlanningError) and answer.reason == "start_blocked":
             assert straight_way_out(scene, start, scene.passable) > reach - scene.slack, answer
