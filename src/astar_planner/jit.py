@@ -35,7 +35,7 @@ def helper(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, **options)(function))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, flat_index)`: hint that an element is needed soon. Any index is safe."""
 

@@ -129,17 +129,17 @@ def expand(
         arrived = goal >= 0 and scores[unsigned(goal)] > bottom
         if arrived and top - (scores[unsigned(goal)] & ~FLAGS) <= (cursor << shift) * slack:
             break
-        if expanded >= batch or used + len(MOVES) > len(places):
-            finished = False
-            break
 
         # Take the newest cell from the cheapest bucket.
         entry = heads[unsigned(cursor % BUCKETS)]
-        heads[unsigned(cursor % BUCKETS)] = beneath[entry]
-        beneath[entry], free, size = free, np.int64(entry), size - 1
         row, column = np.int64(places[entry] >> 16), np.int64(places[entry] & 0xFFFF)
         cell = row * width + column
         score = scores[unsigned(cell)]
+        if (expanded >= batch or used + len(MOVES) > len(places)) and not score & CLOSED:
+            finished = False
+            break
+        heads[unsigned(cursor % BUCKETS)] = beneath[entry]
+        beneath[entry], free, size = free, np.int64(entry), size - 1
         if score & CLOSED:
             continue
         scores[unsigned(cell)] = score | CLOSED

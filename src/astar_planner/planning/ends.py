@@ -15,6 +15,7 @@ from astar_planner.planning.components import Components
 from astar_planner.planning.heuristics import Cell
 
 JOIN_REACH = 2.2  # takes in the centres of the eight cells around a point's own
+USUAL_TRIES = 256  # places for a goal; so few are quick, and leave a partial route possible
 
 
 class End(NamedTuple):
@@ -62,8 +63,10 @@ def moved_goal(
     """The nearest place within `tolerance` in a component, with a cell to spare if one has it."""
     cost, radius = costmap.cost, costmap.radius
     fallback = None
-    for cell in _outwards(costmap, components, label, goal, tolerance + JOIN_REACH):
-        budget.check()
+    candidates = _outwards(costmap, components, label, goal, tolerance + JOIN_REACH)
+    for tried, cell in enumerate(candidates):
+        if tried >= USUAL_TRIES:
+            budget.check()
         place = centre(cell)
         distance = math.dist(place, goal)
         if distance <= tolerance + ROUNDING:

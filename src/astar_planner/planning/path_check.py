@@ -53,4 +53,4 @@ def _on_grid(costmap: Costmap, poses: Points) -> tuple[Points, NDArray[np.bool_]
         points = grid.to_cells(poses[:, :2])
     # Unlike clip, these two also replace NaN.
     pulled = np.fmin(np.fmax(points, 0), (grid.width - 1e-9, grid.height - 1e-9))
-    return pulled, (np.abs(points - pulled) < SLACK).all(axis=1)
+    return pulled, np.abs(points - pulled).max(axis=1) < SLACK

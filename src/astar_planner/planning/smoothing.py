@@ -63,12 +63,14 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
         if moves[np.uint64(row), np.uint64(column)] < OPEN:
             # The piece crosses up to three quarters of the cell: those of its two ends, and
             # that of its point nearest to the centre.
-            foot = ((column + 0.5 - a.real) * dx + (row + 0.5 - a.imag) * dy) / squared_length
+            foot = ((column + 0.5 - a.real) * dx + (row + 0.5 - a.imag) * dy) / (
+                squared_length or 1.0
+            )
             for along in (entered, max(entered, min(left, foot)), left):
                 safe &= _is_safe(cost, complex(a.real + along * dx, a.imag + along * dy))
             if not safe and allowed < math.inf:
                 return extra, False
-        if extra > allowed or left > 1 - 1e-12:
+        if extra > allowed or left > 1 - ROUNDING:
             return extra, safe
         entered = left
         if leaves_column < leaves_row:

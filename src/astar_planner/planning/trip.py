@@ -56,7 +56,9 @@ class TripFinder:
         self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
         self._tolerance = tolerance / self._grid.resolution
 
-    def find(self, start_pose: Pose, goal_pose: Pose, allow_beyond_map: bool) -> Trip:
+    def find(
+        self, start_pose: Sequence[float], goal_pose: Sequence[float], allow_beyond_map: bool
+    ) -> Trip:
         (start_x, start_y), (goal_x, goal_y) = self._grid.to_cells(
             (start_pose[:2], goal_pose[:2])
         ).tolist()

@@ -45,6 +45,7 @@ def way_out(
             return path, End(centre(cell), cell)
         if reach >= limit or (path is None and reach > max(costmap.cost.shape)):
             return None
+        budget.check()
         reach = min(2 * reach, limit)
 
 
@@ -95,7 +96,6 @@ class _Surroundings:
 
     def shortest_way(self, budget: Budget) -> Path | None:
         """Points on the map about a cell apart, from the start to a passable centre."""
-        budget.check()
         exits = np.argwhere(self._floor)[:, ::-1]
         if not len(exits):
             return None
