@@ -59,18 +59,15 @@ class PlannerClient:
 
 
 class Server:
-    """A planner node that has taken `grid` as its map, and a client of each action."""
+    """A planner node whose map is `grid`, which is free at (2, 2), and a client of each action."""
 
     def __init__(self, domain, grid, **parameters):
         self.node = domain.start("planner_node", parameters=parameters)
         self.probe = domain.probe()
         self.clients = {action: PlannerClient(self.probe, action) for action in ACTION_NAMES}
         self.publish_map(grid)
-        client, anywhere = self.clients[ComputePathToPose], pose(0, 0)
-        # Every answer names the map's frame, once there is a map.
-        self.probe.wait_until(
-            lambda: client.ask([anywhere], anywhere).result.path.header.frame_id, "the map"
-        )
+        client, floor = self.clients[ComputePathToPose], pose(2.0, 2.0)
+        self.probe.wait_until(lambda: client.ask([floor], floor).result.path.poses, "the map")
 
     def publish_map(self, grid):
         self.probe.publish("map", grid_message(Header(frame_id="map"), grid), LATCHED)
