@@ -141,7 +141,9 @@ class TestBadMessages:
 
     def test_a_keepout_mask_in_an_unknown_frame(self, veteran):
         veteran.set_map(Grid([[0]], 1.0), "keepout", "elsewhere")
-        veteran.says("'elsewhere'")
+        veteran.send(goal_message())
+        veteran.says("keepout mask", "no_transform")
+        veteran.set_map(Grid([[0]], 1.0), "keepout")
         plans_correctly(veteran)
 
     def test_a_loop_in_tf(self, veteran):

@@ -82,7 +82,7 @@ class GoalLife:
         try:
             fix = self._world.robot()
             keeper = self._keeper(goal)
-            self._world.require_scans()
+            self._world.require_overlays()
             self._follow(goal, keeper, fix, cancel)
         except PlanningError as error:
             if error.reason != Reason.CANCELLED:

@@ -86,7 +86,12 @@ class LiveMap:
         frame, mask = self._keepout
         if frame not in ("", self.frame):
             origin = Stamped(frame, Transform.from_pose(*mask.origin))
-            mask = Grid(mask.data, mask.resolution, localisation.carry(origin, self.frame))
+            try:
+                mask = Grid(mask.data, mask.resolution, localisation.carry(origin, self.frame))
+            except (PlanningError, ValueError) as error:
+                raise PlanningError(
+                    Reason.NO_TRANSFORM, f"the keepout mask cannot be laid on the map: {error}"
+                ) from None
         self._keepout_frame = self.frame
         with self._changing() as planner:
             planner.set_keepout(mask)

@@ -43,7 +43,7 @@ class QueryDesk:
     def check(self, frame: str, poses: Points) -> Validity:
         """Check `(N, 3)` poses in `frame`, from the one nearest the robot, or else all of them."""
         try:
-            self._world.require_scans()
+            self._world.require_overlays()
             placement = Transform.from_pose(*self._world.on_map(Stamped(frame, Transform()))).planar
         except PlanningError:
             return Validity(False)
@@ -64,7 +64,7 @@ class QueryDesk:
         world = self._world
         start = world.on_map(query.start) if query.start else world.robot().pose
         goals = [world.on_map(goal) for goal in query.goals]
-        world.require_scans()
+        world.require_overlays()
 
         def search() -> Plan:
             planner, tolerance = world.map.planner, query.tolerance

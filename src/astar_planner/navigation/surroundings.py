@@ -37,6 +37,7 @@ class Surroundings:
         self.map.require()
         return self.localisation.carry(pose, self.map.frame)
 
-    def require_scans(self) -> None:
-        """Raises `no_scan` if the lidar has died."""
+    def require_overlays(self) -> None:
+        """Raises `no_transform` while a keepout mask is unplaced, `no_scan` if the lidar died."""
+        self.map.place_keepout(self.localisation)
         self.lidar.require_alive(self.options)

@@ -122,8 +122,8 @@ class Worker:
     def _place_keepout(self) -> None:
         try:
             self._world.map.place_keepout(self._world.localisation)
-        except (PlanningError, ValueError) as error:
-            self._outbox.note(Note.refusal("keepout frame", error))
+        except PlanningError as error:
+            self._outbox.note(Note("keepout frame", str(error)))
 
     def _answer_query(self) -> None:
         query = self._inbox.queries.popleft()
