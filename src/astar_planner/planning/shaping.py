@@ -12,6 +12,7 @@ from astar_planner.planning.astar import Cells
 from astar_planner.planning.moves import step_costs
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
+    LONGEST_STEP,
     Floor,
     Path,
     measure,
@@ -74,7 +75,8 @@ def _past_nearest_centres(cost: Costs, radius: float, route: Path) -> Path:
     end = route.item(0)
     while len(route) > 2:
         following = route.item(2)
-        if abs(following - end) > LONGEST_SKIP or not is_clear(
+        longest = LONGEST_SKIP if len(route) > 3 else 2 * LONGEST_STEP  # then all is end segments
+        if abs(following - end) > longest or not is_clear(
             cost, (end.real, end.imag), (following.real, following.imag), radius
         ):
             break
