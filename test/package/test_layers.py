@@ -14,6 +14,7 @@ SOURCE = ROOT / "src/astar_planner"
 HEIGHTS = {"maps": 1, "planning": 2, "navigation": 3, "ros": 4, "cli": 5, "demo": 5}
 CORE = ("maps", "planning", "navigation")
 ROSDEP_KEYS = {
+    "llvmlite": "python3-numba",  # numba's own back end
     "numba": "python3-numba",
     "numpy": "python3-numpy",
     "PIL": "python3-pil",
@@ -59,7 +60,7 @@ def test_every_package_is_a_known_layer():
     assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == set(HEIGHTS)
 
 
-def test_the_core_imports_only_its_five_libraries():
+def test_the_core_imports_only_its_few_libraries():
     core = [path for path in MODULES if HEIGHTS.get(layer_of(path), 0) < HEIGHTS["ros"]]
     assert libraries_in(core) <= CORE_LIBRARIES
 
