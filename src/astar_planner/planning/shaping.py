@@ -62,27 +62,25 @@ def smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
     """A straight and rounded path along `route`, whose cells cost `cost`."""
     if len(route) < 2:
         return route
-    route = _past_nearest_centres(floor.cost, radius, route)
-    route = _past_nearest_centres(floor.cost, radius, route[::-1])[::-1]
+    route = _tidy_ends(floor.cost, radius, route, LONGEST_SKIP)
     path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
+    path = _tidy_ends(floor.cost, radius, path, LONGEST_STEP)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     costs, _ = measure(floor, path)
     return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
 
 
-def _past_nearest_centres(cost: Costs, radius: float, route: Path) -> Path:
-    """Let an exact end skip the centres beside it, which often lie behind it."""
-    end = route.item(0)
-    while len(route) > 2:
-        following = route.item(2)
-        longest = LONGEST_SKIP if len(route) > 3 else 2 * LONGEST_STEP  # then all is end segments
-        if abs(following - end) > longest or not is_clear(
-            cost, (end.real, end.imag), (following.real, following.imag), radius
-        ):
-            break
-        route = route[1:]
-        route[0] = end
-    return route
+def _tidy_ends(cost: Costs, radius: float, path: Path, reach: float) -> Path:
+    """Let each exact end skip ahead within `reach`: the point beside it often lies behind it."""
+    for _ in ("start", "goal"):
+        end = path.item(0)
+        while len(path) > 2 and abs((following := path.item(2)) - end) <= reach:
+            if not is_clear(cost, (end.real, end.imag), (following.real, following.imag), radius):
+                break
+            path = path[1:]
+            path[0] = end
+        path = path[::-1]
+    return path
 
 
 def poses_along(
