@@ -79,5 +79,15 @@ class Client(Domain):
         """Wait until the node answers for a point of the map, which takes no search."""
         self.ros.wait_until(lambda: self.get_plan(point, point).poses, "the node to have a map")
 
+    def await_robot(self, point):
+        """Repeat the robot's pose until the node has it: the first best-effort ones may be lost."""
+        from_the_robot = GetPlan.Request(goal=stamped(point))
+
+        def is_placed():
+            self.place_robot(point)
+            return self.ros.call(GetPlan, "astar_planner/get_plan", from_the_robot).plan.poses
+
+        self.ros.wait_until(is_placed, "the node to have a map and a pose")
+
     def await_landmarks(self):
         self.ros.wait_until(lambda: self.status.get("landmarks") == "ready", "the landmarks")

@@ -54,8 +54,8 @@ def _goal_to_path(client, case):
 
     samples = []
     for start, goal in case.ends:
-        client.place_robot(start)
-        client.ros.spin_for(0.03)  # the pose arrives first, as on a robot
+        client.await_robot(start)
+        client.ros.spin_for(0.03)  # a goal finds the node idle
         whole, _ = timed(round_trip, goal)
         client.ros.call(Trigger, "astar_planner/cancel")
         client.ros.wait_until(lambda: not len(path_points(paths[-1])), "an empty path")

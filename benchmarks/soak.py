@@ -105,7 +105,7 @@ def run(options):
     rows, began = [], time.monotonic()
     with Soak() as soak:
         soak.change_map(office.next_map())
-        soak.await_map(office.places[0])
+        soak.await_robot(office.places[0])
         for goal in range(1, options.goals + 1):
             if goal % GOALS_PER_MAP == 0:
                 soak.change_map(office.next_map())
