@@ -31,7 +31,6 @@
   <exec_depend>ros2launch</exec_depend>
   <!-- Nav2, RViz and Gazebo are optional, so rosdep does not pull them onto every robot. -->
 
-  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

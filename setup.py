@@ -51,7 +51,7 @@ setup(
         "plot": PLOT,
         "web": WEB,
         "demo": ROS + PLOT + WEB,
-        "test": [*PLOT, "hypothesis", "playwright", "pytest>=7"],
+        "test": [*PLOT, "playwright", "pytest>=7"],
         "bench": [*PLOT, "edt", "pyastar2d", "w9-pathfinding"],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
