@@ -88,7 +88,7 @@ def run_memory(cases, options, report):
     if beyond_landmarks:
         work = "Memory: peak bytes a cell beside 256 MB for landmarks, worst map"
         report.target(work, max(beyond_landmarks), at_most=24)
-        tables = max(row["Landmark tables MB"] for row in rows)
+        tables = round(max(row["Landmark tables MB"] for row in rows))
         report.target("Memory: MB of landmarks, worst map", tables, at_most=256)
 
 

@@ -56,16 +56,19 @@ def _goal_to_path(client, case):
     for start, goal in case.ends:
         client.await_robot(start)
         client.ros.spin_for(0.03)  # a goal finds the node idle
+        client.status = {}
         whole, _ = timed(round_trip, goal)
+        in_node = client.ros.wait_until(lambda: client.status.get("planning_time"), "a status")
         client.ros.call(Trigger, "astar_planner/cancel")
         client.ros.wait_until(lambda: not len(path_points(paths[-1])), "an empty path")
         library, plan = timed(planner.plan, start, goal)
         plain, _ = timed(lambda p: serialize_message(path_message(MAP_FRAME, p)), plan.poses)
-        samples.append((len(plan.poses), whole, library, plain))
-    poses, whole, library, plain = map(fmean, zip(*samples, strict=True))
+        samples.append((len(plan.poses), whole, 1000 * float(in_node), library, plain))
+    poses, whole, planning, library, plain = map(fmean, zip(*samples, strict=True))
     return {
         "Poses": poses,
         "Goal to path": whole,
+        "Of that, planning": planning,
         "Library": library,
         "The node adds": whole - library,
         "rclpy builds and serialises": plain,
