@@ -226,6 +226,7 @@ class Planner:
         """Build the landmark tables now. Plans are then quicker, and cost the same."""
         if table_count(self.settings, self._map.cost.size):
             self.start_landmarks().build()
+        _ = self._connections.for_robot, self._connections.for_point
 
     @property
     def needs_landmarks(self) -> bool:
