@@ -1,6 +1,7 @@
 """Real Gazebo, headless, with the real nodes. Judged by the true pose and the contact sensor."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -37,6 +38,19 @@ def test_five_goals_are_reached_with_no_contact_and_one_round_a_box():
     detour = trips[0]
     assert detour.box.distance(detour.paths[0][:, :2]).min() == 0
     assert detour.box.distance(detour.track).min() > BODY_RADIUS
+
+
+def test_a_held_robot_stands_while_gazebos_time_runs_on():
+    with Network() as network:
+        gazebo = GazeboSimulator(network, Grid(np.zeros((10, 10)), 1.0), (1.0, 5.0, 0.0))
+        commands = network.node.create_publisher(Twist, "cmd_vel", 1)
+        network.node.create_timer(0.1, lambda: commands.publish(Twist(linear=Vector3(x=0.2))))
+        network.wait_for(lambda: gazebo.pose[0] > 1.1, "the robot to drive")
+        gazebo.hold()
+        then, place = gazebo.time, gazebo.pose[0]
+        time.sleep(2)
+        gazebo.step()
+        assert gazebo.pose[0] - place < 0.1 + 0.1 * (gazebo.time - then)
 
 
 @pytest.mark.parametrize("obstacle", ["wall", "box"])

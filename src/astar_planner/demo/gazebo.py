@@ -11,6 +11,7 @@ from gz import transport14 as transport
 from gz.msgs11.contacts_pb2 import Contacts
 from gz.msgs11.entity_factory_pb2 import EntityFactory
 from gz.msgs11.entity_pb2 import Entity
+from gz.msgs11.twist_pb2 import Twist
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 
@@ -44,14 +45,19 @@ class GazeboSimulator:
 
         network.node.create_subscription(Odometry, "odom", self._on_odometry, messages.SENSOR)
         network.node.create_subscription(LaserScan, "scan", self._on_scan, messages.SENSOR)
-        bumper = transport.Node()
-        bumper.subscribe(Contacts, "/bumper", self._on_contacts)
-        network.callback(bumper.unsubscribe, "/bumper")
+        self._gazebo = transport.Node()
+        self._brake = self._gazebo.advertise("/cmd_vel", Twist)
+        self._gazebo.subscribe(Contacts, "/bumper", self._on_contacts)
+        network.callback(self._gazebo.unsubscribe, "/bumper")
         network.wait_for(lambda: self.time and len(self.ranges), "Gazebo's robot and its lidar")
 
     def step(self) -> None:
         then = self.time + TICK - 1e-6
         self._network.wait_for(lambda: self.time >= then, "Gazebo's time to pass")
+
+    def hold(self) -> None:
+        """The follower's commands cross the bridge only during a step, so a stop stays in force."""
+        self._brake.publish(Twist())
 
     def add_box(self, box: Box) -> None:
         sdf = (DATA / "box.sdf").read_text().format(**box._asdict())
@@ -65,9 +71,8 @@ class GazeboSimulator:
         command = ["gz", "service", "--service", f"/world/astar_planner/{service}"]
         command += ["--reqtype", request.DESCRIPTOR.full_name, "--reptype", "gz.msgs.Boolean"]
         command += ["--req", str(request), "--timeout", "30000"]
-        with subprocess.Popen(command, env=os.environ | PATH, stdout=subprocess.PIPE) as process:
-            self._network.wait_for(lambda: process.poll() is not None, f"Gazebo to {service} a box")
-            reply = process.communicate()[0].decode()
+        self.hold()
+        reply = subprocess.run(command, env=os.environ | PATH, capture_output=True).stdout.decode()
         if "data: true" not in reply:
             raise ChildProcessError(f"Gazebo did not {service} the box: {reply or 'no reply'}")
 

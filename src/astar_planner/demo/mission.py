@@ -149,6 +149,7 @@ class Mission:
         while self._news.active and self.simulator.time - began < self._time_allowed():
             self.simulator.step()
             if drop_box and len(self._path) and self.simulator.time - began >= BOX_DELAY:
+                self.simulator.hold()
                 drop_box, trip.box = False, self.places.box_on(self._path, self.simulator.pose)
                 if trip.box:
                     self.add_box(trip.box)

@@ -35,6 +35,9 @@ class Simulator(Protocol):
     def step(self) -> None:
         """Let about a TICK pass, and run the network's callbacks meanwhile."""
 
+    def hold(self) -> None:
+        """Keep the robot where it is until the next step, however long that takes."""
+
     def add_box(self, box: Box) -> None: ...
 
     def remove_box(self, box: Box) -> None: ...
@@ -76,6 +79,9 @@ class BuiltInSimulator:
         self._network.spin_until(lambda: self._command.header.stamp == stamp, patience)
         if moving and self._ticks % TICKS_PER_CATCH_UP == 0:
             self._let_planner_catch_up()
+
+    def hold(self) -> None:
+        """Time passes only in `step`."""
 
     def add_box(self, box: Box) -> None:
         self._robot.world.boxes.append(box)
