@@ -143,10 +143,24 @@ def test_during_a_long_search_the_old_path_is_withdrawn_and_the_heart_beats(
     coordinator.set_goal(at(*GOAL))
     wait_until(out.routes)
     out.hold_a_search(lambda: outdate(coordinator))
+    wait_until(lambda: len(out.paths[-1]) == 0)
     beats = len(out.messages)
-    wait_until(lambda: len(out.paths[-1]) == 0 and len(out.messages) > beats)
+    wait_until(lambda: len(out.messages) > beats + 1)
+    assert set(out.messages[beats:]) == {"idle"}
     out.gate.set()
-    wait_until(lambda: len(out.paths[-1]))
+    wait_until(lambda: len(out.paths[-1]) and out.messages[-1] == "ok")
+
+
+def test_the_last_arrival_is_not_repeated_during_the_search_for_the_next_goal(coordinator, out):
+    coordinator.set_goal(at(*START))
+    wait_until(lambda: "arrived" in out.messages and len(out.paths[-1]) == 0)
+    out.hold_a_search(lambda: coordinator.set_goal(at(*GOAL)))
+    wait_until(lambda: out.messages[-1] == "idle")
+    beats = len(out.messages)
+    coordinator.set_goal(at(2, 2))
+    out.gate.set()
+    wait_until(lambda: out.messages[-1] == "ok")
+    assert "arrived" not in out.messages[beats:]
 
 
 def test_every_query_of_a_flood_is_answered_once_and_none_touches_the_goal(coordinator, out):
@@ -183,6 +197,18 @@ def test_a_map_too_fine_for_the_radii_is_refused_until_they_are_lowered(coordina
     wait_until(out.routes)
     coordinator.configure(Settings(robot_radius=0, inflation_radius=0), NodeSettings())
     wait_until(lambda: out.messages[-1].endswith("outside_map"))
+
+
+def test_radii_too_large_for_one_map_take_effect_with_the_next(coordinator, out):
+    coordinator.configure(Settings(robot_radius=0, inflation_radius=0), NodeSettings())
+    coordinator.set_map("map", Grid(np.zeros((2, 3000)), 1e-4))
+    coordinator.set_goal(at(*GOAL))
+    wait_until(lambda: out.messages[-1].endswith("outside_map"))
+    coordinator.configure(Settings(robot_radius=0.85, landmarks=0), NodeSettings())
+    wait_until(lambda: "parameters refused" in out.order)
+    coordinator.set_map("map", room(PILLAR))
+    wait_until(out.routes)
+    assert reference.clearance(room(PILLAR), out.routes()[0]) >= 0.85 - 1e-9
 
 
 def test_clearing_forgets_the_marks_at_once_and_never_the_walls(coordinator, out):

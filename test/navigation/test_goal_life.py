@@ -62,6 +62,15 @@ def test_a_goal_is_carried_into_the_map_once():
     assert scene.run().poses[[0, -1], :2] == pytest.approx(np.array([(2, 1), (9, 3)]))
 
 
+def test_the_explanation_of_a_missing_transform_follows_the_tree():
+    scene = Scene(room())
+    scene.go(frame="dock")
+    assert "'dock' has no parent" in scene.life.status.explanation
+    scene.localisation.add_transform("dock", at(1, 0, frame="site"), static=True)
+    scene.run()
+    assert "'dock' hangs from 'site'" in scene.life.status.explanation
+
+
 def test_near_equal_routes_never_swap_and_a_blocked_one_swaps_once():
     scene = Scene(room(PILLAR))
     first = scene.go()
@@ -86,6 +95,16 @@ def test_a_clearly_cheaper_route_is_taken():
     detour = scene.go()
     scene.set_map(room())
     assert scene.run(1.1).length == pytest.approx(8, abs=0.05) and detour.length > 9
+
+
+def test_a_short_cut_too_small_for_the_whole_trip_is_taken_once_the_robot_nears_it():
+    scene = Scene(room((55, 0, 55.5, 4.5), size=(60, 6)))
+    scene.pose = (1.0, 5.0, 0.0)
+    detour = scene.go((57, 1))
+    scene.set_map(room(size=(60, 6)))
+    assert scene.run(2) is detour
+    scene.pose = tuple(detour.poses[np.abs(detour.poses[:, 0] - 52).argmin()].tolist())
+    assert scene.run(2).length == pytest.approx(math.dist(scene.pose[:2], (57, 1)), abs=0.1)
 
 
 def test_a_moved_goal_goes_back_when_its_place_is_free():
@@ -154,6 +173,17 @@ def test_the_path_stays_after_arrival_until_the_robot_rests():
         scene.pose = (8.9, 3.0, 0.01 * turn)
         assert scene.run() is plan and scene.message == "arrived"
     assert scene.run(1.2) is None and scene.message == "arrived"
+
+
+def test_a_pose_that_falls_silent_near_the_goal_is_lost_and_not_at_rest():
+    scene = Scene(room())
+    scene.go()
+    scene.pose = (8.8, 3.0, 0.0)
+    assert scene.run() and scene.message == "arrived"
+    scene.pose = None
+    assert scene.run(3) is None and scene.message == "no_pose"
+    scene.pose = (8.8, 3.0, 0.0)
+    assert scene.run().poses[-1] == pytest.approx(GOAL)
 
 
 def test_a_robot_carried_off_after_arrival_is_led_back():

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 
+from astar_planner import Settings
 from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.query_desk import QueryDesk
 from support import reference
@@ -39,6 +40,25 @@ def test_answers_for_one_goal_keep_to_one_route_and_start_exactly_at_the_robot()
 
     scene.set_map(room(PILLAR, *kept))
     assert side_taken(scene.ask(GOAL, keep_route=True).plan.poses) not in kept
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [({"tolerance": 0}, "goal_blocked"), ({"max_iterations": 5}, "iteration_limit")],
+)
+def test_a_kept_route_does_not_outlast_its_settings(change, reason):
+    scene = Asker(room(PILLAR, (8.9, 2.9, 9.1, 3.1)))
+    assert scene.ask(GOAL, keep_route=True).plan.goal_offset
+    scene.world.map.configure(Settings(**change))
+    assert scene.ask(GOAL, keep_route=True).error.reason == reason
+
+
+def test_a_start_behind_a_thin_wall_is_not_led_round_it_to_the_kept_route():
+    scene, goal = Asker(room((0, 3, 8, 3.05))), (9.5, 2.85)
+    scene.world.map.configure(Settings(robot_radius=0.1, inflation_radius=0))
+    for y in (2.85, 3.2):
+        scene.pose = (1.0, y, 0.0)
+        assert scene.ask(goal, keep_route=True).plan.length == pytest.approx(8.5, abs=0.1)
 
 
 def test_a_kept_route_never_skips_a_waypoint():

@@ -19,6 +19,7 @@ AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
 RETRY_PERIOD = 0.25  # s between searches that only marks or the robot's motion could help
 # The robot is at rest once it has moved and turned less than this for that long.
 REST_DISTANCE, REST_ANGLE, REST_TIME = 0.02, 0.03, 1.0  # m, rad, s
+FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class GoalLife:
     ) -> Plan:
         if goal.failure and goal.attempt and not self._worth_retrying(goal.attempt, start):
             raise goal.failure.with_traceback(None)
-        if keeper.plan is None:
+        if self.plan and keeper.plan is None:
             self._on_outdated()
         live_map = self._world.map
         planner = live_map.planner
@@ -166,7 +167,7 @@ class GoalLife:
             )
         if goal.still is None or _moved(goal.still[0], fix.pose):
             goal.still = fix.pose, now
-        elif now - goal.still[1] >= REST_TIME:
+        elif now - goal.still[1] >= REST_TIME and self._world.has_pose_within(FRESH_POSE):
             self._finish(replace(self.status, explanation="at the goal, and at rest"))
 
     def _shortfall(self, keeper: RouteKeeper, plan: Plan) -> PlanningError:
@@ -197,7 +198,8 @@ class GoalLife:
                 replace(status, explanation=f"gave up after {patience:g} s: {error}")
             )
         # The text of a failed search changes with every centimetre that the robot drifts.
-        reworded = error.reason in AWAITED and status.explanation != self.status.explanation
+        steady = error.reason in (*AWAITED, Reason.NO_TRANSFORM)
+        reworded = steady and status.explanation != self.status.explanation
         if not goal.reported or status.message != self.status.message or reworded:
             self._report(goal, None, status)
 

@@ -17,7 +17,7 @@ from astar_planner.navigation.transforms import (
 
 
 class Fix(NamedTuple):
-    """The robot's pose, and where it came from: tf, odom, initialpose, or a query's request."""
+    """The robot's pose, and where it came from: tf, odom or initialpose."""
 
     pose: Pose
     source: str

@@ -21,6 +21,7 @@ STREAMS = ("tf", "odom", "scan", "clock", "keepout frame")
 FADE = 10.0  # s
 
 NO_POSES: Points = np.empty((0, 3))
+SEARCHING = Status(IDLE, "no path until a long search ends", active=True)
 
 
 class Outputs(Protocol):
@@ -45,6 +46,7 @@ class Outbox:
         self._closed = threading.Event()
         self._frame = "map"
         self._status = Status(IDLE, "loading the search kernels; the first start compiles them")
+        self._reported: Status | None = None  # the worker's last; SEARCHING may have replaced it
         self._status_at = 0.0
         self._path_out = False
         self._outdated_at: float | None = None
@@ -66,7 +68,7 @@ class Outbox:
         self._thread.join()
 
     def outdate(self) -> None:
-        """Withdraw the published path unless another replaces it within a moment."""
+        """Withdraw the published path and status unless a path follows within a moment."""
         if self._outdated_at is None:
             self._outdated_at = time.monotonic()
 
@@ -88,7 +90,7 @@ class Outbox:
                     self._news.append(note)
 
     def report(self, frame: str, status: Status) -> None:
-        """Publish new warnings, and `status` if it is not the one already out."""
+        """Publish new warnings, and `status` if it is not the one last reported."""
         with self._lock:
             if self._closed.is_set():
                 return
@@ -100,10 +102,11 @@ class Outbox:
                 # It stands until the next heartbeat; after that, only as a warning.
                 message = Reason.INVALID_INPUT.value
                 self._send_status(replace(self._status, message=message, explanation=note.text))
-            if status is not self._status:
+            if status is not self._reported:
+                self._reported = status
                 self._announce(status)
             elif news and not refusals:
-                self._send_status(status)
+                self._send_status(self._status)
 
     def _announce(self, status: Status) -> None:
         self._status = status
@@ -128,13 +131,22 @@ class Outbox:
         }
         self._outputs.status(status, values)
 
+    def _withdraw(self) -> None:
+        """An `ok` or `arrived` that the heartbeat went on repeating would pass for the outcome."""
+        self._outdated_at = None
+        if self._path_out:
+            self._send_path(NO_POSES)
+        if self._reported and self._status is not SEARCHING:
+            self._status = SEARCHING
+            self._send_status(SEARCHING)
+
     def _keep_watch(self) -> None:
         while not self._closed.wait(GRACE):
             with self._lock:
                 if self._closed.is_set():
                     return
                 now = time.monotonic()
-                if self._path_out and self._outdated_at and now - self._outdated_at >= GRACE:
-                    self._send_path(NO_POSES)
+                if self._outdated_at and now - self._outdated_at >= GRACE:
+                    self._withdraw()
                 if now - self._status_at >= HEARTBEAT - GRACE / 2:
                     self._send_status(self._status)

@@ -12,7 +12,7 @@ from astar_planner.planning.plan import Plan
 class PlanQuery:
     """A route through `goals`, from `start` or else from the robot.
 
-    With `keep_route`, an unchanged goal stays on the route that it was last given.
+    With `keep_route`, an unchanged goal stays on its last route while the settings stay the same.
     """
 
     goals: Sequence[Stamped]

@@ -25,6 +25,7 @@ class QueryDesk:
         self._world = world
         self._catch_up = catch_up
         self._keeper: RouteKeeper | None = None
+        self._kept_for: object = None  # the question that the keeper's route answers
 
     def plan(self, query: PlanQuery, cancel: threading.Event) -> Answer:
         live_map, began = self._world.map, time.perf_counter()
@@ -74,9 +75,10 @@ class QueryDesk:
 
         if not query.keep_route:
             return search()
+        question = goals, world.map.frame, world.map.settings
+        if self._keeper is None or question != self._kept_for:
+            self._keeper, self._kept_for = RouteKeeper(world.map, goals), question
         keeper = self._keeper
-        if keeper is None or keeper.goals != goals or keeper.frame != world.map.frame:
-            keeper = self._keeper = RouteKeeper(world.map, goals)
         kept = keeper.plan
         plan = keeper.update(start, search, world.options, compare=True)
         return keeper.rejoined(plan, start, search) if plan is kept else plan

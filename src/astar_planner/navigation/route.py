@@ -18,6 +18,7 @@ from astar_planner.planning.planner import Planner
 # Jitter in the robot's pose alone changes a route's cost by this much, plus a cell or two.
 LEAST_SAVING = 0.2  # m
 REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside a kept route is led back onto it
+MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and route
 
 
 def nearest_pose(poses: NDArray, point: Sequence[float]) -> tuple[int, float]:
@@ -45,7 +46,8 @@ class RouteKeeper:
         self.plan: Plan | None = None
         self._map = live_map
         self._checked = (-1, 0)  # the revision on which the plan was clear, from this pose on
-        self._compared = -1  # the revision on which a new route was last searched
+        self._planned_on = -1  # the revision
+        self._compared = (-1, 0)  # the revision and the pose at which a rival was last searched
 
     def update(
         self, start: Pose, search: Callable[[], Plan], options: NodeSettings, *, compare: bool
@@ -53,13 +55,18 @@ class RouteKeeper:
         """The kept plan, or a new one from `search`, whose errors pass through.
 
         A route that is still good is compared with a new one only if `compare` is set, and only if
-        the map has changed or the route stops short.
+        it stops short or the map has changed since it was planned. That is repeated as the robot
+        advances, because the same saving becomes a larger share of what remains.
         """
         if self.plan and not self._still_good(self.plan, start, options):
             self.plan = None
         if self.plan is None:
             return self._adopt(search())
-        if not compare or (self._compared == self._map.revision and not self.plan.partial):
+        if not compare:
+            return self.plan
+        state = self._map.revision, self._locate(self.plan, start)[0]
+        settled = self._map.revision == self._planned_on or state == self._compared
+        if settled and not self.plan.partial:
             return self.plan
         try:
             rival = search()
@@ -67,7 +74,7 @@ class RouteKeeper:
             if self.plan.partial or error.reason == Reason.CANCELLED:
                 raise
             rival = self.plan
-        self._compared = self._map.revision
+        self._compared = state
         return self._adopt(rival) if self._beats(rival, self.plan, start, options) else self.plan
 
     def remaining(self, start: Pose) -> float:
@@ -90,7 +97,8 @@ class RouteKeeper:
             lead_in = planner.plan(start, plan.poses[join], tolerance=0.0)
         except PlanningError:
             return self._adopt(search())
-        if lead_in.partial:
+        direct = math.dist(start[:2], plan.poses[join, :2])
+        if lead_in.partial or lead_in.length > MAX_DETOUR * direct:
             return self._adopt(search())
         poses = np.concatenate([lead_in.poses, plan.poses[join + 1 :]])
         cells = plan.cells[nearest_pose(plan.cells, lead_in.cells[-1])[0] + 1 :]
@@ -107,7 +115,7 @@ class RouteKeeper:
     def _adopt(self, plan: Plan) -> Plan:
         self.plan = plan
         self._checked = (self._map.revision, 0)
-        self._compared = self._map.revision
+        self._planned_on = self._map.revision
         return plan
 
     def _still_good(self, plan: Plan, start: Pose, options: NodeSettings) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from astar_planner.errors import PlanningError
 from astar_planner.navigation.lidar import Lidar
 from astar_planner.navigation.live_map import LiveMap
 from astar_planner.navigation.localisation import Fix, Localisation
@@ -31,6 +32,14 @@ class Surroundings:
         self.map.require()
         options = self.options
         return self.localisation.robot(self.map.frame, options.base_frame, options.pose_timeout)
+
+    def has_pose_within(self, seconds: float) -> bool:
+        """Whether the robot's pose is no older than that."""
+        try:
+            self.localisation.robot(self.map.frame, self.options.base_frame, seconds)
+        except PlanningError:
+            return False
+        return True
 
     def on_map(self, pose: Stamped) -> Pose:
         """`pose` in the map's frame. Raises `no_map` or `no_transform`."""

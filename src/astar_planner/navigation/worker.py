@@ -110,14 +110,17 @@ class Worker:
             self._unapplied["parameters"] = partial(live_map.configure, settings)
         for frame, grid in drain(inbox.maps):
             self._unapplied["map size"] = partial(live_map.set_map, frame, grid)
-        for topic in ("parameters", "map size"):
+        notes = {}
+        for topic in ("parameters", "map size", "parameters"):  # either may make room for the other
             if change := self._unapplied.pop(topic, None):
                 try:
                     change()
-                    self._outbox.note(Note(topic))
+                    notes[topic] = Note(topic)
                 except ValueError as error:
                     self._unapplied[topic] = change
-                    self._outbox.note(Note.refusal(topic, error))
+                    notes[topic] = Note.refusal(topic, error)
+        for note in notes.values():
+            self._outbox.note(note)
 
     def _place_keepout(self) -> None:
         try:
