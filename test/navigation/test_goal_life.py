@@ -231,6 +231,19 @@ def test_a_goal_beyond_the_edge_is_given_up_if_the_map_never_grows():
     assert scene.run(2) is None and scene.message == "goal_outside_map"
 
 
+def test_near_equal_routes_never_swap_while_the_map_grows_toward_the_goal():
+    scene = Scene(room(PILLAR, walled=False), Settings(allow_unknown=True))
+    side = side_taken(scene.go((13, 3, 1)).poses)
+    for turn in range(1, 11):
+        scene.pose, width = (1.0, 3 + CELL * (-1) ** turn, 0.0), 10 + 0.4 * turn
+        scene.set_map(grid := room(PILLAR, size=(width, 6), walled=False))
+        plan = scene.run(1.1)
+        assert side_taken(plan.poses) == side and plan.partial == (width < 13)
+        assert plan.poses[-1, 0] == pytest.approx(min(width, 13), abs=CELL)
+        assert reference.clearance(grid, plan.poses) >= RADIUS
+    assert plan.poses[-1] == pytest.approx((13, 3, 1))
+
+
 def drive(scene, robot, each_second=lambda: None):
     """Follow the scene's plans until the goal is over. Returns every plan that was out."""
     pursuit, plans = Pursuit(PursuitSettings()), [None]

@@ -19,6 +19,7 @@ from astar_planner.planning.planner import Planner
 LEAST_SAVING = 0.2  # m
 REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside a kept route is led back onto it
 MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and route
+SAMPLES = 64  # poses of a kept route at which its distance from a rival is measured
 
 
 def nearest_pose(poses: NDArray, point: Sequence[float]) -> tuple[int, float]:
@@ -75,7 +76,11 @@ class RouteKeeper:
                 raise
             rival = self.plan
         self._compared = state
-        return self._adopt(rival) if self._beats(rival, self.plan, start, options) else self.plan
+        if not self._beats(rival, self.plan, start, options):
+            return self.plan
+        if self.plan.partial and len(self.goals) == 1:
+            rival = self._by_the_same_way(rival, self.plan, start, options)
+        return self._adopt(rival)
 
     def remaining(self, start: Pose) -> float:
         """Metres from `start` to the kept plan and along it to its end."""
@@ -143,9 +148,34 @@ class RouteKeeper:
         if abs(nearer) > (0.5 if plan.partial else 1.5) * cell:
             return nearer > 0
         index, distance = self._locate(plan, start)
-        kept_cost = distance + planner.path_cost(plan.poses[index:])
-        saving = kept_cost - planner.path_cost(rival.poses)
-        return saving > max(options.replan_gain * kept_cost, LEAST_SAVING + 2 * cell)
+        return self._saves(rival, distance + planner.path_cost(plan.poses[index:]), options)
+
+    def _saves(self, rival: Plan, cost: float, options: NodeSettings) -> bool:
+        """Whether `rival` is clearly cheaper than `cost`."""
+        planner = self._map.planner
+        least = max(options.replan_gain * cost, LEAST_SAVING + 2 * planner.grid.resolution)
+        return cost - planner.path_cost(rival.poses) > least
+
+    def _by_the_same_way(self, rival: Plan, plan: Plan, start: Pose, options: NodeSettings) -> Plan:
+        """A route to `rival`'s end by the way that `plan` takes, unless `rival` is clearly cheaper.
+
+        Otherwise each growth of the map could swap two near-equal ways round an obstacle.
+        """
+        planner = self._map.planner
+        samples = np.linspace(self._locate(plan, start)[0], len(plan.poses) - 1, SAMPLES)
+        places = plan.poses[samples.astype(int), :2]
+        apart = np.array([nearest_pose(rival.poses, place)[1] for place in places])
+        # Routes that are farthest apart at an end have no obstacle between them.
+        if apart.max() <= max(options.max_deviation, apart[0], apart[-1]):
+            return rival
+        try:
+            ends = [places[apart.argmax()], rival.poses[-1]]
+            same_way = planner.plan_through(start, ends, tolerance=0.0)
+        except PlanningError:
+            return rival
+        if same_way.partial or self._saves(rival, planner.path_cost(same_way.poses), options):
+            return rival
+        return replace(same_way, partial=rival.partial, goal_offset=rival.goal_offset)
 
     def _locate(self, plan: Plan, start: Pose) -> tuple[int, float]:
         """The nearest pose of the first leg: a later one would skip a waypoint."""
