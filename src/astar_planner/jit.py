@@ -1,7 +1,8 @@
 """How kernels are compiled.
 
-Numba renews a cached kernel only when its own file changes, so kernels that call each other,
-and the constants that they read, share a file.
+Numba renews a cached kernel only when its own file changes, so kernels that call each other
+share a file. After changing a constant that another file's kernel reads, delete the __pycache__
+folders.
 """
 
 import warnings

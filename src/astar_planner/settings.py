@@ -1,6 +1,6 @@
 """Every setting, declared once. ROS parameters and command-line options come from here."""
 
-import math
+import sys
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -44,11 +44,12 @@ _KINDS: dict[type, tuple[type, str]] = {
 
 def _checked(name: str, value: Any, kind: type, spec: Spec) -> Any:
     accepted, wording = _KINDS[kind]
-    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+    fits = isinstance(value, accepted) and isinstance(value, bool) == (kind is bool)
+    if not fits:
         raise ValueError(f"{name} must be {wording}, not {value!r}")
+    if kind is float and not abs(value) <= sys.float_info.max:
+        raise ValueError(f"{name} must be finite, not {value}")
     checked = kind(value)
-    if kind is float and not math.isfinite(checked):
-        raise ValueError(f"{name} must be finite, not {checked}")
     if spec.low is not None and checked < spec.low:
         raise ValueError(f"{name} must be at least {spec.low:g}, not {checked}")
     if spec.high is not None and checked > spec.high:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from astar_planner.demo.robot import Box, World
-from astar_planner.maps.costmap import LETHAL
+from astar_planner.maps.inflation import LETHAL
 from astar_planner.maps.scan import Scan
 from astar_planner.navigation.transforms import Stamped, Transform
 from support.planner_scenes import BEAM_ANGLES, CELL, Scene, at, room, scan_of

@@ -1,5 +1,6 @@
 """Pure pursuit drives the built-in robot, and a k-d tree measures how far it strays."""
 
+import itertools
 import math
 
 import numpy as np
@@ -26,7 +27,7 @@ def path_through(corners, spacing=0.05, yaw=2.0):
     corners = np.array(corners, dtype=float)
     legs = [
         np.linspace(a, b, math.ceil(math.dist(a, b) / spacing), endpoint=False)
-        for a, b in zip(corners[:-1], corners[1:], strict=True)
+        for a, b in itertools.pairwise(corners)
     ]
     points = np.vstack([*legs, corners[-1]])
     return np.column_stack([points, np.full(len(points), yaw)])

@@ -134,3 +134,13 @@ def test_a_goal_off_the_map_is_approached_as_near_as_can_be_reached():
     assert plan.partial
     assert plan.poses[-1, :2].tolist() == [3.5, 2.5]
     assert not planner.plan_toward((0.5, 0.5), (2, 2)).partial
+
+
+def test_a_robot_walled_in_within_a_zone_is_told_so():
+    data = np.zeros((400, 400))
+    data[180:220, 180:220] = 100
+    data[182:218, 182:218] = 0
+    planner = Planner(Grid(data, 0.05))
+    planner.set_keepout(square_zone(1, 1, 18))
+    with pytest.raises(PlanningError, match="walls close every way out"):
+        planner.plan((10, 10), (0.3, 0.3))

@@ -223,8 +223,7 @@ def is_parked(scene, point):
 
 
 def longest_way_out(scene):
-    """A start may always go as far as its own cell's centre."""
-    return max(scene.settings.robot_radius + scene.settings.tolerance, scene.cell / math.sqrt(2))
+    return scene.settings.robot_radius + scene.settings.tolerance
 
 
 def nearest_allowed(scene, start):
@@ -257,7 +256,9 @@ def test_a_parked_start_opens_with_the_shortest_way_out(scene):
         assert_clear(scene, plan.poses[plan.way_out :])
 
         length = reference.step_lengths(opening).sum()
-        assert length <= longest_way_out(scene) + scene.slack
+        along = np.append(0, reference.step_lengths(opening).cumsum())
+        at_limit = [np.interp(longest_way_out(scene), along, axis) for axis in opening.T[:2]]
+        assert not scene.is_too_near(np.array(at_limit))
         shortest = straight_way_out(scene, start, scene.reachable_from(plan.cells[0]))
         assert length <= shortest + scene.slack
         assert len(scene.planner.blocked_segments(plan.poses)) == 0

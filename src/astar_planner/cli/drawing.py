@@ -10,8 +10,8 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from astar_planner.maps.costmap import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.maps.grid import Grid
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.settings import Settings
 
 FLOOR_COLOUR = "#ffffff"

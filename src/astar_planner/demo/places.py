@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from astar_planner.demo.robot import Box, World
 from astar_planner.errors import PlanningError
-from astar_planner.maps.costmap import INSCRIBED
 from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.navigation.route import nearest_pose
 from astar_planner.navigation.transforms import Pose
 from astar_planner.planning.planner import Planner

@@ -16,7 +16,7 @@ from astar_planner.demo.mission import Mission, Moment
 from astar_planner.demo.pictures import BOX_COLOUR, SCAN_COLOUR
 from astar_planner.demo.robot import BODY_RADIUS, Box
 from astar_planner.demo.simulator import TICK
-from astar_planner.maps.costmap import INSCRIBED, LETHAL, UNKNOWN
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.ros import messages
 
 SPEED_UP = 3.0  # at most, over real time

@@ -5,15 +5,16 @@ import math
 import numpy as np
 
 from astar_planner.jit import helper, kernel
-from astar_planner.maps.grid import Points
+from astar_planner.maps.grid import Point, Points
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 
-Point = tuple[float, float]
+# A point at exactly the radius comes back from metres, at a UTM origin, up to this much nearer.
+FORGIVEN = 1e-7
 
 
 def is_clear(cost: Costs, a: Point, b: Point, radius: float) -> bool:
     """Whether the segment keeps `radius` from every obstacle, and touches none."""
-    needed = max(radius - ROUNDING, ROUNDING)
+    needed = max(radius - FORGIVEN, ROUNDING)
     return clearance(cost, *a, *b, needed) >= needed
 
 

@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
 from astar_planner.maps.grid import Grid, Points
-from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, UNKNOWN, Costs, Inflation
+from astar_planner.maps.inflation import LETHAL, MAX_COST, UNKNOWN, Costs, Inflation
 from astar_planner.maps.keepout import keepout_cells
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
 from astar_planner.settings import Settings
-
-__all__ = ["INSCRIBED", "LETHAL", "UNKNOWN", "Costmap", "Layers"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,10 @@ class Layers:
     settings: Settings
     keepout: Grid | None = None
     marks: Points = field(default_factory=lambda: np.empty((0, 2)))
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.grid, Grid):
+            raise ValueError(f"the map must be a Grid, not {type(self.grid).__name__}")
 
 
 class Costmap:

@@ -7,7 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Point = tuple[float, float]
 Points = NDArray[np.float64]
+Cell = tuple[int, int]  # column, row
+Cells = NDArray[np.int64]  # (M, 2) column, row
 
 MAX_SIDE = 32_767
 MAX_CELLS = 256_000_000
@@ -24,6 +27,11 @@ def check_size(width: int, height: int) -> None:
             f"the grid is too large: {width} x {height} cells, where the limits are "
             f"{MAX_SIDE:,} a side and {MAX_CELLS:,} in all; crop it or use a coarser resolution"
         )
+
+
+def cells_at(indices: NDArray[np.int64], width: int) -> Cells:
+    """Column and row of each flat index."""
+    return np.column_stack(np.divmod(indices, width)[::-1])
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -92,7 +100,7 @@ def _as_complex(points: ArrayLike) -> NDArray[np.complex128]:
 def _checked_resolution(value: float) -> float:
     try:
         resolution = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(f"resolution must be a number, not {value!r}") from None
     if not MIN_RESOLUTION <= resolution <= MAX_RESOLUTION:
         raise ValueError(
@@ -108,7 +116,7 @@ def _checked_resolution(value: float) -> float:
 def _checked_origin(origin: ArrayLike) -> tuple[float, float, float]:
     try:
         x, y, yaw = map(float, np.asarray(origin))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(f"origin must be three numbers, x, y and yaw, not {origin!r}") from None
     if not all(abs(value) <= MAX_ORIGIN for value in (x, y, yaw)):
         raise ValueError(f"origin must be finite and within {MAX_ORIGIN:g}, not {(x, y, yaw)}")

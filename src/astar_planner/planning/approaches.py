@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import kernel, prefetch
-from astar_planner.planning.astar import COLUMN_STEP, FLAGS, ROW_STEP, UNIT, Cells, Graph, Rules
+from astar_planner.maps.grid import Cells, cells_at
+from astar_planner.planning.astar import COLUMN_STEP, FLAGS, ROW_STEP, UNIT, Graph, Rules
 from astar_planner.planning.heuristics import Tables
 from astar_planner.planning.moves import NO_MOVE
 
@@ -40,7 +41,7 @@ class Approaches:
         best = int(totals.argmin())
         if totals[best] > least_estimate * slack:
             return None
-        return np.column_stack(np.divmod(cells[best::-1], self._graph.width)[::-1])
+        return cells_at(cells[best::-1], self._graph.width)
 
 
 @kernel

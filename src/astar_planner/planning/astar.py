@@ -16,9 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, prefetch
+from astar_planner.maps.grid import Cells
 from astar_planner.planning.moves import LEVEL, MOVES, NO_MOVE, Bytes
-
-Cells = NDArray[np.int64]  # (M, 2) column and row
 
 UNIT = 1 << 23
 ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led here, and its state

@@ -1,8 +1,10 @@
 """The limits on one plan."""
 
+import copy
 import math
 import threading
 import time
+from dataclasses import replace
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
@@ -20,6 +22,7 @@ class Budget:
         self.expansions = 0
         self._settings = settings
         self._cancel = cancel
+        self._advice = "raise it" if settings.allow_partial else "raise it, or set allow_partial"
         self._deadline = time.monotonic() + (settings.max_planning_time or math.inf)
 
     def next_batch(self) -> tuple[int, int]:
@@ -30,9 +33,15 @@ class Budget:
             raise PlanningError(
                 Reason.ITERATION_LIMIT,
                 f"the search reached max_iterations, {self._settings.max_iterations:,} cells: "
-                "raise it, or set allow_partial",
+                + self._advice,
             )
         return min(FIRST_BATCH + self.expansions // 4, LARGEST_BATCH, left), left
+
+    def time_only(self) -> "Budget":
+        """A budget for a small search on the side: the same deadline, and no count."""
+        side = copy.copy(self)
+        side._settings = replace(self._settings, max_iterations=0)
+        return side
 
     def check(self) -> None:
         """Raise if the plan is cancelled or out of time."""
@@ -42,5 +51,5 @@ class Budget:
             raise PlanningError(
                 Reason.TIME_LIMIT,
                 f"the plan reached max_planning_time, {self._settings.max_planning_time:g} s, "
-                f"after {self.expansions:,} cells: raise it, or set allow_partial",
+                f"after {self.expansions:,} cells: {self._advice}",
             )

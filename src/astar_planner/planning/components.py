@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
+from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, Costs
-from astar_planner.maps.windows import Window
 
 Indices = NDArray[np.int32]
 
@@ -24,21 +24,20 @@ class Components:
         self.labels = np.arange(len(self.runs), dtype=np.int32)
         _join_runs(self.runs, self._width, self.labels)
 
-    def label(self, cell: tuple[int, int]) -> int:
+    def label(self, cell: Cell) -> int:
         """The component of a passable column and row."""
         index = np.int32(cell[1] * self._width + cell[0])
         return int(self.labels[self.runs.ravel().searchsorted(index, "right") // 2])
 
-    def nearest_in_runs(self, label: int, point: tuple[float, float]) -> NDArray[np.intp]:
+    def nearest_in_runs(self, label: int, point: Point) -> Cells:
         """Column and row of the cell nearest to `point` in each run of a component."""
         first, end = self.runs[self.labels == label].T
         rows, columns = np.divmod(first, self._width)
         nearest = np.clip(np.floor(point[0]), columns, columns + end - first - 1)
-        return np.column_stack([nearest, rows]).astype(np.intp)
+        return np.column_stack([nearest, rows]).astype(np.int64)
 
-    def cells(self, label: int, cost: Costs, window: Window) -> NDArray[np.intp]:
-        """Column and row of each of a component's cells in `window`."""
-        cells = np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner
+    def members(self, label: int, cells: Cells) -> Cells:
+        """Those of some passable cells that are in a component."""
         indices = (cells[:, 1] * self._width + cells[:, 0]).astype(np.int32)
         return cells[self.labels[self.runs.ravel().searchsorted(indices, "right") // 2] == label]
 

@@ -1,21 +1,25 @@
 """How an exact start or goal joins the grid, and where a blocked goal goes. Units are cells."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.maps.clearance import Point, is_clear
+from astar_planner.maps.clearance import is_clear
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.inflation import INSCRIBED, ROUNDING
+from astar_planner.maps.grid import Cell, Cells, Point
+from astar_planner.maps.inflation import INSCRIBED, ROUNDING, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
-from astar_planner.planning.heuristics import Cell
 
 JOIN_REACH = 2.2  # takes in the centres of the eight cells around a point's own
-USUAL_TRIES = 256  # places for a goal; so few are quick, and leave a partial route possible
+# Looking this far, or at this many cells, is too quick to be worth failing a time limit for.
+USUAL_REACH, USUAL_TRIES = 64, 256
+LONGEST_JOIN = 1.5  # from a moved goal to its centre, which keeps that a single step
+HAIR = 1e-3  # what a goal at the very edge of the floor keeps in hand
 
 
 class End(NamedTuple):
@@ -29,10 +33,11 @@ def centre(cell: Cell) -> Point:
     return cell[0] + 0.5, cell[1] + 0.5
 
 
-def joins(costmap: Costmap, point: Point) -> list[End]:
+def joins(costmap: Costmap, point: Point, tolerance: float, budget: Budget) -> list[End]:
     """The ways for a point to join a centre, nearest first. A point that is too near has none.
 
-    That is its own cell if possible. Otherwise it may lie between two components.
+    That is its own cell if possible. Otherwise it may lie between two components, or deep in a
+    slot that holds the robot but no centre.
     """
     cost, radius = costmap.cost, costmap.radius
     own = int(point[0]), int(point[1])
@@ -40,11 +45,8 @@ def joins(costmap: Costmap, point: Point) -> list[End]:
         return [End(point, own)]
     if not is_clear(cost, point, point, radius):
         return []
-    reach = JOIN_REACH + radius
-    window = Window.around(point, reach, cost.shape)
-    cells = np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner
     ends: list[End] = []
-    for cell in _nearest_first(cells, point, -1, reach):
+    for cell in _outwards(cost, point, JOIN_REACH + radius + tolerance, budget):
         if ends and math.dist(point, centre(cell)) > JOIN_REACH:
             break
         if is_clear(cost, point, centre(cell), radius):
@@ -54,33 +56,19 @@ def joins(costmap: Costmap, point: Point) -> list[End]:
 
 def moved_goal(
     costmap: Costmap,
-    components: Components,
-    label: int,
+    reachable: Callable[[Cells], Cells],
     goal: Point,
     tolerance: float,
     budget: Budget,
 ) -> End | None:
-    """The nearest place within `tolerance` in a component, with a cell to spare if one has it."""
-    cost, radius = costmap.cost, costmap.radius
-    fallback = None
-    candidates = _outwards(costmap, components, label, goal, tolerance + JOIN_REACH)
-    for tried, cell in enumerate(candidates):
-        if tried >= USUAL_TRIES:
-            budget.check()
-        place = centre(cell)
-        distance = math.dist(place, goal)
-        if distance <= tolerance + ROUNDING:
-            if is_clear(cost, place, place, radius + 1):
-                return End(place, cell)
-            fallback = fallback or End(place, cell)
-        elif fallback:
-            break
-        else:  # no centre is near enough, but a point on the way to one may be
-            share = tolerance / distance
-            edge = goal[0] + share * (place[0] - goal[0]), goal[1] + share * (place[1] - goal[1])
-            if is_clear(cost, edge, place, radius):
-                return End(edge, cell)
-    return fallback
+    """The nearest reachable place within `tolerance`, with a cell to spare if one has it."""
+    for cell in _outwards(costmap.cost, goal, tolerance + ROUNDING, budget, reachable):
+        if is_clear(costmap.cost, centre(cell), centre(cell), costmap.radius + 1):
+            return End(centre(cell), cell)
+    nearest = _outwards(costmap.cost, goal, tolerance + JOIN_REACH, budget, reachable)
+    places = [place for cell in islice(nearest, 8) for place in _toward(costmap, cell, goal)]
+    best = min(places, key=lambda place: math.dist(place.point, goal), default=None)
+    return best if best and math.dist(best.point, goal) <= tolerance + ROUNDING else None
 
 
 def nearest_reachable(components: Components, label: int, point: Point) -> End:
@@ -90,23 +78,47 @@ def nearest_reachable(components: Components, label: int, point: Point) -> End:
     return End(centre((column, row)), (column, row))
 
 
+def _toward(costmap: Costmap, cell: Cell, goal: Point) -> Iterator[End]:
+    """Places that join a cell's centre, each as far toward the goal as bisection finds room.
+
+    Besides the direct line it tries the two along the axes, which meet a straight wall squarely.
+    """
+    cost, radius, (x, y) = costmap.cost, costmap.radius, centre(cell)
+
+    def joinable(point: Point) -> bool:
+        return math.dist(point, (x, y)) <= LONGEST_JOIN and is_clear(cost, point, (x, y), radius)
+
+    for good in filter(joinable, [(x, y), (goal[0], y), (x, goal[1])]):
+        bad = goal
+        while math.dist(good, bad) > HAIR:
+            middle = (good[0] + bad[0]) / 2, (good[1] + bad[1]) / 2
+            if joinable(middle) and is_clear(cost, middle, middle, radius + HAIR):
+                good = middle
+            else:
+                bad = middle
+        yield End(good, cell)
+
+
 def _outwards(
-    costmap: Costmap, components: Components, label: int, point: Point, reach: float
+    cost: Costs,
+    point: Point,
+    reach: float,
+    budget: Budget,
+    wanted: Callable[[Cells], Cells] = lambda cells: cells,
 ) -> Iterator[Cell]:
-    """A component's cells within `reach`, nearest first, in rings so that near finds are quick."""
+    """The passable cells within `reach`, nearest first, in rings so that near finds are quick."""
     inner, outer = -1.0, 16.0
-    reach = min(reach, math.hypot(*costmap.cost.shape))
+    reach = min(reach, math.hypot(*cost.shape))
     while inner < reach:
         outer = min(outer, reach)
-        cells = components.cells(
-            label, costmap.cost, Window.around(point, outer, costmap.cost.shape)
-        )
-        yield from _nearest_first(cells, point, inner, outer)
-        inner, outer = outer, 2 * outer
-
-
-def _nearest_first(cells: np.ndarray, point: Point, inner: float, outer: float) -> Iterator[Cell]:
-    distances = np.hypot(*(cells + 0.5 - point).T)
-    ring = np.flatnonzero((distances > inner) & (distances <= outer))
-    for index in ring[distances[ring].argsort(kind="stable")]:
-        yield int(cells[index, 0]), int(cells[index, 1])
+        if outer > USUAL_REACH:
+            budget.check()
+        window = Window.around(point, outer, cost.shape)
+        cells = wanted(np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner)
+        distances = np.hypot(*(cells + 0.5 - point).T)
+        ring = np.flatnonzero((distances > inner) & (distances <= outer))
+        for tried, index in enumerate(ring[distances[ring].argsort(kind="stable")]):
+            if tried >= USUAL_TRIES:
+                budget.check()
+            yield int(cells[index, 0]), int(cells[index, 1])
+        inner, outer = outer, 1.5 * outer

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.maps.grid import Cell
 from astar_planner.planning.astar import UNIT, Heuristic
 from astar_planner.settings import Settings
-
-Cell = tuple[int, int]  # column, row
 
 
 class Tables(NamedTuple):

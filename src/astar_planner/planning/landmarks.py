@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from astar_planner.errors import PlanningError
 from astar_planner.jit import kernel
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.grid import cells_at
 from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
@@ -81,7 +82,7 @@ def _build_tables(cost: Costs, settings: Settings, budget: Budget) -> Tables:
     # The first flood, from anywhere, only finds the scale and the first landmark.
     unit = 0
     for landmark in (0, *range(costs.shape[1])):
-        search.flood(np.column_stack(np.divmod(seeds, cost.shape[1])[::-1]), budget)
+        search.flood(cells_at(seeds, cost.shape[1]), budget)
         if not unit:
             farthest_apart = 2 * max(int(search.costs_so_far(chunk).max()) for chunk in chunks)
             unit = max(farthest_apart // 2**31 + 1, 1024)

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap, Layers
-from astar_planner.maps.grid import Grid
+from astar_planner.maps.grid import Cells, Grid
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import path_check
-from astar_planner.planning.astar import Cells
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, centre
@@ -26,7 +25,7 @@ from astar_planner.planning.shaping import (
     polyline_length,
     poses_along,
     route_cost,
-    smoothed,
+    shaped,
 )
 from astar_planner.planning.smoothing import Floor, Path
 from astar_planner.planning.trip import Pose, Trip, TripFinder, checked_pose
@@ -49,6 +48,7 @@ class Planner:
         self._connections = Connections(self._map.cost)
         _ = self._connections.for_robot  # now, so that the first plan's work follows its trip
         self._landmarks: Landmarks | None = None
+        self._landmarks_revision = 0
 
     @property
     def grid(self) -> Grid:
@@ -76,13 +76,13 @@ class Planner:
         cancel: threading.Event | None = None,
     ) -> Plan:
         """The cheapest clear path, or a PlanningError. Another thread may set `cancel`."""
-        return self._plan(start, goal, self._tolerance(tolerance), Budget(self.settings, cancel))
+        return self._plan(start, goal, self._tolerance(tolerance), self._budget(cancel))
 
     def plan_toward(
         self, start: Pose, goal: Pose, *, cancel: threading.Event | None = None
     ) -> Plan:
         """As `plan`, but a goal off the map gives a partial plan to the nearest reachable cell."""
-        budget = Budget(self.settings, cancel)
+        budget = self._budget(cancel)
         return self._plan(start, goal, self.settings.tolerance, budget, allow_beyond_map=True)
 
     def plan_through(
@@ -97,7 +97,7 @@ class Planner:
         if not 1 <= len(goals) <= MAX_WAYPOINTS:
             message = f"a route takes 1 to {MAX_WAYPOINTS:,} goals, not {len(goals):,}"
             raise PlanningError(Reason.INVALID_INPUT, message)
-        tolerance, budget = self._tolerance(tolerance), Budget(self.settings, cancel)
+        tolerance, budget = self._tolerance(tolerance), self._budget(cancel)
         legs: list[Plan] = []
         for index, goal in enumerate(goals):
             try:
@@ -151,9 +151,12 @@ class Planner:
 
     def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
         path = centres_between(trip.start.point, cells, trip.goal.point)
-        if self.settings.smooth:
-            path = smoothed(self._floor(), self._map.radius, path, cost)
+        path = shaped(self._floor(), self._map.radius, path, cost, self.settings.smooth)
         return np.concatenate([trip.way_out[:-1], path]) if len(trip.way_out) else path
+
+    def _budget(self, cancel: threading.Event | None) -> Budget:
+        _ = self._connections.for_robot  # labelling is the map's work, so it is not on the clock
+        return Budget(self.settings, cancel)
 
     def _tolerance(self, asked: float | None) -> float:
         try:
@@ -224,7 +227,8 @@ class Planner:
 
     def prepare(self) -> None:
         """Build the landmark tables now. Plans are then quicker, and cost the same."""
-        if table_count(self.settings, self._map.cost.size):
+        current = self.landmarks_ready and self._landmarks_revision == self.revision
+        if table_count(self.settings, self._map.cost.size) and not current:
             self.start_landmarks().build()
         _ = self._connections.for_robot, self._connections.for_point
 
@@ -241,7 +245,7 @@ class Planner:
         """A snapshot whose `build` another thread can run. Plans use it once it is done."""
         if self._landmarks:
             self._landmarks.discard()
-        self._landmarks = Landmarks(self._map)
+        self._landmarks, self._landmarks_revision = Landmarks(self._map), self.revision
         return self._landmarks
 
 
@@ -256,10 +260,20 @@ def warm_up() -> None:
         if _warmed:
             return
         _warmed = True  # already, because the planner below calls this too
-        data = np.zeros((12, 12), np.int8)
-        data[0] = 100
-        planner = Planner(Grid(data, 0.1), Settings(max_planning_time=0, landmarks=1))
-        planner.update(Grid(data.T, 0.1))
-        planner.set_keepout(Grid([[100]], 0.1))
-        planner.prepare()
-        planner.blocked_segments(planner.plan((0.15, 0.5), (1.0, 1.0)).poses)
+        try:
+            _use_every_kernel()
+        except BaseException:
+            _warmed = False
+            raise
+
+
+def _use_every_kernel() -> None:
+    corridor = np.zeros((8, 3000), np.int8)  # longer than a batch, so an approach is traced
+    planner = Planner(Grid(corridor, 0.1), Settings(max_planning_time=0, landmarks=1))
+    corridor[0] = 100
+    planner.update(Grid(corridor, 0.1))
+    planner.set_keepout(Grid([[100]], 0.1))
+    planner.prepare()
+    parked, far = (0.5, 0.15), (299.0, 0.5)
+    planner.plan(far, parked)
+    planner.blocked_segments(planner.plan(parked, far).poses)

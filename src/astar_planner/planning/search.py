@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.maps.grid import Cell, Cells
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
 from astar_planner.planning.approaches import Approaches
-from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Cells, Graph, Heuristic, Queue, Rules
+from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Graph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.heuristics import NO_HEURISTIC, Cell, Tables, heuristic_to
+from astar_planner.planning.heuristics import NO_HEURISTIC, Tables, heuristic_to
 from astar_planner.planning.moves import MOVES, find_moves, step_costs, successor_table
 from astar_planner.settings import Settings
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.maps.clearance import Point, is_clear
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.clearance import is_clear
+from astar_planner.maps.grid import Cells, Grid, Point, Points
 from astar_planner.maps.inflation import Costs
-from astar_planner.planning.astar import Cells
 from astar_planner.planning.moves import step_costs
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
@@ -20,7 +19,7 @@ from astar_planner.planning.smoothing import (
     straighten,
 )
 
-SAME_PLACE = 1e-4  # cells
+SAME_PLACE = 1e-6  # cells
 LONGEST_SKIP = 2.5**0.5  # cells; enough to skip any centre at which a path would turn back
 MOST_ADDED_COST = 1.018  # the promise is 2 %
 
@@ -58,10 +57,19 @@ def route_cost(cost: Costs, cells: Cells, multiplier: float) -> float:
     return float(step_costs(multiplier)[diagonal, costs[1:] + costs[:-1]].sum())
 
 
-def smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
-    """A straight and rounded path along `route`, whose cells cost `cost`."""
-    if len(route) < 2:
-        return route
+def shaped(floor: Floor, radius: float, route: Path, cost: float, smooth: bool) -> Path:
+    """Points about a cell apart along `route`, whose cells cost `cost`."""
+    # An end deep in a slot is far from its centre, and is reached by a straight line of its own.
+    if len(route) > 1 and abs(route.item(0) - route.item(1)) > LONGEST_SKIP:
+        lead_in = round_corners(floor, route[:2], 0.0)
+        return np.append(lead_in[:-1], shaped(floor, radius, route[1:], cost, smooth))
+    if len(route) > 1 and abs(route.item(-1) - route.item(-2)) > LONGEST_SKIP:
+        lead_out = round_corners(floor, route[-2:], 0.0)
+        return np.append(shaped(floor, radius, route[:-1], cost, smooth), lead_out[1:])
+    return _smoothed(floor, radius, route, cost) if smooth and len(route) > 1 else route
+
+
+def _smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
     route = _tidy_ends(floor.cost, radius, route, LONGEST_SKIP)
     path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
     path = _tidy_ends(floor.cost, radius, path, LONGEST_STEP)

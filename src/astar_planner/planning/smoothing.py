@@ -108,8 +108,9 @@ def straighten(floor: Floor, route: Path) -> Path:
     corners[0], count = route[0], 1
     anchor, last = 0, len(route) - 1
     while anchor < last:
-        # Try the very end, then double the stride until a shortcut fails, then bisect.
-        good, bad, target = anchor + 1, last + 1, last
+        # Double the stride until a shortcut fails, then bisect. The start tries the very end first.
+        good, bad = anchor + 1, last + 1
+        target = min(anchor + 8, last) if anchor else last
         while bad - good > 1:
             saved = lengths[target] - lengths[anchor] - _length(route[target] - route[anchor])
             allowed = extras[target] - extras[anchor] + min(saved, GRAZE) + ROUNDING

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.clearance import Point, clearance, is_clear
+from astar_planner.maps.clearance import clearance, is_clear
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.grid import Point
 from astar_planner.maps.inflation import UNKNOWN
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.smoothing import Path
-from astar_planner.planning.way_out import is_occupied, way_out
+from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
 Pose = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
 
@@ -35,7 +37,7 @@ def checked_pose(name: str, pose: Pose) -> tuple[float, ...]:
     """Two or three floats."""
     try:
         values = () if isinstance(pose, str) else tuple(map(float, pose))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         values = ()
     if len(values) not in (2, 3) or not all(abs(value) < FARTHEST for value in values):
         raise PlanningError(
@@ -78,20 +80,22 @@ class TripFinder:
             first = starts[0]
             last = nearest_reachable(self._components, self._label(first), goal)
         else:
-            first, last = self._connect(starts, goal)
+            first, last = self._connect(start, starts, goal)
         offset = math.dist(goal, last.point) * self._grid.resolution
         return Trip(opening, first, last, offset, partial=beyond_map)
 
     def _leave(self, start: Point) -> tuple[Path, list[End]]:
         costmap = self._costmap
-        if starts := joins(costmap, start):
+        if starts := joins(costmap, start, self._tolerance, self._budget):
             return NO_WAY_OUT, starts
         if is_occupied(costmap, start):
             cause = "is inside an obstacle: check the robot's localisation"
         elif is_clear(costmap.cost, start, start, costmap.radius):
-            cause = "is in a gap that the map's cells are too coarse for: lower robot_radius"
+            cause = f"{self._too_near(start)}: move the robot, or raise tolerance"
         elif found := way_out(costmap, start, self._tolerance, self._budget):
             return found[0], [found[1]]
+        elif in_keepout(costmap, start):
+            cause = "is in a keepout zone, and walls close every way out of it"
         else:
             reach = (costmap.radius + self._tolerance) * self._grid.resolution
             cause = (
@@ -100,17 +104,18 @@ class TripFinder:
             )
         raise PlanningError(Reason.START_BLOCKED, f"the start {self._named(start)} {cause}")
 
-    def _connect(self, starts: list[End], goal: Point) -> tuple[End, End]:
-        by_label = {self._label(first): first for first in reversed(starts)}  # the nearest wins
-        if goals := joins(self._costmap, goal):
+    def _connect(self, start: Point, starts: list[End], goal: Point) -> tuple[End, End]:
+        by_label: dict[int, End] = {}
+        for each in starts:
+            by_label.setdefault(self._label(each), each)
+        if goals := joins(self._costmap, goal, self._tolerance, self._budget):
             for last in goals:
                 if first := by_label.get(self._label(last)):
                     return first, last
-            raise self._no_path(starts[0], goals[0])
+            raise self._no_path(start, starts[0], goals[0])
         for label, first in by_label.items():
-            if moved := moved_goal(
-                self._costmap, self._components, label, goal, self._tolerance, self._budget
-            ):
+            reachable = partial(self._components.members, label)
+            if moved := moved_goal(self._costmap, reachable, goal, self._tolerance, self._budget):
                 return first, moved
         tolerance = self._tolerance * self._grid.resolution
         raise PlanningError(
@@ -143,6 +148,8 @@ class TripFinder:
         distance = clearance(self._costmap.cost, *point, *point, radius + 1)
         if not distance:
             return "is on an obstacle"
+        if distance >= radius:
+            return "is in a gap that holds the robot but no cell's centre"
         return (
             f"is {distance * self._grid.resolution:.3f} m from an obstacle, which leaves no room "
             f"for robot_radius {self._settings.robot_radius:g} m"
@@ -153,13 +160,13 @@ class TripFinder:
         nearby = cost[Window.around(point, self._costmap.radius, cost.shape)]
         return _UNKNOWN_HINT if (nearby == UNKNOWN).any() else ""
 
-    def _no_path(self, start: End, goal: End) -> PlanningError:
+    def _no_path(self, start: Point, first: End, goal: End) -> PlanningError:
         settings, label = self._settings, self._connections.for_point.label
         cause = "the goal is walled off"
-        if label(start.cell) == label(goal.cell):
+        if label(first.cell) == label(goal.cell):
             cause = f"every gap is too narrow for robot_radius {settings.robot_radius:g} m"
         hint = _UNKNOWN_HINT if not settings.allow_unknown and self._grid.has_unknown else ""
-        ends = f"{self._named(start.point)} and {self._named(goal.point)}"
+        ends = f"{self._named(start)} and {self._named(goal.point)}"
         return PlanningError(Reason.NO_PATH, f"no route joins {ends}: {cause}{hint}")
 
 

@@ -10,21 +10,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from astar_planner.maps.clearance import Point, clearance, is_clear
+from astar_planner.maps.clearance import clearance, is_clear
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Points
+from astar_planner.maps.grid import Cell, Point, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Inflation
 from astar_planner.maps.windows import Window
+from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.ends import End, centre
-from astar_planner.planning.heuristics import Cell
 from astar_planner.planning.search import Search
 from astar_planner.planning.shaping import centres_between, polyline_length
 from astar_planner.planning.smoothing import LONGEST_STEP, Floor, Path, round_corners, straighten
 from astar_planner.settings import Settings
 
 SHORTEST = Settings(cost_travel_multiplier=0)
-HALF_DIAGONAL = math.sqrt(0.5)
+LAST_STRETCH = 1.5  # the nearest passable centre may lie this far beyond where the robot is clear
+STRAIGHT_TRIES = 32
 NUDGE = 1e-4  # a start may touch a wall, so a way out is judged from this far along it
 
 
@@ -39,11 +40,12 @@ def way_out(
     limit = _longest_way(costmap, start, tolerance)
     reach = min(limit, costmap.radius + 8)
     while True:
-        path = _Surroundings(costmap, start, reach).shortest_way(budget)
-        if path is not None and polyline_length(path) <= reach:
+        surroundings = _Surroundings(costmap, start, reach + LAST_STRETCH)
+        path = surroundings.shortest_way(budget.time_only())
+        if path is not None and _is_out_within(costmap, path, reach):
             cell = int(path[-1].real), int(path[-1].imag)
             return path, End(centre(cell), cell)
-        if reach >= limit or (path is None and reach > max(costmap.cost.shape)):
+        if reach >= limit or (path is None and surroundings.farthest < reach):
             return None
         budget.check()
         reach = min(2 * reach, limit)
@@ -54,7 +56,7 @@ def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float)
     start = float(points[0, 0]), float(points[0, 1])
     length = float(np.hypot(*np.diff(points, axis=0).T).sum())
     # The last segment may end up to a step beyond where the floor begins.
-    if length > _longest_way(costmap, start, tolerance) + LONGEST_STEP:
+    if length > _longest_way(costmap, start, tolerance) + LAST_STRETCH + LONGEST_STEP:
         return False
     surroundings = _Surroundings(costmap, start, length)
     local = (points - surroundings.corner).tolist()
@@ -63,10 +65,21 @@ def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float)
     )
 
 
+def in_keepout(costmap: Costmap, point: Point) -> bool:
+    return bool(costmap.kept_out(Window.at(point)).all())
+
+
 def _longest_way(costmap: Costmap, start: Point, tolerance: float) -> float:
-    if costmap.kept_out(Window.at(start)).all():
-        return math.inf
-    return max(costmap.radius + tolerance, HALF_DIAGONAL)  # its own cell's centre, at the least
+    return math.inf if in_keepout(costmap, start) else max(costmap.radius + tolerance, NUDGE)
+
+
+def _is_out_within(costmap: Costmap, path: Path, limit: float) -> bool:
+    """Whether the robot is clear after `limit` along `path`, and then nearly at its end."""
+    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    point = float(np.interp(limit, along, path.real)), float(np.interp(limit, along, path.imag))
+    return along[-1] <= limit + LAST_STRETCH and is_clear(
+        costmap.cost, point, point, costmap.radius
+    )
 
 
 class _Surroundings:
@@ -75,6 +88,7 @@ class _Surroundings:
     def __init__(self, costmap: Costmap, start: Point, reach: float) -> None:
         window = Window.around(start, reach + costmap.radius + 1, costmap.cost.shape)
         self.corner = window.corner
+        self.farthest = math.inf  # that the robot can travel in here, once that is known
         self._start = x, y = start[0] - self.corner[0], start[1] - self.corner[1]
         self._floor = costmap.cost[window] < INSCRIBED
         self._walls = costmap.occupied(window) * np.uint8(LETHAL)
@@ -96,29 +110,30 @@ class _Surroundings:
 
     def shortest_way(self, budget: Budget) -> Path | None:
         """Points on the map about a cell apart, from the start to a passable centre."""
-        exits = np.argwhere(self._floor)[:, ::-1]
-        if not len(exits):
-            return None
-        distances = np.hypot(*(exits + 0.5 - self._start).T)
         cost = self._walls.copy()
         Inflation(self._radius, max(cost.shape)).apply(cost)
         search = Search(np.maximum(cost, self._closed), SHORTEST)
         floor = Floor(search.cost, search.moves, 0.0)
 
-        cell: Cell = tuple(exits[distances.argmin()].tolist())
-        if self.allows(self._start, centre(cell)):
-            corners = np.array([complex(*self._start), complex(*centre(cell))])
-        else:
+        exits = np.argwhere(self._floor)[:, ::-1]
+        distances = np.hypot(*(exits + 0.5 - self._start).T)
+        nearest = [centre(cell) for cell in exits[distances.argsort()[:STRAIGHT_TRIES]].tolist()]
+        straight = next((end for end in nearest if self.allows(self._start, end)), None)
+        ways = [np.array([complex(*self._start), complex(*straight)])] if straight else []
+        if not straight or straight != nearest[0]:
             search.flood(np.array([self._start], np.int64), budget)
-            by_grid = search.costs_so_far().reshape(cost.shape)[self._floor]
-            if by_grid.max() < 0:
-                return None
-            # A route over the grid is up to 8.3 % longer than its straightened self.
-            close = (by_grid >= 0) & (by_grid <= 1.083 * by_grid[by_grid >= 0].min())
-            cell = tuple(exits[close][distances[close].argmin()].tolist())
-            route = centres_between(self._start, search.route_to(cell), centre(cell))
-            corners = self._taut(straighten(floor, route))
-        return round_corners(floor, corners, 0.0) + complex(*self.corner)
+            by_grid = search.costs_so_far().reshape(cost.shape)
+            self.farthest = by_grid.max() / UNIT + 1
+            by_grid = by_grid[self._floor]
+            if (by_grid >= 0).any():
+                # A route over the grid is up to 8.3 % longer than its straightened self.
+                close = (by_grid >= 0) & (by_grid <= 1.083 * by_grid[by_grid >= 0].min())
+                cell: Cell = tuple(exits[close][distances[close].argmin()].tolist())
+                route = centres_between(self._start, search.route_to(cell), centre(cell))
+                ways.append(self._taut(straighten(floor, route)))
+        if not ways:
+            return None
+        return round_corners(floor, min(ways, key=polyline_length), 0.0) + complex(*self.corner)
 
     def _taut(self, corners: Path) -> Path:
         """The start lies off the safe floor that `straighten` keeps to, so skip on from it here."""

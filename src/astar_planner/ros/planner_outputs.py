@@ -11,8 +11,8 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from astar_planner.maps.costmap import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.navigation.status import Status
 from astar_planner.ros.markers import marker_array
 from astar_planner.ros.messages import LATCHED, grid_message

@@ -1,0 +1,33 @@
+"""After `warm_up`, no plan waits for the compiler."""
+
+import subprocess
+import sys
+
+SIGNATURES = """
+import sys
+from numba.core.dispatcher import Dispatcher
+from astar_planner import Grid, Planner, Settings
+from astar_planner.planning.planner import warm_up
+
+def signatures():
+    modules = [m for name, m in sys.modules.items() if name.startswith("astar_planner")]
+    kernels = {v for m in modules for v in vars(m).values() if isinstance(v, Dispatcher)}
+    return {k.__name__: len(k.signatures) for k in kernels}
+
+warm_up()
+before = signatures()
+assert before["expand"] == before["_descend"] == 1, before
+data = [[100 * (row % 40 == 0 and x % 150 > 20) for x in range(300)] for row in range(200)]
+for changes in ({}, {"heuristic_weight": 2, "smooth": False}, {"cost_travel_multiplier": 0}):
+    planner = Planner(Grid(data, 0.05), Settings(**changes))
+    planner.prepare()
+    planner.set_marks([(3, 3)])
+    for goal in ((5, 9), (3, 3), (14, 2)):
+        planner.path_cost(planner.plan((5, 0.1), goal).poses)
+        planner.blocked_segments([(1, 1), goal])
+assert signatures() == before, (before, signatures())
+"""
+
+
+def test_every_kernel_is_loaded_with_the_only_types_that_it_is_called_with():
+    subprocess.run([sys.executable, "-c", SIGNATURES], check=True)
