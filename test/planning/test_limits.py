@@ -8,6 +8,7 @@ import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.planner import MAX_WAYPOINTS
+from benchmarks.generated_maps import generate
 from support import reference
 from support.scenes import text_grid
 
@@ -176,3 +177,15 @@ def test_the_iteration_limit_is_exact():
     )
     with pytest.raises(PlanningError, match="max_iterations"):
         Planner(pillar(), Settings(max_iterations=needed - 1)).plan((0.5, 2.5), (4.5, 2.5))
+
+
+@pytest.mark.parametrize("weight", [1.1, 2, 100])
+@pytest.mark.parametrize("kind", ["office", "maze"])
+def test_a_weighted_search_expands_no_cell_twice_and_keeps_its_bound(kind, weight):
+    grid = generate(kind, 500, 400)
+    planner, exact = Planner(grid, Settings(heuristic_weight=weight)), Planner(grid)
+    floor = reference.cells_where(planner.costmap == 0)
+    for cells in np.random.default_rng(0).choice(floor, (10, 2)):
+        plan = planner.plan(*reference.centres(grid, cells))
+        assert plan.expansions == planner.expanded().sum()
+        assert plan.cost <= weight * exact.plan(*reference.centres(grid, cells)).cost

@@ -21,7 +21,6 @@ from astar_planner.planning.moves import LEVEL, MOVES, NO_MOVE, Bytes
 
 UNIT = 1 << 23
 ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led here, and its state
-BUCKETS = 1 << 13
 LONGEST_JUMP = 16  # cells; a longer one covers more floor that the search would never have needed
 LOOK_AHEAD = 3  # cells; about the time that a table's row takes to come from memory
 
@@ -45,21 +44,21 @@ class Graph(NamedTuple):
 
 
 class Heuristic(NamedTuple):
-    """The goal, and what each distance to it adds to the estimate, the weight included."""
+    """The goal, and what each distance to it adds to the estimate."""
 
     column: int
     row: int
     per_straight_line: float  # if this is set, the rest are unused
     per_longer_side: int
     per_shorter_side: int
-    per_table_unit: int
+    table_unit: int
     tables: NDArray[np.int32]  # [cell, landmark]
 
 
 class Queue(NamedTuple):
     """Linked stacks. Entry 0 is never used, and ends a stack."""
 
-    heads: NDArray[np.uint32]  # the top entry of each bucket
+    heads: NDArray[np.uint32]  # the top entry of each bucket; a power of two of them
     places: NDArray[np.uint32]  # row << 16 | column
     beneath: NDArray[np.uint32]
     state: NDArray[np.int64]
@@ -71,7 +70,7 @@ class Rules(NamedTuple):
     bottom: int  # every earlier search's scores are at or below this
     goal: int  # a flat index, or -1 to reach every cell
     slack: float  # end once the goal costs at most this factor of the least estimate
-    greed: float  # the heuristic's weight, less 1
+    reopen: bool  # whether a cheaper way to an expanded cell counts
 
 
 @helper
@@ -85,14 +84,14 @@ def _estimate(heuristic: Heuristic, column: int, row: int, cell: int, goal: int)
         difference = np.int32(tables[unsigned(cell), landmark] - tables[unsigned(goal), landmark])
         gap = max(gap, np.int32(abs(difference)))
     # Less one, because the tables are rounded.
-    return max(by_sides, int(gap - 1) * heuristic.per_table_unit)
+    return max(by_sides, int(gap - 1) * heuristic.table_unit)
 
 
 @kernel
 def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: Cells) -> None:
     """Empty the queue, then put the seeds in it at no cost."""
     heads, places, beneath, state, _ = queue
-    for bucket in range(BUCKETS):
+    for bucket in range(len(heads)):
         heads[bucket] = 0
     for index in range(len(seeds)):
         column, row = seeds[index, 0], seeds[index, 1]
@@ -119,25 +118,26 @@ def expand(
     """
     width, cost, moves, successors, steps = graph
     heads, places, beneath, state, shift = queue
-    top, bottom, goal, slack, greed = rules
+    top, bottom, goal, slack, reopen = rules
+    ring = len(heads) - 1
     cursor, size, free, used = state[CURSOR], state[SIZE], state[FREE], state[USED]
     expanded, finished = 0, True
     while size:
-        while not heads[unsigned(cursor % BUCKETS)]:
+        while not heads[unsigned(cursor & ring)]:
             cursor += 1
         arrived = goal >= 0 and scores[unsigned(goal)] > bottom
         if arrived and top - (scores[unsigned(goal)] & ~FLAGS) <= (cursor << shift) * slack:
             break
 
         # Take the newest cell from the cheapest bucket.
-        entry = heads[unsigned(cursor % BUCKETS)]
+        entry = heads[unsigned(cursor & ring)]
         row, column = np.int64(places[entry] >> 16), np.int64(places[entry] & 0xFFFF)
         cell = row * width + column
         score = scores[unsigned(cell)]
         if (expanded >= batch or used + len(MOVES) > len(places)) and not score & CLOSED:
             finished = False
             break
-        heads[unsigned(cursor % BUCKETS)] = beneath[entry]
+        heads[unsigned(cursor & ring)] = beneath[entry]
         beneath[entry], free, size = free, np.int64(entry), size - 1
         if score & CLOSED:
             continue
@@ -175,10 +175,8 @@ def expand(
             neighbour = next_row * width + next_column
             step = steps[unsigned(move >> 2), own_cost + cost[unsigned(neighbour)]]
             offered, known = score - step, scores[unsigned(neighbour)]
-            if offered <= known:
+            if offered <= known or (not reopen and known > bottom and known & CLOSED):
                 continue
-            if greed and known > bottom and known & CLOSED and offered - known < step * greed:
-                continue  # a weighted search keeps its bound without so small a gain
             scores[unsigned(neighbour)] = offered | move
             estimate = top - offered + _estimate(heuristic, next_column, next_row, neighbour, goal)
             bucket = estimate >> shift
@@ -189,9 +187,9 @@ def expand(
                 new, used = unsigned(used), used + 1
             places[new], beneath[new] = (
                 next_row << 16 | next_column,
-                heads[unsigned(bucket % BUCKETS)],
+                heads[unsigned(bucket & ring)],
             )
-            heads[unsigned(bucket % BUCKETS)], size = new, size + 1
+            heads[unsigned(bucket & ring)], size = new, size + 1
     state[CURSOR], state[SIZE], state[FREE], state[USED] = cursor, size, free, used
     return expanded, finished
 

@@ -31,8 +31,8 @@ _FACTORS = {
 }
 
 
-def heuristic_to(goal: Cell, settings: Settings, tables: Tables) -> Heuristic:
-    name, weight = settings.heuristic, settings.heuristic_weight
+def heuristic_to(goal: Cell, settings: Settings, tables: Tables, weight: float) -> Heuristic:
+    name = settings.heuristic
     if tables.costs.size:
         # Tables come with that of an empty map, which no geometric heuristic exceeds.
         name = "octile" if settings.connectivity == 8 else "manhattan"
@@ -43,6 +43,6 @@ def heuristic_to(goal: Cell, settings: Settings, tables: Tables) -> Heuristic:
         line * scale,
         int(longer * scale),
         int(shorter * scale),
-        int(tables.unit * weight),
+        tables.unit,
         tables.costs,
     )

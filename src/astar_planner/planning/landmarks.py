@@ -47,9 +47,7 @@ class Landmarks:
 
     def build(self) -> None:
         """Compute the tables. Any thread may call it; it mostly runs without the GIL."""
-        settings = replace(
-            self._settings, heuristic_weight=1, max_iterations=0, max_planning_time=0
-        )
+        settings = replace(self._settings, max_iterations=0, max_planning_time=0)
         with contextlib.suppress(PlanningError):  # the budget's, once discarded
             self.tables = _build_tables(self._floor, settings, Budget(settings, self._discarded))
 

@@ -11,7 +11,7 @@ from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
 from astar_planner.planning.approaches import Approaches
-from astar_planner.planning.astar import BUCKETS, FLAGS, UNIT, Graph, Heuristic, Queue, Rules
+from astar_planner.planning.astar import FLAGS, UNIT, Graph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.heuristics import NO_HEURISTIC, Tables, heuristic_to
 from astar_planner.planning.moves import MOVES, find_moves, step_costs, successor_table
@@ -19,7 +19,10 @@ from astar_planner.settings import Settings
 
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
 SLACK = 9e-5
+BUCKETS = 1 << 13
 WIDEST_BUCKET = UNIT // 2  # wider ones reopen more cells than their locality saves
+# A smaller weight, or any weight once there are tables, saves less than pruning does.
+LEAST_USEFUL_WEIGHT = 1.1
 
 
 class Search:
@@ -36,8 +39,7 @@ class Search:
             cost.shape[1],
             cost.ravel(),
             self.moves.ravel(),
-            # The proof that pruning loses nothing needs optimal routes.
-            successor_table(settings.connectivity, prune=settings.heuristic_weight == 1),
+            successor_table(settings.connectivity, prune=True),
             steps.astype(np.int64) * (FLAGS + 1),
         )
         self._dearest_step = int(self._graph.steps[-1, -1])
@@ -52,18 +54,22 @@ class Search:
 
     def find(self, start: Cell, goal: Cell, tables: Tables, budget: Budget) -> Cells:
         """The route between two connected cells. At a limit the budget raises; see `nearest`."""
-        heuristic = heuristic_to(goal, self._settings, tables)
-        greed = self._settings.heuristic_weight - 1
-        distance = math.dist(start, goal) * UNIT
-        # A heuristic that is exact on open floor makes whole areas tie with the best route.
-        # They are skipped only if the last bucket is narrower than the slack.
-        width = distance * SLACK / 2 if heuristic.per_shorter_side else WIDEST_BUCKET
-        width = max(min(width, WIDEST_BUCKET), self._narrowest_bucket(greed, distance))
+        weight = self._settings.heuristic_weight
+        greedy = weight >= LEAST_USEFUL_WEIGHT and not tables.costs.size
+        heuristic = heuristic_to(goal, self._settings, tables, weight if greedy else 1.0)
         self._raise_top()
-        slack = 1.0 if greed else 1 + SLACK
-        rules = Rules(self._top, self._bottom, goal[1] * self._graph.width + goal[0], slack, greed)
-        approaches = Approaches(self._graph, tables, rules) if tables.costs.size else None
-        for current, least in self._batches(np.array([start]), heuristic, rules, width, budget):
+        index = goal[1] * self._graph.width + goal[0]
+        rules = Rules(self._top, self._bottom, index, 1.0 if greedy else 1 + SLACK, not greedy)
+        if greedy:
+            graph = self._prepare_greedy(weight)
+        else:
+            # A heuristic that is exact on open floor makes whole areas tie with the best route.
+            # They are skipped only if the last bucket is narrower than the slack.
+            within_slack = math.dist(start, goal) * UNIT * SLACK / 2
+            graph = self._prepare_exact(within_slack if heuristic.per_shorter_side else math.inf)
+
+        approaches = Approaches(graph, tables, rules) if tables.costs.size else None
+        for current, least in self._batches(graph, np.array([start]), heuristic, rules, budget):
             ending = approaches.ending(self._scores, current, least) if approaches else None
             if ending is not None:
                 return np.concatenate([self.route_to(tuple(ending[0].tolist())), ending[1:]])
@@ -72,9 +78,8 @@ class Search:
     def flood(self, seeds: Cells, budget: Budget) -> None:
         """Find the least cost from the nearest seed to every cell; see `costs_so_far`."""
         self._raise_top()
-        width = max(UNIT, self._narrowest_bucket(0, 0))
-        rules = Rules(self._top, self._bottom, -1, 1.0, 0.0)
-        for _ in self._batches(seeds, NO_HEURISTIC, rules, width, budget):
+        rules = Rules(self._top, self._bottom, -1, 1.0, True)
+        for _ in self._batches(self._prepare_exact(math.inf), seeds, NO_HEURISTIC, rules, budget):
             pass
 
     def route_to(self, cell: Cell) -> Cells:
@@ -97,10 +102,29 @@ class Search:
         closed[closed] = self._scores[closed] & astar.CLOSED != 0
         return closed.reshape(self.cost.shape)
 
-    def _narrowest_bucket(self, greed: float, distance: float) -> float:
-        """The ring should span all the estimates that can be in the queue at once."""
-        step = self._dearest_step + astar.LONGEST_JUMP * UNIT
-        return 2 * (greed * distance + (greed + 2) * step) / BUCKETS
+    def _prepare_exact(self, bucket_width: float) -> Graph:
+        """The ring should span the estimates that can be in the queue at once."""
+        spread = 2 * (self._dearest_step + astar.LONGEST_JUMP * UNIT)
+        self._size_ring(BUCKETS, max(min(bucket_width, WIDEST_BUCKET), 2 * spread / BUCKETS))
+        return self._graph
+
+    def _prepare_greedy(self, weight: float) -> Graph:
+        """A weighted search that reopened cells would do so over and over, so it reopens none.
+
+        Its bound then needs every move, a ring that spans all estimates, and buckets narrower
+        than the weight adds to a step.
+        """
+        width = (weight - 1) * UNIT / 2
+        spread = (weight - 1) * sum(self.cost.shape) * UNIT + (weight + 1) * self._dearest_step
+        self._size_ring(1 << math.ceil(math.log2(2 * spread / width + 2)), width)
+        successors = successor_table(self._settings.connectivity, prune=False)
+        return self._graph._replace(successors=successors)
+
+    def _size_ring(self, buckets: int, width: float) -> None:
+        """The width is rounded down to a power of two."""
+        heads, places, beneath, state, _ = self._queue
+        heads = heads if len(heads) == buckets else np.empty(buckets, np.uint32)
+        self._queue = Queue(heads, places, beneath, state, int(math.log2(width)))
 
     def _raise_top(self) -> None:
         """Put the next search's scores above every earlier one's."""
@@ -110,32 +134,32 @@ class Search:
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
     def _batches(
-        self, seeds: Cells, heuristic: Heuristic, rules: Rules, bucket_width: float, budget: Budget
+        self, graph: Graph, seeds: Cells, heuristic: Heuristic, rules: Rules, budget: Budget
     ) -> Iterator[tuple[int, int]]:
         """Search to the end. Between batches, yield the next cell and the least estimate."""
-        shift = int(math.log2(bucket_width))
-        self._make_room(len(seeds) + 1, shift)
+        self._make_room(len(seeds) + 1)
         astar.begin(self._queue, self._scores, self._top, self._graph.width, seeds)
         batch, limit = budget.next_batch()
         while True:
             expanded, finished = astar.expand(
-                self._graph, heuristic, self._queue, rules, self._scores, batch, limit
+                graph, heuristic, self._queue, rules, self._scores, batch, limit
             )
             budget.expansions += expanded
             if finished:
                 return
-            heads, places, _, state, _ = self._queue
+            heads, places, _, state, shift = self._queue
             if expanded < batch:  # the queue is full; its size must not decide where batches end
-                self._make_room(state[astar.USED], shift)
+                self._make_room(state[astar.USED])
                 batch, limit = batch - expanded, limit - expanded
                 continue
             batch, limit = budget.next_batch()
             cursor = int(state[astar.CURSOR])
-            row, column = divmod(int(places[heads[cursor % BUCKETS]]), 1 << 16)
+            row, column = divmod(int(places[heads[cursor % len(heads)]]), 1 << 16)
             yield row * self._graph.width + column, cursor << shift
 
-    def _make_room(self, used: int, shift: int) -> None:
-        heads, places, beneath, state, _ = self._queue
-        if used + len(MOVES) > len(places):
-            places, beneath = np.resize(places, 2 * used), np.resize(beneath, 2 * used)
-        self._queue = Queue(heads, places, beneath, state, shift)
+    def _make_room(self, used: int) -> None:
+        queue = self._queue
+        if used + len(MOVES) > len(queue.places):
+            self._queue = queue._replace(
+                places=np.resize(queue.places, 2 * used), beneath=np.resize(queue.beneath, 2 * used)
+            )
