@@ -97,11 +97,13 @@ def _growth(data, resolution, ends):
     resident = ResidentPeak()
     grid = Grid(data, resolution)
     new_planner, planner = timed(Planner, grid, Settings(max_iterations=0, max_planning_time=0))
-    plans = [timed(planner.plan, *trip)[0] for trip in ends]
+    timings = [timed(lambda trip: planner.plan(*trip).expansions, trip) for trip in ends]
+    plans, expansions = zip(*timings, strict=True)
     peak = resident()
     return {
         "New planner ms": new_planner,
         "Mean plan ms": np.mean(plans),
+        "Expansions": np.mean(expansions),
         "Both ms": new_planner + np.mean(plans),
         "Update ms": timed(planner.update, with_box(grid, (grid.width // 2, 80), 1.0))[0],
         "Peak MB": peak / MB,

@@ -1,6 +1,6 @@
 """What a client of the running node waits for, over DDS."""
 
-from statistics import fmean, geometric_mean, median
+from statistics import fmean, median
 
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.serialization import serialize_message
@@ -37,9 +37,11 @@ def run(cases, options, report):
         "of `robot_radius` counts until the next query is answered.",
         waits,
     )
-    if shares := [overheads[case.name]["Share"] for case in cases if case.large]:
+    if large := [overheads[case.name] for case in cases if case.large]:
+        added = sum(row["The node adds"] for row in large)
+        plain = sum(row["rclpy builds and serialises"] for row in large)
         work = "The node adds: share of rclpy's time to build and serialise the Path"
-        report.target(work, geometric_mean(shares), at_most=0.25)
+        report.target(work, added / plain, at_most=0.25)
 
 
 def _goal_to_path(client, case):
@@ -53,7 +55,7 @@ def _goal_to_path(client, case):
         client.ros.wait_until(lambda: len(path_points(paths[-1])), "a path")
 
     samples = []
-    for start, goal in case.ends:
+    for start, goal in (case.ends[0], *case.ends):  # the first waits for DDS discovery
         client.await_robot(start)
         client.ros.spin_for(0.03)  # a goal finds the node idle
         client.status = {}
@@ -64,7 +66,7 @@ def _goal_to_path(client, case):
         library, plan = timed(planner.plan, start, goal)
         plain, _ = timed(lambda p: serialize_message(path_message(MAP_FRAME, p)), plan.poses)
         samples.append((len(plan.poses), whole, 1000 * float(in_node), library, plain))
-    poses, whole, planning, library, plain = map(fmean, zip(*samples, strict=True))
+    poses, whole, planning, library, plain = map(fmean, zip(*samples[1:], strict=True))
     return {
         "Poses": poses,
         "Goal to path": whole,

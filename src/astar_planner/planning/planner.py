@@ -245,6 +245,7 @@ class Planner:
         """A snapshot whose `build` another thread can run. Plans use it once it is done."""
         if self._landmarks:
             self._landmarks.discard()
+        self._search.clear()
         self._landmarks, self._landmarks_revision = Landmarks(self._map), self.revision
         return self._landmarks
 

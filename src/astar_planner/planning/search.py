@@ -52,6 +52,10 @@ class Search:
         around = window.grown(1, self.cost.shape)
         find_moves(self.cost, self._settings.cost_travel_multiplier, self.moves, around)
 
+    def clear(self) -> None:
+        """Forget every search. This also claims the memory that a first search would wait for."""
+        self._scores[:] = self._bottom = self._top = 0
+
     def find(self, start: Cell, goal: Cell, tables: Tables, budget: Budget) -> Cells:
         """The route between two connected cells. At a limit the budget raises; see `nearest`."""
         weight = self._settings.heuristic_weight
@@ -130,7 +134,7 @@ class Search:
         """Put the next search's scores above every earlier one's."""
         span = (self.cost.size + 1) * self._dearest_step
         if self._top + span >= 2**63 - UNIT:
-            self._scores[:] = self._top = 0
+            self.clear()
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
     def _batches(
