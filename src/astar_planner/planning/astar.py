@@ -87,6 +87,16 @@ def _estimate(heuristic: Heuristic, column: int, row: int, cell: int, goal: int)
     return max(by_sides, int(gap - 1) * heuristic.table_unit)
 
 
+@helper
+def _fetch_around(graph: Graph, scores: NDArray[np.int64], place: int) -> None:
+    """Have the memory of a cell that is two turns from the top of the queue on its way."""
+    cell = np.int64(place >> 16) * graph.width + np.int64(place & 0xFFFF)
+    prefetch(graph.cost, cell)
+    prefetch(graph.moves, cell)
+    for row in (-1, 0, 1):
+        prefetch(scores, cell + row * graph.width)
+
+
 @kernel
 def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: Cells) -> None:
     """Empty the queue, then put the seeds in it at no cost."""
@@ -97,7 +107,7 @@ def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: 
         column, row = seeds[index, 0], seeds[index, 1]
         scores[row * width + column] = top | NO_MOVE
         places[index + 1], beneath[index + 1] = row << 16 | column, index
-    heads[0] = len(seeds)
+    heads[0], places[0], beneath[0] = len(seeds), 0, 0
     state[CURSOR], state[SIZE], state[FREE], state[USED] = 0, len(seeds), 0, len(seeds) + 1
     state[NEAREST], state[NEAREST_DISTANCE] = seeds[0, 1] * width + seeds[0, 0], 1 << 62
 
@@ -139,6 +149,7 @@ def expand(
             break
         heads[unsigned(cursor & ring)] = beneath[entry]
         beneath[entry], free, size = free, np.int64(entry), size - 1
+        _fetch_around(graph, scores, places[beneath[heads[unsigned(cursor & ring)]]])
         if score & CLOSED:
             continue
         scores[unsigned(cell)] = score | CLOSED
