@@ -96,10 +96,12 @@ def _growth(data, resolution, ends):
     warm_up()
     resident = ResidentPeak()
     grid = Grid(data, resolution)
-    new_planner, planner = timed(Planner, grid, Settings(max_iterations=0, max_planning_time=0))
-    timings = [timed(lambda trip: planner.plan(*trip).expansions, trip) for trip in ends]
-    plans, expansions = zip(*timings, strict=True)
+    settings = Settings(max_iterations=0, max_planning_time=0)
+    planner = Planner(grid, settings)
+    expansions = [planner.plan(*trip).expansions for trip in ends]
     peak = resident()
+    plans = [timed(planner.plan, *trip)[0] for trip in ends]
+    new_planner = min(timed(Planner, grid, settings)[0] for _ in range(5))
     return {
         "New planner ms": new_planner,
         "Mean plan ms": np.mean(plans),
@@ -124,7 +126,10 @@ def run_scaling(cases, options, report):
     small, large = sizes.values()
     growth = {name: large[name] / small[name] for name in small}
     rows = [{"Map": name} | row for name, row in (*sizes.items(), ("growth", growth))]
-    note = "Generated warehouses; no landmarks or limits. Trips span the same share of each map."
+    note = (
+        "Generated warehouses; no landmarks or limits. Trips span the same share of each map. "
+        "Times are of repeats, which leaves out the system's first supply of the memory."
+    )
     report.table("Ten times the map", note, rows)
     report.target("Ten times the map: growth of memory", growth["Peak MB"], at_most=LINEAR)
     work = "Ten times the map: growth of the time for a new planner and a plan"

@@ -1,50 +1,82 @@
 """How soon Nav2's goals are acknowledged, whatever the node is doing, and answered."""
 
+import gc
 import time
 from statistics import median
+from uuid import uuid4
 
 import numpy as np
-from action_msgs.msg import GoalStatus
+from action_msgs.msg import GoalInfo, GoalStatus
+from action_msgs.srv import CancelGoal
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from unique_identifier_msgs.msg import UUID
 
 from astar_planner import Planner, Settings
 from benchmarks.client import Client, map_bytes, stamped
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large, with_box
-from support.nav2 import PlannerClient
+from support.nav2 import ACTION_NAMES, action_goal
 
 NAVIGATOR_PATIENCE = 20  # ms
 PAUSE = 0.005  # s between goals
 
 
 class Navigator(Client):
-    """Sends goals as Nav2's behaviour tree does, and times their acknowledgement."""
+    """Sends goals as Nav2's behaviour tree does, and times their acknowledgement.
+
+    It calls the actions' own services. rclpy's ActionClient also reads the status of every recent
+    goal, which takes Python longer than the acknowledgement, and Nav2's client is C++.
+    """
 
     def __init__(self, case, **parameters):
         super().__init__(**parameters)
-        self._to_pose = PlannerClient(self.ros, ComputePathToPose)
-        self._through = PlannerClient(self.ros, ComputePathThroughPoses)
         self.send_map(map_bytes(case.grid))
         self._somewhere = case.ends[0, 0]
         self.await_map(self._somewhere)
+        for stops in (2, 3):  # the first calls wait for DDS discovery
+            self.finish(self.ask(*[self._somewhere] * stops)[1])
 
     def ask(self, start, *goals):
-        """Return the milliseconds to the acknowledgement, and the goal's handle."""
-        action = self._to_pose if len(goals) == 1 else self._through
-        return timed(action.send, action.request(list(map(stamped, goals)), stamped(start)))
+        """Return the milliseconds to the acknowledgement, and a handle: the action and goal id."""
+        action = ComputePathToPose if len(goals) == 1 else ComputePathThroughPoses
+        service, goal_id = action.Impl.SendGoalService, UUID(uuid=list(uuid4().bytes))
+        goal = action_goal(action, list(map(stamped, goals)), stamped(start))
+        request = service.Request(goal_id=goal_id, goal=goal)
+        milliseconds, response = timed(self._call, action, "send_goal", service, request)
+        if not response.accepted:
+            raise RuntimeError("a goal was rejected")
+        return milliseconds, (action, goal_id)
 
     def ping(self):
         """The milliseconds to acknowledge a goal that needs no search."""
         return self.ask(self._somewhere, self._somewhere)[0]
 
+    def cancel(self, handle):
+        action, goal_id = handle
+        request = CancelGoal.Request(goal_info=GoalInfo(goal_id=goal_id))
+        self._call(action, "cancel_goal", CancelGoal, request)
+
     def finish(self, handle):
-        answer = self.ros.result(handle.get_result_async())
+        action, goal_id = handle
+        service = action.Impl.GetResultService
+        answer = self._call(action, "get_result", service, service.Request(goal_id=goal_id))
         if answer.status != GoalStatus.STATUS_SUCCEEDED:
             raise RuntimeError(f"an action failed: {answer.result.error_msg}")
         return answer.result
 
+    def _call(self, action, name, service, request):
+        return self.ros.call(service, f"{ACTION_NAMES[action]}/_action/{name}", request)
+
 
 def run(cases, options, report):
+    gc.disable()  # this client's own collections would pass for the node's delay
+    try:
+        _run(cases, options, report)
+    finally:
+        gc.enable()
+
+
+def _run(cases, options, report):
     round_trips, rows = [], []
     for case in small_and_large(cases):
         progress(f"nav2: {case.name}")
@@ -97,7 +129,7 @@ def _while_searching(case, count):
             # Ends that swap are a new goal, which no kept route answers.
             milliseconds, handle = navigator.ask(*np.roll(case.ends[case.longest], index + 1, 0))
             if index % 50:  # the others run to the end, so that long Paths get built too
-                navigator.ros.result(earlier.cancel_goal_async())
+                navigator.cancel(earlier)
             earlier = handle
             yield milliseconds
 

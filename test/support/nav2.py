@@ -22,6 +22,20 @@ def positions(path):
     return np.array([(each.pose.position.x, each.pose.position.y) for each in path.poses])
 
 
+def action_goal(action, goals, start=None, planner_id="GridBased"):
+    """With no `start`, the planner starts from the robot."""
+    request = action.Goal(planner_id=planner_id)
+    if start is not None:
+        request.start, request.use_start = start, True
+    if action is ComputePathToPose:
+        (request.goal,) = goals
+    elif hasattr(request.goals, "goals"):
+        request.goals.goals = goals
+    else:
+        request.goals = goals
+    return request
+
+
 class PlannerClient:
     """Sends goals to one of the two actions. Poses are PoseStamped messages."""
 
@@ -31,18 +45,8 @@ class PlannerClient:
         self.client = ActionClient(probe.node, action, ACTION_NAMES[action])
         probe.wait_until(self.client.server_is_ready, ACTION_NAMES[action])
 
-    def request(self, goals, start=None, planner_id="GridBased"):
-        """With no `start`, the planner starts from the robot."""
-        request = self.action.Goal(planner_id=planner_id)
-        if start is not None:
-            request.start, request.use_start = start, True
-        if self.action is ComputePathToPose:
-            (request.goal,) = goals
-        elif hasattr(request.goals, "goals"):
-            request.goals.goals = goals
-        else:
-            request.goals = goals
-        return request
+    def request(self, *arguments, **options):
+        return action_goal(self.action, *arguments, **options)
 
     def send(self, request):
         """Return the goal's handle as soon as the server has acknowledged it."""
