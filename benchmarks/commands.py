@@ -17,7 +17,7 @@ from benchmarks.workload import small_and_large
 
 COMMAND = ("-m", "astar_planner.cli.main")
 IMPORTS = ("-c", "import numba, scipy.ndimage, rclpy")
-REPEATS = 3
+REPEATS = 7
 
 
 def run(cases, options, report):

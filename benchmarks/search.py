@@ -61,13 +61,14 @@ def _race(case, peer_names):
     costs = planners[OURS].costmap
     peers = {name: PEERS[name](costs) for name in peer_names}
     answers = {name: [] for name in (*planners, *peers)}
+    rng = np.random.default_rng(0)
     for cells, ends in zip(case.trips.tolist(), case.ends, strict=True):
-        for name, planner in planners.items():
-            milliseconds, plan = timed(planner.plan, *ends)
-            answers[name].append(Answer(milliseconds, plan.cells, plan.poses, plan.expansions))
-        for name, search in peers.items():
-            if name == YARDSTICK or sum(a.milliseconds for a in answers[name]) < SLOW_PEER_BUDGET:
-                milliseconds, (route, expansions) = timed(search, *map(tuple, cells))
+        for name in rng.permutation(list(answers)):  # so that none always finds the caches cold
+            if name in planners:
+                milliseconds, plan = timed(planners[name].plan, *ends)
+                answers[name].append(Answer(milliseconds, plan.cells, plan.poses, plan.expansions))
+            elif name == YARDSTICK or sum(a.milliseconds for a in answers[name]) < SLOW_PEER_BUDGET:
+                milliseconds, (route, expansions) = timed(peers[name], *map(tuple, cells))
                 path = reference.centres(case.grid, route)
                 answers[name].append(Answer(milliseconds, np.array(route), path, expansions))
     return costs, answers

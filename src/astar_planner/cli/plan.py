@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
+from astar_planner.start_up import loading_for_good
 
 if TYPE_CHECKING:
     from astar_planner.planning.plan import Plan
@@ -62,9 +63,10 @@ def run(args: argparse.Namespace) -> int:
 
     grid = load_map(args.map)  # before numba loads, so that a bad file is refused at once
 
-    from astar_planner.planning.planner import Planner
+    with loading_for_good():
+        from astar_planner.planning.planner import Planner
 
-    _load_kernels()
+        _load_kernels()
     planner = Planner(grid, settings)
     if args.prepare:
         planner.prepare()

@@ -1,6 +1,5 @@
 """One turn of the worker: apply changes, serve the goal, answer a query, tidy up."""
 
-import gc
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ from astar_planner.navigation.query_desk import RECHECKS, QueryDesk
 from astar_planner.navigation.status import INTERNAL_ERROR, Note
 from astar_planner.navigation.surroundings import Surroundings
 from astar_planner.planning.planner import warm_up
+from astar_planner.start_up import loading_for_good
 
 COSTMAP_PERIOD = 0.5  # s between costmaps that differ only in their marks
 
@@ -171,7 +171,6 @@ class Worker:
 
 
 def _load_kernels() -> None:
-    warm_up()
-    warm_up_scans()
-    # A full collection of numba's many objects would stall every thread for tens of ms.
-    gc.freeze()
+    with loading_for_good():
+        warm_up()
+        warm_up_scans()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
+from astar_planner.maps.grid import Cells
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
 from astar_planner.maps.windows import Window
 
@@ -119,3 +120,19 @@ def step_costs(multiplier: float) -> NDArray[np.float64]:
     """`costs[diagonal, c_a + c_b]`, in cells."""
     weights = 1 + multiplier * np.arange(2 * MAX_COST + 1) / (2 * MAX_COST)
     return np.outer([1.0, math.sqrt(2)], weights)
+
+
+@kernel
+def route_cost(cost: Costs, cells: Cells, steps: NDArray[np.float64]) -> float:
+    """The cost of a route in cells, given `step_costs`."""
+    total = 0.0
+    for i in range(1, len(cells)):
+        column, row, last_column, last_row = (
+            cells[i, 0],
+            cells[i, 1],
+            cells[i - 1, 0],
+            cells[i - 1, 1],
+        )
+        diagonal = int(column != last_column and row != last_row)
+        total += steps[diagonal, cost[row, column] + cost[last_row, last_column]]
+    return total

@@ -18,13 +18,13 @@ from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, centre
 from astar_planner.planning.heuristics import NO_TABLES
 from astar_planner.planning.landmarks import Landmarks, table_count
+from astar_planner.planning.moves import route_cost, step_costs
 from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.search import Search
 from astar_planner.planning.shaping import (
     centres_between,
     polyline_length,
     poses_along,
-    route_cost,
     shaped,
 )
 from astar_planner.planning.smoothing import Floor, Path
@@ -122,7 +122,7 @@ class Planner:
         finder = TripFinder(self._map, self._connections, tolerance, budget)
         trip = finder.find(start, goal, allow_beyond_map)
         trip, cells = self._search_route(trip, budget)
-        cost = route_cost(self._map.cost, cells, self.settings.cost_travel_multiplier)
+        cost = route_cost(self._map.cost, cells, step_costs(self.settings.cost_travel_multiplier))
         path = self._shape_path(trip, cells, cost)
         return Plan(
             poses=poses_along(

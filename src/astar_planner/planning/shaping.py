@@ -8,7 +8,6 @@ import numpy as np
 from astar_planner.maps.clearance import is_clear
 from astar_planner.maps.grid import Cells, Grid, Point, Points
 from astar_planner.maps.inflation import Costs
-from astar_planner.planning.moves import step_costs
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
     LONGEST_STEP,
@@ -47,14 +46,6 @@ def centres_between(start: Point, cells: Cells, goal: Point) -> Path:
         path[-2] = path[-1]
         path = path[:-1]
     return path
-
-
-def route_cost(cost: Costs, cells: Cells, multiplier: float) -> float:
-    """The cost of a route, in cells."""
-    columns, rows = cells.T
-    costs = cost[rows, columns].astype(np.intp)
-    diagonal = (columns[1:] - columns[:-1]) & (rows[1:] - rows[:-1]) & 1
-    return float(step_costs(multiplier)[diagonal, costs[1:] + costs[:-1]].sum())
 
 
 def shaped(floor: Floor, radius: float, route: Path, cost: float, smooth: bool) -> Path:

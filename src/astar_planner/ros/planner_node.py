@@ -5,6 +5,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from astar_planner.ros.runner import run
+from astar_planner.start_up import loading_for_good
 
 if TYPE_CHECKING:
     from astar_planner.ros.planner_interface import PlannerNode
@@ -16,7 +17,7 @@ GIL_TURN = 0.0005  # s
 
 def _make_node() -> "PlannerNode":
     # Imported here, where `run` can explain a missing numba and Ctrl-C is already handled.
-    with warnings.catch_warnings(record=True) as caught:
+    with loading_for_good(), warnings.catch_warnings(record=True) as caught:
         from astar_planner.ros.planner_interface import PlannerNode
 
     return PlannerNode("; ".join({str(warning.message) for warning in caught}))

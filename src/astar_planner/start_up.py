@@ -1,0 +1,20 @@
+"""A quicker start and exit for the programs."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """Keep what is loaded in here from the garbage collector.
+
+    Numba's many objects last as long as the program. Each full collection of them, while they
+    load, in mid-run or at exit, would stall every thread for tens of milliseconds.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
