@@ -43,6 +43,7 @@ soak: setup
 
 clean:
 	rm -rf .venv .gazebo .envs build
+	find src -name __pycache__ -prune -exec rm -rf {} +
 
 .venv/.demo: setup.py constraints/kilted.txt
 	@echo "Installing ROS 2 and the planner into .venv"
