@@ -57,3 +57,13 @@ def test_a_centre_exactly_at_the_radius_is_a_goal_at_a_utm_origin():
     planner = Planner(grid, Settings(robot_radius=0.225, tolerance=0))
     for row in range(40):
         assert planner.plan(*reference.centres(grid, [(2, 2), (15, row)])).goal_offset == 0
+
+
+def test_a_path_bends_at_the_obstacle_and_not_on_the_open_floor_beyond_it():
+    data = np.zeros((400, 300))
+    data[:350, 200:210] = 100
+    planner = Planner(Grid(data, 0.05))
+    for trip in [((12, 18.5), (5, 1)), ((5, 1), (12, 18.5))]:
+        poses = planner.plan(*trip).poses
+        far_from_the_wall = poses[(poses[:, 0] < 8.5) & (poses[:, 1] > 1.1)]
+        assert np.ptp(far_from_the_wall[:, 2]) < 0.01

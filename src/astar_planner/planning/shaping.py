@@ -62,7 +62,13 @@ def shaped(floor: Floor, radius: float, route: Path, cost: float, smooth: bool) 
 
 def _smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
     route = _tidy_ends(floor.cost, radius, route, LONGEST_SKIP)
-    path = round_corners(floor, straighten(floor, route), LONGEST_CUT)
+    corners = straighten(floor, route)
+    if len(corners) > 2:
+        # Skipping as far as possible leaves bends on open floor, past the obstacle that caused
+        # them. Seen from the goal, each can be skipped.
+        backwards = round_corners(floor, corners, 0.0)[::-1].copy()
+        corners = straighten(floor, backwards)[::-1].copy()
+    path = round_corners(floor, corners, LONGEST_CUT)
     path = _tidy_ends(floor.cost, radius, path, LONGEST_STEP)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     costs, _ = measure(floor, path)

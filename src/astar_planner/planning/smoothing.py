@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
-from astar_planner.planning.moves import OPEN, Bytes
+from astar_planner.planning.moves import LEVEL, OPEN, Bytes
 
 Path = NDArray[np.complex128]
 
 GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it saves as much length
 ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
 LONGEST_CUT = 16.0  # cells before and after a corner that its curve may replace
+ON_BORDER = 1e-10  # cells; far less than ROUNDING, so that it moves no point off the safe floor
 LONGEST_STEP = 1.25  # cells between poses
 
 
@@ -41,6 +42,15 @@ def _is_safe(cost: Costs, point: complex) -> bool:
     return max(cost[low, left], cost[low, right], cost[high, left], cost[high, right]) < INSCRIBED
 
 
+@helper
+def _across_border(start: float, change: float, size: int) -> int:
+    """For a coordinate that stays on a border between cells, the step to the other; else 0."""
+    border = math.floor(start + 0.5)
+    if abs(change) > ON_BORDER or abs(start - border) > ON_BORDER or not 0 < border < size:
+        return 0
+    return -1 if start >= border else 1
+
+
 @kernel
 def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
     """The cost that a segment has on top of its length, and whether it stays on safe floor.
@@ -49,6 +59,10 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
     """
     cost, moves, multiplier = floor
     dx, dy = b.real - a.real, b.imag - a.imag
+    # A segment along a border could count in the cells on either side, so it pays for the dearer.
+    beside_column = _across_border(a.real, dx, cost.shape[1])
+    beside_row = _across_border(a.imag, dy, cost.shape[0])
+    dx, dy = 0.0 if beside_column else dx, 0.0 if beside_row else dy
     squared_length = dx * dx + dy * dy
     scale = math.sqrt(squared_length) * multiplier / MAX_COST
     column, row = int(a.real), int(a.imag)
@@ -59,7 +73,9 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
     entered, extra, safe = 0.0, 0.0, True
     while True:
         left = min(leaves_column, leaves_row, 1.0)
-        extra += (left - entered) * min(cost[np.uint64(row), np.uint64(column)], MAX_COST) * scale
+        beside = cost[np.uint64(row + beside_row), np.uint64(column + beside_column)]
+        dearer = max(cost[np.uint64(row), np.uint64(column)], beside)
+        extra += (left - entered) * min(dearer, MAX_COST) * scale
         if moves[np.uint64(row), np.uint64(column)] < OPEN:
             # The piece crosses up to three quarters of the cell: those of its two ends, and
             # that of its point nearest to the centre.
@@ -81,12 +97,22 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
             leaves_row += per_row
 
 
+@helper
+def _step(floor: Floor, a: complex, b: complex) -> tuple[float, bool]:
+    """As `_walk` with no limit. Most steps join neighbours on level floor, and need no walk."""
+    column, row, next_column, next_row = int(a.real), int(a.imag), int(b.real), int(b.imag)
+    neighbours = abs(next_column - column) <= 1 and abs(next_row - row) <= 1
+    if neighbours and floor.moves[row, column] == floor.moves[next_row, next_column] == LEVEL:
+        return _length(b - a) * floor.multiplier * floor.cost[row, column] / MAX_COST, True
+    return _walk(floor, a, b, math.inf)
+
+
 @kernel
 def measure(floor: Floor, path: Path) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """For each segment of a path on the map: its travel cost, and whether it is on safe floor."""
     costs, safe = np.empty(len(path) - 1), np.empty(len(path) - 1, np.bool_)
     for i in range(len(costs)):
-        extra, safe[i] = _walk(floor, path[i], path[i + 1], math.inf)
+        extra, safe[i] = _step(floor, path[i], path[i + 1])
         costs[i] = _length(path[i + 1] - path[i]) + extra
     return costs, safe
 
@@ -102,7 +128,7 @@ def straighten(floor: Floor, route: Path) -> Path:
     lengths, extras = np.zeros(len(route)), np.zeros(len(route))  # from the route's start
     for i in range(1, len(route)):
         lengths[i] = lengths[i - 1] + _length(route[i] - route[i - 1])
-        extras[i] = extras[i - 1] + _walk(floor, route[i - 1], route[i], math.inf)[0]
+        extras[i] = extras[i - 1] + _step(floor, route[i - 1], route[i])[0]
 
     corners = np.empty_like(route)
     corners[0], count = route[0], 1
