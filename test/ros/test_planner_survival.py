@@ -148,10 +148,12 @@ class TestBadMessages:
 
     def test_a_loop_in_tf(self, veteran):
         pytest.importorskip("tf2_msgs")
-        for parent, child in ("ab", "ba"):
-            veteran.probe.publish("/tf_static", tf_message(parent, child, (1, 0)), NEWEST)
-            veteran.send(goal_message(frame="a"))
-            veteran.says("loop" if parent == "b" else "", "no_transform")
+        # One message holds both links: a latched publisher keeps only its newest for a late match.
+        loop = tf_message("a", "b", (1, 0))
+        loop.transforms += tf_message("b", "a", (1, 0)).transforms
+        veteran.probe.publish("/tf_static", loop, NEWEST)
+        veteran.send(goal_message(frame="a"))
+        veteran.says("leads into a loop", "no_transform")
         plans_correctly(veteran)
 
     def test_a_thousand_goals_a_second(self, veteran):
