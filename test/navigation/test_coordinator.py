@@ -177,6 +177,32 @@ def test_every_query_of_a_flood_is_answered_once_and_none_touches_the_goal(coord
     assert len(out.routes()) == 1 and len(out.paths[-1]) and out.messages[-1] == "ok"
 
 
+def test_a_fault_in_a_query_leaves_the_goal_alive(coordinator, out, monkeypatch):
+    coordinator.set_goal(at(*GOAL))
+    wait_until(out.routes)
+    answers = queue.Queue()
+    monkeypatch.delattr(Planner, "plan_through")
+    coordinator.plan(PlanQuery([at(2, 2), at(3, 3)]), answers.put)
+    assert "internal error" in str(answers.get(timeout=DEADLINE).error)
+    coordinator.set_map("map", room(PILLAR))
+    wait_until(lambda: len(out.routes()) == 2 or "internal_error" in out.messages)
+    assert reference.clearance(room(PILLAR), out.routes()[-1]) >= 0.22 - 1e-9
+
+
+def test_a_blocked_path_is_replaced_before_a_query_searches_again(coordinator, out):
+    coordinator.set_goal(at(*GOAL))
+    wait_until(out.routes)
+    routes_when_answered = queue.Queue()
+    query = PlanQuery([at(8, 3)])
+    out.hold_a_search(
+        lambda: coordinator.plan(query, lambda _: routes_when_answered.put(out.routes()))
+    )
+    coordinator.set_map("map", room(PILLAR))
+    out.gate.set()
+    newest = routes_when_answered.get(timeout=DEADLINE)[-1]
+    assert reference.clearance(room(PILLAR), newest) >= 0.22 - 1e-9
+
+
 def test_a_costmap_is_made_only_for_a_listener_and_only_when_it_changes(coordinator, out):
     coordinator.set_goal(at(*GOAL))
     wait_until(lambda: out.messages.count("ok") >= 2)

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from astar_planner import Settings
+from astar_planner import Planner, Settings
 from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.query_desk import QueryDesk
 from support import reference
@@ -59,6 +59,19 @@ def test_a_start_behind_a_thin_wall_is_not_led_round_it_to_the_kept_route():
     for y in (2.85, 3.2):
         scene.pose = (1.0, y, 0.0)
         assert scene.ask(goal, keep_route=True).plan.length == pytest.approx(8.5, abs=0.1)
+
+
+def test_cancelling_stops_the_search_for_a_way_back_to_the_kept_route(monkeypatch):
+    scene, cancel, plan = Asker(room()), threading.Event(), Planner.plan
+    scene.ask(GOAL, keep_route=True)
+
+    def cancelled_meanwhile(*arguments, **options):
+        cancel.set()
+        return plan(*arguments, **options)
+
+    monkeypatch.setattr(Planner, "plan", cancelled_meanwhile)
+    query = PlanQuery([at(*GOAL)], start=at(1.5, 3.1), keep_route=True)
+    assert scene.desk.plan(query, cancel).error.reason == "cancelled"
 
 
 def test_a_kept_route_never_skips_a_waypoint():

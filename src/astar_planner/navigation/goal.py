@@ -113,6 +113,7 @@ class GoalLife:
             lambda: self._search(goal, keeper, fix.pose, cancel),
             options,
             compare=due and not goal.still,
+            cancel=cancel,
         )
         if plan is not self.plan:
             goal.stuck_since = goal.still = None

@@ -80,5 +80,5 @@ class QueryDesk:
             self._keeper, self._kept_for = RouteKeeper(world.map, goals), question
         keeper = self._keeper
         kept = keeper.plan
-        plan = keeper.update(start, search, world.options, compare=True)
-        return keeper.rejoined(plan, start, search) if plan is kept else plan
+        plan = keeper.update(start, search, world.options, compare=True, cancel=cancel)
+        return keeper.rejoined(plan, start, search, cancel) if plan is kept else plan

@@ -1,6 +1,7 @@
 """The one rule for keeping or replacing a route, for the planner's own goal and for queries."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -51,7 +52,13 @@ class RouteKeeper:
         self._compared = (-1, 0)  # the revision and the pose at which a rival was last searched
 
     def update(
-        self, start: Pose, search: Callable[[], Plan], options: NodeSettings, *, compare: bool
+        self,
+        start: Pose,
+        search: Callable[[], Plan],
+        options: NodeSettings,
+        *,
+        compare: bool,
+        cancel: threading.Event | None,
     ) -> Plan:
         """The kept plan, or a new one from `search`, whose errors pass through.
 
@@ -79,7 +86,7 @@ class RouteKeeper:
         if not self._beats(rival, self.plan, start, options):
             return self.plan
         if self.plan.partial and len(self.goals) == 1:
-            rival = self._by_the_same_way(rival, self.plan, start, options)
+            rival = self._by_the_same_way(rival, self.plan, start, options, cancel)
         return self._adopt(rival)
 
     def remaining(self, start: Pose) -> float:
@@ -89,7 +96,9 @@ class RouteKeeper:
         index, distance = self._locate(self.plan, start)
         return distance + length_of(self.plan.poses[index:])
 
-    def rejoined(self, plan: Plan, start: Pose, search: Callable[[], Plan]) -> Plan:
+    def rejoined(
+        self, plan: Plan, start: Pose, search: Callable[[], Plan], cancel: threading.Event
+    ) -> Plan:
         """The rest of a kept plan, beginning exactly at `start`."""
         if tuple(plan.poses[0, :2]) == start[:2] and len(plan.poses) > 1:
             return plan
@@ -99,7 +108,7 @@ class RouteKeeper:
         if join >= self._first_leg_end(plan):
             return self._adopt(search())
         try:
-            lead_in = planner.plan(start, plan.poses[join], tolerance=0.0)
+            lead_in = planner.plan(start, plan.poses[join], tolerance=0.0, cancel=cancel)
         except PlanningError:
             return self._adopt(search())
         direct = math.dist(start[:2], plan.poses[join, :2])
@@ -156,7 +165,14 @@ class RouteKeeper:
         least = max(options.replan_gain * cost, LEAST_SAVING + 2 * planner.grid.resolution)
         return cost - planner.path_cost(rival.poses) > least
 
-    def _by_the_same_way(self, rival: Plan, plan: Plan, start: Pose, options: NodeSettings) -> Plan:
+    def _by_the_same_way(
+        self,
+        rival: Plan,
+        plan: Plan,
+        start: Pose,
+        options: NodeSettings,
+        cancel: threading.Event | None,
+    ) -> Plan:
         """A route to `rival`'s end by the way that `plan` takes, unless `rival` is clearly cheaper.
 
         Otherwise each growth of the map could swap two near-equal ways round an obstacle.
@@ -170,7 +186,7 @@ class RouteKeeper:
             return rival
         try:
             ends = [places[apart.argmax()], rival.poses[-1]]
-            same_way = planner.plan_through(start, ends, tolerance=0.0)
+            same_way = planner.plan_through(start, ends, tolerance=0.0, cancel=cancel)
         except PlanningError:
             return rival
         if same_way.partial or self._saves(rival, planner.path_cost(same_way.poses), options):

@@ -26,7 +26,7 @@ class Worker:
     def __init__(self, world: Surroundings, inbox: Inbox, outbox: Outbox, outputs: Outputs) -> None:
         self._world, self._inbox, self._outbox, self._outputs = world, inbox, outbox, outputs
         self._life = GoalLife(world, on_outdated=outbox.outdate)
-        self._desk = QueryDesk(world, self._apply_changes)
+        self._desk = QueryDesk(world, self._catch_up)
         self._landmarks = LandmarkBuilder(world.map, world.clock)
         self._clocks = ClockWatch()
         self._unapplied: dict[str, Callable[[], None]] = {}
@@ -46,7 +46,7 @@ class Worker:
     def turn(self) -> None:
         self._guarded(self._serve_goal)
         if self._inbox.queries:
-            self._guarded(self._answer_query)
+            self._guarded(self._answer_query, drops_goal=False)
         if self._inbox.queries:
             self._inbox.wake.set()
         if not self._inbox.goals:
@@ -133,10 +133,16 @@ class Worker:
         fault = PlanningError(Reason.INVALID_INPUT, "an internal error; see the planner's log")
         result = query.refuse(fault)
         try:
-            self._apply_changes()
+            self._catch_up()
             result = query.answer(self._desk)
         finally:
             query.done(result)
+
+    def _catch_up(self) -> bool:
+        """Between a query's searches the robot's own path comes first. Says if the map changed."""
+        before = self._world.map.revision
+        self._guarded(self._serve_goal)
+        return self._world.map.revision != before
 
     def _tidy_up(self) -> None:
         world = self._world
@@ -157,14 +163,16 @@ class Worker:
             self._costmap_sent = live_map.revision, live_map.edits, now
             self._outputs.costmap(live_map.frame, planner.grid, planner.costmap)
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _guarded(self, work: Callable[[], None], *, drops_goal: bool = True) -> None:
         """No fault may end the thread, or leave a path out that nobody is watching."""
         try:
             work()
         except Exception as error:
             explanation = f"{type(error).__name__}: {error}; the goal was dropped"
             self._world.map.distrust()
-            if self._life.has_goal or explanation != self._life.status.explanation:
+            if not drops_goal:
+                self._outputs.log(traceback.format_exc(), warning=True)
+            elif self._life.has_goal or explanation != self._life.status.explanation:
                 self._outputs.log(traceback.format_exc(), warning=True)
                 self._life.end(INTERNAL_ERROR, explanation)
                 self._publish()
