@@ -1,5 +1,4 @@
 # Every parameter, at its default. /** makes the file work under any namespace.
-# planner.launch.xml's argument robot_base_frame overrides the value here.
 /**:
   ros__parameters:
     # The planner_id that Nav2's actions may name.

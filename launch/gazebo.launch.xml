@@ -11,16 +11,21 @@
   <arg name="gui" default="true" description="Open Gazebo's window"/>
   <arg name="rviz" default="true" description="Open RViz"/>
 
+  <!-- Both commands below go through a shell, where a path in a variable stays text. -->
+  <set_env name="ASTAR_MAP" value="$(var map)"/>
+  <set_env name="ASTAR_WORLD" value="$(var world_folder)"/>
+  <set_env name="ASTAR_PROGRAM"
+           value="$(find-pkg-prefix astar_planner)/lib/astar_planner/astar-planner"/>
+
   <!-- This writes the world before Gazebo starts. A mere warning must not end the launch. -->
-  <let name="program" value="$(find-pkg-prefix astar_planner)/lib/astar_planner/astar-planner"/>
   <let name="make_world"
-       value='"$(var program)" world "$(var map)" --output "$(var world_folder)"'/>
+       value='sh -c &apos;"$ASTAR_PROGRAM" world "$ASTAR_MAP" --output "$ASTAR_WORLD"&apos;'/>
   <let name="written" value="$(command '$(var make_world)' warn)"/>
   <let name="gz_options" value="-r" if="$(var gui)"/>
   <let name="gz_options" value="-r -s --headless-rendering" unless="$(var gui)"/>
 
   <include file="$(find-pkg-share ros_gz_sim)/launch/gz_sim.launch.py">
-    <arg name="gz_args" value='$(var gz_options) "$(var world_folder)/world.sdf"'/>
+    <arg name="gz_args" value='$(var gz_options) "$ASTAR_WORLD/world.sdf"'/>
     <arg name="on_exit_shutdown" value="true"/>
   </include>
 

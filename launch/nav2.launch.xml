@@ -10,10 +10,11 @@
   <arg name="distro" default="$(env ROS_DISTRO jazzy)" description="humble, jazzy or kilted"/>
 
   <!-- Humble starts fewer servers, and its velocity smoother has the last word on cmd_vel. -->
-  <let name="humble" value="$(eval &quot;'$(var distro)' == 'humble'&quot;)"/>
-  <let name="managed" if="$(var humble)"
+  <let name="on_humble" value="false"/>
+  <let name="on_$(var distro)" value="true"/>
+  <let name="managed" if="$(var on_humble)"
        value="[controller_server, smoother_server, behavior_server, bt_navigator, waypoint_follower, velocity_smoother]"/>
-  <let name="managed" unless="$(var humble)"
+  <let name="managed" unless="$(var on_humble)"
        value="[controller_server, smoother_server, route_server, behavior_server, velocity_smoother, collision_monitor, bt_navigator, waypoint_follower, docking_server]"/>
 
   <group>
@@ -48,7 +49,7 @@
       <param from="$(var params_file)" allow_substs="true"/>
     </node>
 
-    <group if="$(var humble)">
+    <group if="$(var on_humble)">
       <node pkg="nav2_behaviors" exec="behavior_server" name="behavior_server" output="screen">
         <param from="$(var params_file)" allow_substs="true"/>
       </node>
@@ -60,7 +61,7 @@
       </node>
     </group>
 
-    <group unless="$(var humble)">
+    <group unless="$(var on_humble)">
       <node pkg="nav2_behaviors" exec="behavior_server" name="behavior_server" output="screen">
         <param from="$(var params_file)" allow_substs="true"/>
         <remap from="cmd_vel" to="cmd_vel_nav"/>

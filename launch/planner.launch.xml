@@ -5,8 +5,8 @@
   <arg name="params_file" default="$(find-pkg-share astar_planner)/config/planner.yaml"
        description="Parameters of the planner and the follower"/>
   <arg name="use_sim_time" default="false" description="Take the time from /clock"/>
-  <arg name="robot_base_frame" default="base_link"
-       description="The robot's frame; overrides params_file"/>
+  <arg name="robot_base_frame" default=""
+       description="The robot's frame, in place of the one in params_file"/>
   <arg name="map" default="" description="A map file to publish; empty if another node has the map"/>
   <arg name="map_topic" default="map" description="Topic of the OccupancyGrid"/>
   <arg name="tf_topic" default="/tf" description="Give tf where TF is inside the namespace"/>
@@ -14,19 +14,25 @@
   <arg name="follower" default="false" description="Drive the robot along the path, on cmd_vel"/>
   <arg name="rviz" default="false" description="Open RViz"/>
 
+  <!-- The second of each pair replaces the first only if its argument is empty. Humble has no
+       $(equals), and $(eval) would run the argument as Python. -->
+  <let name="publish_map" value="true"/>
+  <let name="publish_map$(var map)" value="false"/>
+  <let name="frame_parameter" value="robot_base_frame"/>
+  <let name="frame_parameter$(var robot_base_frame)" value="unused"/>
+
   <node pkg="astar_planner" exec="planner_node" name="astar_planner" namespace="$(var namespace)"
         output="screen">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="robot_base_frame" value="$(var robot_base_frame)" type="str"/>
+    <param name="$(var frame_parameter)" value="$(var robot_base_frame)" type="str"/>
     <remap from="map" to="$(var map_topic)"/>
     <remap from="/tf" to="$(var tf_topic)"/>
     <remap from="/tf_static" to="$(var tf_static_topic)"/>
   </node>
 
-  <!-- Humble has no $(equals). The triple quotes let a path hold an apostrophe. -->
   <node pkg="astar_planner" exec="map_node" name="map_node" namespace="$(var namespace)"
-        output="screen" if="$(eval &quot;r'''$(var map)''' != ''&quot;)">
+        output="screen" if="$(var publish_map)">
     <param name="yaml_filename" value="$(var map)" type="str"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <remap from="map" to="$(var map_topic)"/>
@@ -36,7 +42,7 @@
         output="screen" if="$(var follower)">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="robot_base_frame" value="$(var robot_base_frame)" type="str"/>
+    <param name="$(var frame_parameter)" value="$(var robot_base_frame)" type="str"/>
     <remap from="/tf" to="$(var tf_topic)"/>
     <remap from="/tf_static" to="$(var tf_static_topic)"/>
   </node>

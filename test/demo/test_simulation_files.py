@@ -1,6 +1,6 @@
 """The Gazebo launch file, the bridge's list and the RViz file, held to the running nodes."""
 
-import shlex
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -28,10 +28,18 @@ PLUGIN_TYPES = {
 }
 
 
+def shell_words(line, env):
+    """The arguments that a shell makes of `line`."""
+    command = f"printf '%s\\n' {line}"
+    return subprocess.check_output(command, shell=True, env=env, text=True).splitlines()
+
+
 def expand(folder, **arguments):
-    def run_command(argv):
-        assert argv[0].endswith("/lib/astar_planner/astar-planner")
-        assert main(argv[1:]) == 0
+    def run_command(argv, env):
+        *shell, line = argv
+        program, *words = shell_words(line, env)
+        assert shell == ["sh", "-c"] and program.endswith("/lib/astar_planner/astar-planner")
+        assert main(words) == 0
         return ""
 
     launched = launch.expand(
@@ -63,8 +71,10 @@ def plugin_type(plugin):
 
 @pytest.mark.parametrize("gui", ["true", "false"])
 def test_gazebo_is_given_the_world_that_was_made(tmp_path, gui):
-    launched = expand(tmp_path / "my worlds", gui=gui)
-    *options, world = shlex.split(launched["gz_sim.launch.py"].parameters["gz_args"])
+    folder = tmp_path / """Jo's 3" $worlds `here`"""
+    gazebo = expand(folder, gui=gui)["gz_sim.launch.py"]
+    *options, world = shell_words(gazebo.parameters["gz_args"], gazebo.env)
+    assert world == str(folder / "world.sdf")
     assert ElementTree.parse(world).find("world/model[@name='robot']") is not None
     assert options == (["-r"] if gui == "true" else ["-r", "-s", "--headless-rendering"])
 

@@ -47,6 +47,14 @@ def test_by_default_only_the_planner_starts():
     assert all(old == new for old, new in planner.remaps.items())
 
 
+def test_the_files_robot_base_frame_holds_unless_the_argument_is_given(domain, probe, tmp_path):
+    mine = tmp_path / "mine.yaml"
+    mine.write_text("/**: {ros__parameters: {robot_base_frame: base_footprint}}")
+    for node in launch.expand("planner.launch.xml", params_file=mine, follower="true"):
+        launch.start(domain, node)
+        assert probe.get_parameter(node.name, "robot_base_frame") == "base_footprint"
+
+
 def test_rviz_gets_its_file_and_the_planners_topics_and_clock():
     planner, rviz = launch.expand(
         "planner.launch.xml", rviz="true", namespace="r1", tf_topic="tf", use_sim_time="true"

@@ -29,12 +29,13 @@ class Launched:
     param_files: list = field(default_factory=list)
     remaps: dict = field(default_factory=dict)
     args: list = field(default_factory=list)
+    env: dict = field(default_factory=dict)
 
 
 def expand(launch_file, run_command=None, **arguments):
     """The `Launched` list of `ros2 launch astar_planner launch_file name:=value ...`.
 
-    `run_command(argv)` returns the output of a $(command ...).
+    `run_command(argv, env)` returns the output of a $(command ...).
     """
     reader = _Reader(arguments, run_command)
     launched = list(reader.file(ROOT / "launch" / launch_file, Launched()))
@@ -59,13 +60,13 @@ class _Reader:
     def __init__(self, arguments, run_command):
         self.variables = {name: str(value) for name, value in arguments.items()}
         self.declared = set()
+        self.env = {}
         self.substitutions = {
             "var": lambda name: self.variables[name],
             "env": lambda text: os.environ.get(*text.split()),
-            "eval": lambda text: str(eval(text[1:-1])),
             "find-pkg-share": lambda name: str(ROOT if name == "astar_planner" else f"/{name}"),
             "find-pkg-prefix": lambda name: f"/{name}",
-            "command": lambda text: run_command(shlex.split(shlex.split(text)[0])),
+            "command": lambda text: run_command(shlex.split(text[1 : text.rindex("'")]), self.env),
         }
 
     def file(self, path, scope):
@@ -81,7 +82,9 @@ class _Reader:
                     assert "default" in tag.attrib, f"the argument {name} is required"
                     self.variables[name] = self.text(tag, "default")
             elif tag.tag == "let":
-                self.variables[tag.get("name")] = self.text(tag, "value")
+                self.variables[self.text(tag, "name")] = self.text(tag, "value")
+            elif tag.tag == "set_env":
+                self.env[tag.get("name")] = self.text(tag, "value")
             elif tag.tag == "push_ros_namespace":
                 scope = replace(scope, namespace=self.text(tag, "namespace"))
             elif tag.tag == "set_parameter":
@@ -105,7 +108,7 @@ class _Reader:
             yield from self.file(path, scope)
             assert set(arguments) <= self.declared, f"{path.name} lacks one of {set(arguments)}"
         else:
-            yield Launched(package=path.parts[1], executable=path.name, parameters=arguments)
+            yield Launched(path.parts[1], path.name, parameters=arguments, env=self.env)
 
     def node(self, tag, scope):
         return Launched(
@@ -124,7 +127,7 @@ class _Reader:
             text = self.text(tag, "value")
             return text if tag.get("type") == "str" else yaml.safe_load(text)
 
-        return {tag.get("name"): value(tag) for tag in tags}
+        return {self.text(tag, "name"): value(tag) for tag in tags}
 
     def remaps(self, tags):
         return {self.text(tag, "from"): self.text(tag, "to") for tag in tags}
