@@ -43,11 +43,14 @@ def test_the_demo_prints_its_plans_and_saves_pictures_in_any_folder(tmp_path):
         assert animation.n_frames > 50
 
 
-def test_a_terminated_demo_leaves_no_node_running(tmp_path):
-    with subprocess.Popen(DEMO, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_demo_leaves_no_node_running(tmp_path, how):
+    # As a script's background job starts: with SIGINT ignored.
+    command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *DEMO]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
         assert any(line.startswith("Goal 1") for line in demo.stdout)
         nodes = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
-        demo.send_signal(signal.SIGTERM)
+        demo.send_signal(how)
         assert demo.wait(60) == 130
     assert len(nodes) == 2
     assert not any(Path("/proc", pid).exists() for pid in nodes)

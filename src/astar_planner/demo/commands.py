@@ -62,8 +62,9 @@ def run_demo(args: Namespace) -> int:
     if args.gazebo and not find_spec("gz"):
         raise ValueError("Gazebo's Python bindings are missing; run `make gazebo` instead")
 
-    # As Ctrl-C does, this unwinds the stack, which ends the nodes and the simulator.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Unwinding ends the nodes and the simulator. A background job starts with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         from astar_planner.demo.show import show
 
