@@ -87,7 +87,7 @@ def test_queries_leave_the_nodes_own_goal_alone(domain):
 
 
 def test_clearing_the_costmap_forgets_what_the_lidar_marked(domain):
-    server = Server(domain, pillar_room(), mark_lifetime=600.0, scan_timeout=600.0)
+    server = Server(domain, pillar_room(), mark_lifetime=600.0)
     probe = server.probe
     stand_at(server, *START)
     ahead = Path(header=pose(0, 0).header, poses=[pose(*START), pose(3.5, 3.0)])
@@ -124,7 +124,9 @@ def test_a_long_search_delays_no_acknowledgement_and_can_be_cancelled(domain):
     unlimited = {"max_planning_time": 0.0, "max_iterations": 0}
     server = Server(domain, Grid(floor, 0.05), heuristic="zero", landmarks=0, **unlimited)
     probe, client = server.probe, server.clients[ComputePathThroughPoses]
-    shown = probe.subscribe(Path, "astar_planner/query_plan")
+    shown = probe.subscribe(Path, "astar_planner/query_plan", LATCHED)
+    probe.wait_until(lambda: shown, "an earlier result, which shows that none will be missed")
+    shown.clear()
 
     long = client.send(client.request([pose(149, 149), pose(149, 1)] * 200, pose(1, 1)))
     outcome = long.get_result_async()

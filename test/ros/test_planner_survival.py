@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion
+from nav_msgs.msg import Path as PathMessage
 from rosgraph_msgs.msg import Clock
 
 import astar_planner
@@ -197,7 +198,7 @@ def test_maps_parameters_and_goals_that_change_in_mid_search(domain):
         assert rig.probe.set_parameters("astar_planner", robot_radius=0.2 + turn / 100).successful
     rig.says(message="goal_outside_map")
 
-    rig.paths = rig.probe.subscribe(type(rig.paths[0]), "plan", NEWEST)
+    rig.paths = rig.probe.subscribe(PathMessage, "plan", NEWEST)
     rig.set_map(room(PILLAR))
     rig.pose = START
     rig.plan()

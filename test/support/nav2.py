@@ -6,7 +6,7 @@ from rclpy.action import ActionClient
 from std_msgs.msg import Header
 
 from astar_planner.ros.messages import grid_message, pose_stamped_message
-from support.ros import LATCHED
+from support.ros import LATCHED, PATIENT
 
 ACTION_NAMES = {
     ComputePathToPose: "compute_path_to_pose",
@@ -66,7 +66,7 @@ class Server:
     """A planner node whose map is `grid`, which is free at (2, 2), and a client of each action."""
 
     def __init__(self, domain, grid, **parameters):
-        self.node = domain.start("planner_node", parameters=parameters)
+        self.node = domain.start("planner_node", parameters=PATIENT | parameters)
         self.probe = domain.probe()
         self.clients = {action: PlannerClient(self.probe, action) for action in ACTION_NAMES}
         self.publish_map(grid)

@@ -18,11 +18,9 @@ from std_msgs.msg import Header
 
 from support import reference
 from support.planner_scenes import BEAM_ANGLES, GOAL, LIDAR_RANGE, START
-from support.ros import LATCHED
+from support.ros import LATCHED, PATIENT
 
 NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-# On a loaded machine the probe itself can fall silent for seconds.
-PATIENT = {"pose_timeout": 600, "scan_timeout": 600, "retry_timeout": 600}
 
 
 def header(frame="map", seconds=None):
