@@ -1,6 +1,6 @@
 """What a client of the running node waits for, over DDS."""
 
-from statistics import fmean, median
+from statistics import fmean, geometric_mean, median
 
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.serialization import serialize_message
@@ -37,11 +37,9 @@ def run(cases, options, report):
         "of `robot_radius` counts until the next query is answered.",
         waits,
     )
-    if large := [overheads[case.name] for case in cases if case.large]:
-        added = sum(row["The node adds"] for row in large)
-        plain = sum(row["rclpy builds and serialises"] for row in large)
+    if shares := [overheads[case.name]["Share"] for case in cases if case.large]:
         work = "The node adds: share of rclpy's time to build and serialise the Path"
-        report.target(work, added / plain, at_most=0.25)
+        report.target(work, geometric_mean(shares), at_most=0.25)
 
 
 def _goal_to_path(client, case):
