@@ -189,18 +189,23 @@ def test_a_fault_in_a_query_leaves_the_goal_alive(coordinator, out, monkeypatch)
     assert reference.clearance(room(PILLAR), out.routes()[-1]) >= 0.22 - 1e-9
 
 
-def test_a_blocked_path_is_replaced_before_a_query_searches_again(coordinator, out):
+def test_a_blocked_path_is_withdrawn_while_a_query_searches_again(coordinator, out, monkeypatch):
     coordinator.set_goal(at(*GOAL))
     wait_until(out.routes)
-    routes_when_answered = queue.Queue()
-    query = PlanQuery([at(8, 3)])
-    out.hold_a_search(
-        lambda: coordinator.plan(query, lambda _: routes_when_answered.put(out.routes()))
-    )
+    answers, plan = queue.Queue(), Planner.plan
+    out.hold_a_search(lambda: coordinator.plan(PlanQuery([at(8, 3)]), answers.put))
     coordinator.set_map("map", room(PILLAR))
+
+    def after_the_withdrawal(*arguments, **options):
+        wait_until(lambda: len(out.paths[-1]) == 0)
+        return plan(*arguments, **options)
+
+    monkeypatch.setattr(Planner, "plan", after_the_withdrawal)
     out.gate.set()
-    newest = routes_when_answered.get(timeout=DEADLINE)[-1]
-    assert reference.clearance(room(PILLAR), newest) >= 0.22 - 1e-9
+    answer = answers.get(timeout=DEADLINE)
+    wait_until(lambda: len(out.routes()) == 2 and out.messages[-1] == "ok")
+    for poses in (answer.plan.poses, out.paths[-1]):
+        assert reference.clearance(room(PILLAR), poses) >= 0.22 - 1e-9
 
 
 def test_a_costmap_is_made_only_for_a_listener_and_only_when_it_changes(coordinator, out):
@@ -257,6 +262,11 @@ def test_clearing_forgets_the_marks_at_once_and_never_the_walls(coordinator, out
 
 def test_nothing_goes_out_after_the_last_empty_path(coordinator, out):
     out.hold_a_search(lambda: coordinator.set_goal(at(*GOAL)))
-    threading.Timer(0.2, out.gate.set).start()
+
+    def open_the_gate():
+        wait_until(lambda: "cancelled" in out.messages)
+        out.gate.set()
+
+    threading.Thread(target=open_the_gate).start()
     coordinator.stop()
     assert not out.routes() and out.messages[-1] == "cancelled"

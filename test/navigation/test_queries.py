@@ -1,13 +1,15 @@
 """Queries: routes that stay put for an unchanged goal, and the validity of paths."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from astar_planner import Planner, Settings
+from astar_planner import Planner, PlanningError, Settings
 from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.query_desk import QueryDesk
+from astar_planner.navigation.route import RouteKeeper
 from support import reference
 from support.planner_scenes import CELL, GOAL, PILLAR, START, WALL, Scene, at, room, side_taken
 
@@ -72,6 +74,17 @@ def test_cancelling_stops_the_search_for_a_way_back_to_the_kept_route(monkeypatc
     monkeypatch.setattr(Planner, "plan", cancelled_meanwhile)
     query = PlanQuery([at(*GOAL)], start=at(1.5, 3.1), keep_route=True)
     assert scene.desk.plan(query, cancel).error.reason == "cancelled"
+
+
+def test_a_cancelled_comparison_does_not_flip_a_partial_route():
+    world, goal, cancel = Scene(room(PILLAR)).world, (9, 2.9, 0), threading.Event()
+    planner, keeper = world.map.planner, RouteKeeper(world.map, [goal])
+    keeper.plan = north = replace(planner.plan(START, (6.5, 4.0)), partial=True)
+    south = planner.plan(START, goal)
+    cancel.set()
+    with pytest.raises(PlanningError, match="cancelled"):
+        keeper.update(START, lambda: south, world.options, compare=True, cancel=cancel)
+    assert keeper.plan is north
 
 
 def test_a_kept_route_never_skips_a_waypoint():

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from astar_planner.errors import PlanningError, Reason
@@ -88,6 +89,15 @@ class GoalLife:
         except PlanningError as error:
             if error.reason != Reason.CANCELLED:
                 self._fail(goal, error, fix)
+
+    def check_path(self) -> None:
+        """Call `on_outdated` if the path is no longer good. The next step replaces it."""
+        if not (self.plan and self._goal and (keeper := self._goal.keeper)):
+            return
+        with suppress(PlanningError):  # a lost pose is for the next step to report
+            keeper.check(self._world.robot().pose, self._world.options)
+        if keeper.plan is None:
+            self._on_outdated()
 
     def _keeper(self, goal: _Goal) -> RouteKeeper:
         """The goal is carried into the map's frame once, and again only if that frame changes."""

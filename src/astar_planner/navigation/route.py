@@ -51,6 +51,11 @@ class RouteKeeper:
         self._planned_on = -1  # the revision
         self._compared = (-1, 0)  # the revision and the pose at which a rival was last searched
 
+    def check(self, start: Pose, options: NodeSettings) -> None:
+        """Drop the kept plan if it is blocked, or the robot has left it."""
+        if self.plan and not self._still_good(self.plan, start, options):
+            self.plan = None
+
     def update(
         self,
         start: Pose,
@@ -66,8 +71,7 @@ class RouteKeeper:
         it stops short or the map has changed since it was planned. That is repeated as the robot
         advances, because the same saving becomes a larger share of what remains.
         """
-        if self.plan and not self._still_good(self.plan, start, options):
-            self.plan = None
+        self.check(start, options)
         if self.plan is None:
             return self._adopt(search())
         if not compare:
@@ -187,7 +191,9 @@ class RouteKeeper:
         try:
             ends = [places[apart.argmax()], rival.poses[-1]]
             same_way = planner.plan_through(start, ends, tolerance=0.0, cancel=cancel)
-        except PlanningError:
+        except PlanningError as error:
+            if error.reason == Reason.CANCELLED:
+                raise
             return rival
         if same_way.partial or self._saves(rival, planner.path_cost(same_way.poses), options):
             return rival

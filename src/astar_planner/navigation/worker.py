@@ -139,10 +139,10 @@ class Worker:
             query.done(result)
 
     def _catch_up(self) -> bool:
-        """Between a query's searches the robot's own path comes first. Says if the map changed."""
-        before = self._world.map.revision
-        self._guarded(self._serve_goal)
-        return self._world.map.revision != before
+        """Apply changes for a query. A path that they block must not wait for its answer."""
+        if changed := self._apply_changes():
+            self._life.check_path()
+        return changed
 
     def _tidy_up(self) -> None:
         world = self._world
