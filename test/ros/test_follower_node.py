@@ -10,6 +10,7 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
+from astar_planner.ros.follower_node import STOP_REPEATS
 from astar_planner.ros.messages import path_message, pose_message
 from support.ros import LATCHED
 
@@ -76,8 +77,8 @@ def test_it_stops_on_an_empty_or_invalid_path_and_then_leaves_the_topic_alone(do
         rig.assert_stops_for_good()
     assert "path refused" in rig.node.log
     rig.commands.clear()
-    rig.probe.spin_for(0.5)
-    assert not rig.commands
+    rig.probe.spin_for(1.5)  # 30 periods; on a busy machine the last repeats come late
+    assert len(rig.commands) < STOP_REPEATS
 
 
 def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):

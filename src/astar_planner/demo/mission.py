@@ -144,7 +144,10 @@ class Mission:
         """
         old_news, old_contacts, began = self._news, self.simulator.contacts, self.simulator.time
         self.send_goal(goal)
-        self._step_until(lambda: self._news is not old_news, "the planner to take the goal")
+        self._step_until(
+            lambda: self._news is not old_news and self._news.message != IDLE,
+            "the planner to take the goal",
+        )
         trip = Trip(goal, [self.now()], self._paths)
         while self._news.active and self.simulator.time - began < self._time_allowed():
             self.simulator.step()
