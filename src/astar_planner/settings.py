@@ -1,6 +1,7 @@
 """Every setting, declared once. ROS parameters and command-line options come from here."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ class Spec:
     low: float | None = None
     high: float | None = None
     choices: tuple[Any, ...] = ()
+    item: type | None = None  # for a list, the type of its items; the limits hold for each
 
 
 def setting(
@@ -32,6 +34,11 @@ def setting(
 ) -> Value:
     """Declare a field of a `Checked` dataclass. Its type is the default's."""
     return field(default=default, metadata={"spec": Spec(description, unit, low, high, choices)})
+
+
+def list_setting(item: type[Value], description: str) -> tuple[Value, ...]:
+    """Declare a field that holds any number of values, and by default none."""
+    return field(default=(), metadata={"spec": Spec(description, item=item)})
 
 
 _KINDS: dict[type, tuple[type, str]] = {
@@ -60,14 +67,25 @@ def _checked(name: str, value: Any, kind: type, spec: Spec) -> Any:
     return checked
 
 
+def _checked_list(name: str, values: Any, item: type, spec: Spec) -> tuple[Any, ...]:
+    if values is None:  # how ROS reads `[]` in a parameter file
+        return ()
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list, not {values!r}")
+    return tuple(_checked(f"each item of {name}", value, item, spec) for value in values)
+
+
 @dataclass(frozen=True)
 class Checked:
     """A group of `setting` fields. A bad value raises a ValueError that names its field."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            value = getattr(self, each.name)
-            value = _checked(each.name, value, type(each.default), each.metadata["spec"])
+            value, spec = getattr(self, each.name), each.metadata["spec"]
+            if spec.item:
+                value = _checked_list(each.name, value, spec.item, spec)
+            else:
+                value = _checked(each.name, value, type(each.default), spec)
             object.__setattr__(self, each.name, value)
 
 

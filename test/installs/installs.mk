@@ -31,6 +31,7 @@ test-bounds: .venv/.tools
 	$(new_python) python=3.12
 	$(JAZZY)/bin/python $(PIP) -r constraints/jazzy.txt -r test/interfaces/requirements.txt
 	test/interfaces/generate.sh $(JAZZY) tf2_msgs test/interfaces/tf2_msgs $(JAZZY)
+	test/interfaces/generate.sh $(JAZZY) map_msgs test/interfaces/map_msgs $(JAZZY)
 	test/interfaces/generate.sh $(JAZZY) nav2_msgs test/interfaces/nav2_msgs/jazzy $(JAZZY)
 	@touch $@
 

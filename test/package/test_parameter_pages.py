@@ -23,7 +23,8 @@ def test_planner_yaml_reads_back_as_the_defaults():
     given = parameters_in("planner.yaml")
     for groups in pages.SECTIONS.values():
         for group in groups:
-            assert group(**{each.name: given[each.name] for each in fields(group)}) == group()
+            names = {each.name for each in fields(group)} & set(given)
+            assert group(**{name: given[name] for name in names}) == group()
 
 
 @pytest.mark.parametrize("name", ["slam.yaml", "nav2.yaml"])

@@ -46,7 +46,9 @@ def yaml_text():
                 continue
             written[name] = default
             unit = f"  # {spec.unit}" if spec.unit else ""
-            text += f"    # {spec.description}\n    {name}: {default}{unit}\n"
+            # ROS cannot type an empty list, and a source that is named must then be heard.
+            left_out = "# " if spec.item or name == "observation_sources" else ""
+            text += f"    # {spec.description}\n    {left_out}{name}: {default}{unit}\n"
     return text
 
 
@@ -64,6 +66,8 @@ def page_text():
 
 
 def _text(value):
+    if value == ():
+        return "[]"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -47,9 +47,11 @@ def _add_settings(group: Any) -> None:
         how: dict[str, Any] = {"type": kind, "choices": spec.choices or None}
         if kind is bool:
             how = {"action": argparse.BooleanOptionalAction}
+        elif spec.item:
+            how = {"type": spec.item, "nargs": "*", "metavar": "ITEM"}
         elif not spec.choices:
             how["metavar"] = spec.unit.upper() or "N"
-        default = f"{field.default} {spec.unit}".strip().lower()
+        default = "none" if spec.item else f"{field.default} {spec.unit}".strip().lower()
         description = f"{spec.description} Default: {default}.".replace("%", "%%")
         group.add_argument(f"--{field.name.replace('_', '-')}", help=description, **how)
 
