@@ -15,6 +15,7 @@ class Reason(str, Enum):
     START_BLOCKED = "start_blocked"
     GOAL_BLOCKED = "goal_blocked"
     NO_PATH = "no_path"
+    NO_PROGRESS = "no_progress"
     ITERATION_LIMIT = "iteration_limit"
     TIME_LIMIT = "time_limit"
     CANCELLED = "cancelled"

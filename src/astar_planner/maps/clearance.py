@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Point, Points
@@ -10,6 +11,7 @@ from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 
 # A point at exactly the radius comes back from metres, at a UTM origin, up to this much nearer.
 FORGIVEN = 1e-7
+STRETCH = 8  # segments that one look at their surroundings can pass together
 
 
 def is_clear(cost: Costs, a: Point, b: Point, radius: float) -> bool:
@@ -34,12 +36,34 @@ def clearance(cost: Costs, ax: float, ay: float, bx: float, by: float, reach: fl
 
 
 @kernel
-def clearances(cost: Costs, starts: Points, ends: Points, reach: float) -> Points:
-    """`clearance` of each of many segments."""
-    result = np.empty(len(starts))
-    for i in range(len(starts)):
-        result[i] = clearance(cost, starts[i, 0], starts[i, 1], ends[i, 0], ends[i, 1], reach)
-    return result
+def clear_segments(cost: Costs, points: Points, needed: float) -> NDArray[np.bool_]:
+    """Whether each segment of a path on the map keeps `needed` from every obstacle."""
+    clear = np.ones(len(points) - 1, np.bool_)
+    for first in range(0, len(clear), STRETCH):
+        end = min(first + STRETCH, len(clear))
+        if _may_be_near(cost, points[first : end + 1], needed):
+            for i in range(first, end):
+                ax, ay, bx, by = points[i, 0], points[i, 1], points[i + 1, 0], points[i + 1, 1]
+                clear[i] = clearance(cost, ax, ay, bx, by, needed) >= needed
+    return clear
+
+
+@helper
+def _may_be_near(cost: Costs, points: Points, reach: float) -> bool:
+    """False if the box around some points, grown by `reach`, is small and holds no obstacle."""
+    left, right, low, high = math.inf, 0.0, math.inf, 0.0
+    for i in range(len(points)):
+        left, right = min(left, points[i, 0]), max(right, points[i, 0])
+        low, high = min(low, points[i, 1]), max(high, points[i, 1])
+    if min(right - left, high - low) > 4 * STRETCH:
+        return True
+    for row in range(max(int(low - reach), 0), min(int(high + reach) + 1, len(cost))):
+        cells, dearest = cost[row, max(int(left - reach), 0) : int(right + reach) + 1], np.uint8(0)
+        for column in range(len(cells)):
+            dearest = max(dearest, cells[column])
+        if dearest >= LETHAL:
+            return True
+    return False
 
 
 @helper

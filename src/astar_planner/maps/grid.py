@@ -1,8 +1,7 @@
 """The occupancy grid, and the one conversion between metres and cells."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,13 +44,18 @@ class Grid:
     data: NDArray[np.int8]
     resolution: float
     origin: tuple[float, float, float]
+    has_unknown: bool = field(init=False, repr=False)
+    highest: int = field(init=False, repr=False)  # the greatest value in `data`
 
     def __init__(
         self, data: ArrayLike, resolution: float, origin: ArrayLike = (0.0, 0.0, 0.0)
     ) -> None:
         object.__setattr__(self, "resolution", _checked_resolution(resolution))
         object.__setattr__(self, "origin", _checked_origin(origin))
-        object.__setattr__(self, "data", _checked_data(data))
+        values, lowest, highest = _checked_data(data)
+        object.__setattr__(self, "data", values)
+        object.__setattr__(self, "has_unknown", lowest < 0)
+        object.__setattr__(self, "highest", highest)
 
     @property
     def width(self) -> int:
@@ -60,10 +64,6 @@ class Grid:
     @property
     def height(self) -> int:
         return int(self.data.shape[0])
-
-    @cached_property
-    def has_unknown(self) -> bool:
-        return bool(self.data.min() < 0)
 
     def same_geometry(self, other: "Grid") -> bool:
         """Whether the cells of both grids lie in the same places."""
@@ -123,7 +123,8 @@ def _checked_origin(origin: ArrayLike) -> tuple[float, float, float]:
     return x, y, yaw
 
 
-def _checked_data(data: ArrayLike) -> NDArray[np.int8]:
+def _checked_data(data: ArrayLike) -> tuple[NDArray[np.int8], int, int]:
+    """A read-only copy, and its lowest and highest value."""
     values = np.asarray(data)
     if values.ndim != 2:
         raise ValueError(f"data must have rows and columns, not the shape {values.shape}")
@@ -137,4 +138,4 @@ def _checked_data(data: ArrayLike) -> NDArray[np.int8]:
     if values.dtype.kind == "f" and (copy != values).any():
         raise ValueError("data must hold whole numbers; scale probabilities to 0 to 100")
     copy.flags.writeable = False
-    return copy
+    return copy, int(lowest), int(highest)

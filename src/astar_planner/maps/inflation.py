@@ -23,20 +23,31 @@ MAX_REACH = 2048  # cells
 ROUNDING = 1e-9  # cells; a distance this near a radius equals it
 
 
+def checked_reach(radius: float, longest_side: int, cost_radius: float, decay: float) -> int:
+    """How many cells away an obstacle still changes the cost. Refuses more than the limit."""
+    farthest = max(radius, _costly_radius(radius, cost_radius, decay))
+    reach = min(int(farthest + 0.5 + ROUNDING), longest_side)
+    if reach > MAX_REACH:
+        raise ValueError(
+            f"robot_radius and inflation_radius reach {reach:,} cells on this map, "
+            f"and the limit is {MAX_REACH:,}: lower them or use a coarser resolution"
+        )
+    return reach
+
+
+def _costly_radius(radius: float, cost_radius: float, decay: float) -> float:
+    """Further out than this, the cost rounds down to 0."""
+    return min(cost_radius, radius + math.log(MAX_COST) / decay) if decay > 0 else cost_radius
+
+
 class Inflation:
     """The cost around obstacles, for grids up to `longest_side`. All lengths are in cells."""
 
     def __init__(
         self, radius: float, longest_side: int, cost_radius: float = 0.0, decay: float = 0.0
     ) -> None:
-        if decay > 0:  # further out, the cost rounds down to 0
-            cost_radius = min(cost_radius, radius + math.log(MAX_COST) / decay)
-        self.reach = min(int(max(radius, cost_radius) + 0.5 + ROUNDING), longest_side)
-        if self.reach > MAX_REACH:
-            raise ValueError(
-                f"robot_radius and inflation_radius reach {self.reach:,} cells on this map, "
-                f"and the limit is {MAX_REACH:,}: lower them or use a coarser resolution"
-            )
+        self.reach = checked_reach(radius, longest_side, cost_radius, decay)
+        cost_radius = _costly_radius(radius, cost_radius, decay)
         gaps = np.maximum(2 * np.arange(self.reach + 1) - 1, 0) ** 2
         # The last entry of the table stands for "no obstacle within reach".
         far = int(min(2 * max(radius, cost_radius) + 1, 3 * longest_side) ** 2) + 1

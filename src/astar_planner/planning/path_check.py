@@ -1,11 +1,17 @@
-"""Judge a path that already exists against a costmap."""
+"""Judge a path that already exists against a map and its overlays."""
+
+import math
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.maps.clearance import clearances
-from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Points
+from astar_planner.maps.clearance import clear_segments, is_clear
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import ROUNDING
+from astar_planner.maps.layers import Layers
+from astar_planner.maps.obstacles import LayeredMap, Obstacles
+from astar_planner.planning.ends import centre
 from astar_planner.planning.shaping import as_path
 from astar_planner.planning.smoothing import Floor, measure
 from astar_planner.planning.way_out import is_way_out
@@ -14,45 +20,74 @@ from astar_planner.planning.way_out import is_way_out
 FORGIVEN = 1e-5  # cells
 
 
-def blocked_segments(
-    costmap: Costmap, floor: Floor, poses: Points, way_out: int | None
-) -> NDArray[np.intp]:
+class PathChecker:
+    """Checks paths as a `Planner` does, but inflates nothing, so a change takes little time."""
+
+    def __init__(self, layers: Layers) -> None:
+        self._map = Obstacles(layers)
+
+    @property
+    def layers(self) -> Layers:
+        return self._map.layers
+
+    def update(self, layers: Layers) -> None:
+        if self._map.can_update(layers):
+            self._map.update(layers)
+        else:
+            self._map = Obstacles(layers)
+
+    def blocked_segments(self, poses: ArrayLike, way_out: int | None = None) -> NDArray[np.intp]:
+        """See `Planner.blocked_segments`."""
+        return blocked_segments(self._map, np.asarray(poses), way_out)
+
+
+def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
     """See `Planner.blocked_segments`."""
-    grid, settings = costmap.layers.grid, costmap.layers.settings
+    grid, settings = world.layers.grid, world.layers.settings
     if not len(poses):
         return np.empty(0, np.intp)
-    points, on_map = _on_grid(costmap, poses if len(poses) > 1 else poses.repeat(2, axis=0))
-    _, clear = measure(floor, as_path(points))
-    reaches_floor = int(clear.argmax()) if clear.any() else len(clear)
-    doubtful = np.flatnonzero(~clear)
-    needed = max(costmap.radius - FORGIVEN, 1e-10)
-    distances = clearances(costmap.cost, points[doubtful], points[doubtful + 1], needed)
-    clear[doubtful] = distances >= needed
+    points, on_map = _on_grid(grid, poses if len(poses) > 1 else poses.repeat(2, axis=0))
+    clear = clear_segments(world.cost, points, max(world.radius - FORGIVEN, 1e-10))
     clear &= on_map[:-1] & on_map[1:]
 
+    if way_out is None:
+        way_out = 0 if clear[0] else _first_on_floor(world, points, clear)
     # A way out may be clear for a stretch, and then too near again before it reaches the floor.
-    too_near = np.flatnonzero(~clear[: reaches_floor if way_out is None else way_out])
-    if len(too_near) and (way_out or not clear[0]) and len(poses) > 1:
+    too_near = np.flatnonzero(~clear[:way_out])
+    if len(too_near) and len(poses) > 1:
         opening = slice(too_near[-1] + 2)
         tolerance = settings.tolerance / grid.resolution
-        if on_map[opening].all() and is_way_out(costmap, points[opening], tolerance, FORGIVEN):
+        if on_map[opening].all() and is_way_out(world, points[opening], tolerance, FORGIVEN):
             clear[too_near] = True
     return np.flatnonzero(~clear)
 
 
-def path_cost(costmap: Costmap, floor: Floor, poses: Points) -> float:
+def path_cost(grid: Grid, floor: Floor, poses: Points) -> float:
     """See `Planner.path_cost`."""
     if len(poses) < 2:
         return 0.0
-    costs, _ = measure(floor, as_path(_on_grid(costmap, poses)[0]))
-    return float(costs.sum()) * costmap.layers.grid.resolution
+    costs, _ = measure(floor, as_path(_on_grid(grid, poses)[0]))
+    return float(costs.sum()) * grid.resolution
 
 
-def _on_grid(costmap: Costmap, poses: Points) -> tuple[Points, NDArray[np.bool_]]:
+def _first_on_floor(world: LayeredMap, points: Points, clear: NDArray[np.bool_]) -> int:
+    """The first clear segment that starts between passable centres; else the count of them."""
+    for index in np.flatnonzero(clear):
+        columns, rows = (
+            {math.floor(value - 0.5 + ROUNDING), math.ceil(value - 0.5 - ROUNDING)}
+            for value in points[index]
+        )
+        around = map(centre, product(columns, rows))
+        if all(is_clear(world.cost, each, each, world.radius) for each in around):
+            return int(index)
+    return len(clear)
+
+
+def _on_grid(grid: Grid, poses: Points) -> tuple[Points, NDArray[np.bool_]]:
     """The poses in cells, pulled onto the grid for the kernels' sake, and which were on it."""
-    grid = costmap.layers.grid
     with np.errstate(invalid="ignore", over="ignore"):
         points = grid.to_cells(poses[:, :2])
-    # Unlike clip, these two also replace NaN.
-    pulled = np.fmin(np.fmax(points, 0), (grid.width - 1e-9, grid.height - 1e-9))
-    return pulled, np.abs(points - pulled).max(axis=1) < FORGIVEN
+    pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN
+    for axis, size in enumerate((grid.width, grid.height)):
+        np.fmin(pulled[:, axis], size - 1e-9, out=pulled[:, axis])
+    return pulled, np.maximum(*np.abs(points - pulled).T) < FORGIVEN

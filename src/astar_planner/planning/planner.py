@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.costmap import Costmap, Layers
+from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cells, Grid
 from astar_planner.maps.inflation import Costs
+from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.maps.windows import Window
 from astar_planner.planning import path_check
 from astar_planner.planning.budget import Budget
@@ -41,9 +42,19 @@ class Planner:
     """
 
     def __init__(self, grid: Grid, settings: Settings | None = None) -> None:
+        self._begin(Layers(grid, Settings() if settings is None else settings))
+
+    @classmethod
+    def from_layers(cls, layers: Layers) -> "Planner":
+        """A planner for a map, its settings and its overlays together."""
+        planner = cls.__new__(cls)
+        planner._begin(layers)
+        return planner
+
+    def _begin(self, layers: Layers) -> None:
         warm_up()  # so that compiling never counts against a plan's limits
         self.revision = 0  # grows whenever anything that plans depend on changes
-        self._map = Costmap(Layers(grid, settings or Settings()))
+        self._map = Costmap(layers)
         self._search = Search(self._map.cost, self.settings)
         self._connections = Connections(self._map.cost)
         _ = self._connections.for_robot  # now, so that the first plan's work follows its trip
@@ -51,12 +62,16 @@ class Planner:
         self._landmarks_revision = 0
 
     @property
+    def layers(self) -> Layers:
+        return self._map.layers
+
+    @property
     def grid(self) -> Grid:
-        return self._map.layers.grid
+        return self.layers.grid
 
     @property
     def settings(self) -> Settings:
-        return self._map.layers.settings
+        return self.layers.settings
 
     @property
     def costmap(self) -> Costs:
@@ -172,11 +187,11 @@ class Planner:
         A parked robot's way out is forgiven if it keeps the rules for one: up to `way_out`
         opening segments, or as many as those rules allow. A lone pose counts as segment 0.
         """
-        return path_check.blocked_segments(self._map, self._floor(), np.asarray(poses), way_out)
+        return path_check.blocked_segments(self._map, np.asarray(poses), way_out)
 
     def path_cost(self, poses: ArrayLike) -> float:
         """The travel cost along `poses` on the current costmap, in metres."""
-        return path_check.path_cost(self._map, self._floor(), np.asarray(poses))
+        return path_check.path_cost(self.grid, self._floor(), np.asarray(poses))
 
     def expanded(self) -> NDArray[np.bool_]:
         """Which cells the last search expanded, shaped like the grid."""
@@ -189,21 +204,23 @@ class Planner:
 
     def update(self, grid: Grid) -> None:
         """Take a new map of any size. Only the cells around what differs are redone."""
-        self._change(replace(self._map.layers, grid=grid))
+        self.set_layers(replace(self.layers, grid=grid))
 
     def configure(self, settings: Settings) -> None:
         """Take new settings."""
-        self._change(replace(self._map.layers, settings=settings))
+        self.set_layers(replace(self.layers, settings=settings))
 
     def set_keepout(self, mask: Grid | None) -> None:
         """Treat the occupied cells of `mask`, a grid in the map's frame, as walls."""
-        self._change(replace(self._map.layers, keepout=mask))
+        layers = self.layers.without(Keepout.name)
+        self.set_layers(layers if mask is None else layers.with_overlay(Keepout(mask)))
 
     def set_marks(self, points: ArrayLike) -> None:
         """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
-        self._change(replace(self._map.layers, marks=np.array(points, float).reshape(-1, 2)))
+        self.set_layers(self.layers.with_overlay(Marks("marks", points)))
 
-    def _change(self, layers: Layers) -> None:
+    def set_layers(self, layers: Layers) -> None:
+        """Take a map, settings and overlays at once. Only what differs is redone."""
         reconfigured = layers.settings != self.settings
         if in_place := self._map.can_update(layers):
             changed = self._map.update(layers)

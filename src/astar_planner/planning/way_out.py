@@ -14,6 +14,7 @@ from astar_planner.maps.clearance import clearance, is_clear
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Point, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Inflation
+from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window
 from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
@@ -29,7 +30,7 @@ STRAIGHT_TRIES = 32
 NUDGE = 1e-4  # a start may touch a wall, so a way out is judged from this far along it
 
 
-def is_occupied(costmap: Costmap, point: Point) -> bool:
+def is_occupied(costmap: LayeredMap, point: Point) -> bool:
     return bool(costmap.occupied(Window.at(point)).all())
 
 
@@ -51,7 +52,7 @@ def way_out(
         reach = min(2 * reach, limit)
 
 
-def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float) -> bool:
+def is_way_out(costmap: LayeredMap, points: Points, tolerance: float, slack: float) -> bool:
     """Whether `(N, 2)` points keep the rules of a way out, give or take `slack`."""
     start = float(points[0, 0]), float(points[0, 1])
     length = float(np.hypot(*np.diff(points, axis=0).T).sum())
@@ -65,11 +66,11 @@ def is_way_out(costmap: Costmap, points: Points, tolerance: float, slack: float)
     )
 
 
-def in_keepout(costmap: Costmap, point: Point) -> bool:
+def in_keepout(costmap: LayeredMap, point: Point) -> bool:
     return bool(costmap.kept_out(Window.at(point)).all())
 
 
-def _longest_way(costmap: Costmap, start: Point, tolerance: float) -> float:
+def _longest_way(costmap: LayeredMap, start: Point, tolerance: float) -> float:
     return math.inf if in_keepout(costmap, start) else max(costmap.radius + tolerance, NUDGE)
 
 
@@ -85,7 +86,7 @@ def _is_out_within(costmap: Costmap, path: Path, limit: float) -> bool:
 class _Surroundings:
     """What a way out must avoid within `reach` of the start. Points count from `corner`."""
 
-    def __init__(self, costmap: Costmap, start: Point, reach: float) -> None:
+    def __init__(self, costmap: LayeredMap, start: Point, reach: float) -> None:
         window = Window.around(start, reach + costmap.radius + 1, costmap.cost.shape)
         self.corner = window.corner
         self.farthest = math.inf  # that the robot can travel in here, once that is known

@@ -1,0 +1,123 @@
+"""All that a costmap is made from: a map, settings, and named overlays. None of it changes."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import checked_reach
+from astar_planner.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Keepout:
+    """Zones that count as walls: the occupied cells of `mask`, a grid in the map's frame."""
+
+    mask: Grid
+    name = "keepout"
+
+    def __post_init__(self) -> None:
+        _check_type("the keepout mask", self.mask, Grid)
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Marks:
+    """Obstacles that the map lacks, as `(K, 2)` metres in its frame. Failures quote `name`."""
+
+    name: str
+    points: Points
+
+    def __init__(self, name: str, points: ArrayLike) -> None:
+        if not isinstance(name, str) or name in ("", Keepout.name):
+            raise ValueError(f"marks need a name of their own, not {name!r}")
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "points", _checked_points(points))
+
+
+Overlay = Keepout | Marks
+Kind = TypeVar("Kind", bound=Overlay)
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """A snapshot that threads can share. Whatever a costmap would refuse is refused here."""
+
+    grid: Grid
+    settings: Settings
+    overlays: tuple[Overlay, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_type("the map", self.grid, Grid)
+        _check_type("the settings", self.settings, Settings)
+        listed = isinstance(self.overlays, tuple | list)
+        if not listed or not all(isinstance(each, Overlay) for each in self.overlays):
+            raise ValueError(f"overlays must be a list of overlays, not {self.overlays!r}")
+        object.__setattr__(self, "overlays", tuple(self.overlays))
+        names = [each.name for each in self.overlays]
+        if len(set(names)) < len(names):
+            raise ValueError(f"each overlay needs a name of its own, but they are {names}")
+
+        _check_scale("the map", self.grid, self.settings)
+        for keepout in self.of_kind(Keepout):
+            _check_scale("the keepout mask", keepout.mask, self.settings)
+        checked_reach(*self.inflation)
+
+    @property
+    def inflation(self) -> tuple[float, int, float, float]:
+        """The arguments of this map's `Inflation`, in cells."""
+        settings, cell = self.settings, self.grid.resolution
+        return (
+            settings.robot_radius / cell,
+            max(self.grid.data.shape),
+            settings.inflation_radius / cell,
+            settings.cost_scaling_factor * cell,
+        )
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [each for each in self.overlays if isinstance(each, kind)]
+
+    def with_overlay(self, overlay: Overlay) -> "Layers":
+        """These layers with `overlay` in place of the one of its name, or after the others."""
+        if not isinstance(overlay, Overlay):
+            raise ValueError(f"expected an overlay, not {type(overlay).__name__}")
+        by_name = {each.name: each for each in (*self.overlays, overlay)}
+        return replace(self, overlays=tuple(by_name.values()))
+
+    def without(self, name: str) -> "Layers":
+        return replace(self, overlays=tuple(each for each in self.overlays if each.name != name))
+
+    def without_marks(self) -> "Layers":
+        lasting = tuple(each for each in self.overlays if not isinstance(each, Marks))
+        return replace(self, overlays=lasting)
+
+
+def _check_type(what: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ValueError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
+
+
+def _check_scale(what: str, grid: Grid, settings: Settings) -> None:
+    if grid.highest == 1 < settings.occupied_threshold:
+        raise ValueError(
+            f"{what} has no value above 1, so with occupied_threshold "
+            f"{settings.occupied_threshold} nothing in it is an obstacle: if 1 means a wall, "
+            "write 100 for it, or set occupied_threshold to 1"
+        )
+
+
+def _checked_points(points: ArrayLike) -> Points:
+    try:
+        values = np.asarray(points)
+    except ValueError:
+        raise ValueError("marks must be (K, 2) numbers, but their rows differ in length") from None
+    if values.shape in ((0,), (2,)):
+        values = values.reshape(-1, 2)
+    if values.shape[1:] != (2,) or values.dtype.kind not in "iuf":
+        raise ValueError(
+            f"marks must be (K, 2) numbers, x and y in metres, not {values.shape} of {values.dtype}"
+        )
+    copy = values.astype(np.float64, order="C")
+    copy.flags.writeable = False
+    return copy

@@ -1,0 +1,158 @@
+"""A map and its overlays laid on the same cells, before any inflation."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import kernel
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.inflation import LETHAL, MAX_COST, UNKNOWN, Costs
+from astar_planner.maps.keepout import keepout_cells
+from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.maps.windows import Window
+
+Indices = NDArray[np.int64]
+
+
+class LayeredMap:
+    """Which layer holds what in each cell. Obstacles are LETHAL or UNKNOWN in `cost`."""
+
+    cost: Costs
+
+    def __init__(self, layers: Layers) -> None:
+        self.layers = layers
+        self._keepout = _keepout_cells(layers)
+        self._cells_of = {
+            each: _marked_cells(layers.grid, each.points) for each in layers.of_kind(Marks)
+        }
+        self._marks = self._all_marks()
+
+    @property
+    def radius(self) -> float:
+        """The robot's, in cells."""
+        return self.layers.settings.robot_radius / self.layers.grid.resolution
+
+    def can_update(self, layers: Layers) -> bool:
+        """Whether `layers` keeps the geometry and the settings that give a cell its cost."""
+        return layers.grid.same_geometry(self.layers.grid) and all(
+            getattr(layers.settings, name) == getattr(self.layers.settings, name)
+            for name in _COST_SETTINGS
+        )
+
+    def occupied(self, window: Window) -> NDArray[np.bool_]:
+        """Where the map or a mark shows something solid. Unknown and keepout cells are not."""
+        solid = self.layers.grid.data[window] >= self.layers.settings.occupied_threshold
+        solid[self._marks_in(window)] = True
+        return solid
+
+    def kept_out(self, window: Window) -> NDArray[np.bool_]:
+        """Where a keepout zone lies."""
+        if self._keepout is None:
+            return np.zeros(self.cost[window].shape, np.bool_)
+        return self._keepout[window].view(np.bool_)
+
+    def _take(self, layers: Layers) -> None:
+        """Lay the overlays that are new. The geometry is the same as before."""
+        old, self.layers = self.layers, layers
+        if layers.of_kind(Keepout) != old.of_kind(Keepout):
+            self._keepout = _keepout_cells(layers)
+        if layers.of_kind(Marks) != old.of_kind(Marks):
+            known = self._cells_of
+            self._cells_of = {
+                each: known[each] if each in known else _marked_cells(layers.grid, each.points)
+                for each in layers.of_kind(Marks)
+            }
+            self._marks = self._all_marks()
+
+    def _all_marks(self) -> Indices:
+        """The flat index of each mark's cell, in ascending order."""
+        return np.sort(np.concatenate([np.empty(0, np.int64), *self._cells_of.values()]))
+
+    def _marks_in(self, window: Window) -> tuple[Indices, Indices]:
+        """Rows and columns, counted from the window's corner."""
+        width = self.layers.grid.width
+        first, last = self._marks.searchsorted(
+            [window.rows.start * width, window.rows.stop * width]
+        )
+        rows, columns = np.divmod(self._marks[first:last], width)
+        inside = (columns >= window.columns.start) & (columns < window.columns.stop)
+        return rows[inside] - window.rows.start, columns[inside] - window.columns.start
+
+    def _fill_unmarked(self, window: Window, cost: Costs) -> None:
+        """Set `cost`, which is shaped like `window`, from the map and the keepout zones."""
+        settings = self.layers.settings
+        unknown = settings.unknown_cost if settings.allow_unknown else UNKNOWN
+        full_terrain = 0 if settings.trinary_costmap else MAX_COST
+        occupancy, threshold = self.layers.grid.data, settings.occupied_threshold
+        _classify(occupancy, *window.corner, threshold, unknown, full_terrain, cost)
+        if self._keepout is not None:
+            np.copyto(cost, LETHAL, where=self.kept_out(window))
+
+
+class Obstacles(LayeredMap):
+    """The obstacles alone, which is all that checking a path needs."""
+
+    def __init__(self, layers: Layers) -> None:
+        super().__init__(layers)
+        self.cost = np.empty(layers.grid.data.shape, np.uint8)
+        self._fill_unmarked(Window.whole(self.cost.shape), self.cost)
+        self._mark()
+
+    def update(self, layers: Layers) -> None:
+        """Take layers that `can_update` accepts."""
+        grid, keepout = self.layers.grid, self._keepout
+        self.cost.ravel()[self._marks] = self._beneath_marks
+        self._take(layers)
+        if layers.grid is not grid or self._keepout is not keepout:
+            self._fill_unmarked(Window.whole(self.cost.shape), self.cost)
+        self._mark()
+
+    def _mark(self) -> None:
+        self._beneath_marks: Costs = self.cost.ravel()[self._marks]
+        self.cost.ravel()[self._marks] = LETHAL
+
+
+_COST_SETTINGS = (
+    "robot_radius",
+    "inflation_radius",
+    "cost_scaling_factor",
+    "occupied_threshold",
+    "trinary_costmap",
+    "allow_unknown",
+    "unknown_cost",
+)
+
+
+def _keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
+    for keepout in layers.of_kind(Keepout):
+        covered = keepout_cells(keepout.mask, layers.grid, layers.settings.occupied_threshold)
+        covered.flags.writeable = False  # like a grid's data, so one compiled comparison serves
+        return covered
+    return None
+
+
+def _marked_cells(grid: Grid, points: Points) -> Indices:
+    """The flat index of the cell of each point that is on the grid."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        x, y = grid.to_cells(points).T
+    on_grid = (x >= 0) & (x < grid.width) & (y >= 0) & (y < grid.height)
+    return y[on_grid].astype(np.int64) * grid.width + x[on_grid].astype(np.int64)
+
+
+@kernel
+def _classify(
+    occupancy: NDArray[np.int8],
+    first_column: int,
+    first_row: int,
+    threshold: int,
+    unknown: int,
+    full_terrain: int,
+    cost: Costs,
+) -> None:
+    """Each cell's own cost, before inflation. The casts keep the vectors narrow."""
+    for row in range(cost.shape[0]):
+        values = occupancy[first_row + row, first_column:]
+        for column in range(cost.shape[1]):
+            value = values[column]
+            terrain = np.uint8(np.uint16(value * full_terrain) // np.uint16(100))
+            known = np.uint8(LETHAL) if value >= np.int8(threshold) else terrain
+            cost[row, column] = np.uint8(unknown) if value < 0 else known
