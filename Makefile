@@ -55,14 +55,16 @@ clean:
 	.venv/bin/python $(PIP) $(KILTED) --editable ".[bench,dev,test]"
 	@touch $@
 
-# These interfaces have no wheels. Nav2's older fields go beside the environment, for tests.
+# These interfaces have no wheels. Nav2's other releases go beside the environment, for tests.
 .venv/.interfaces: .venv/.tools $(shell find test/interfaces -type f)
 	.venv/bin/python $(PIP) $(KILTED) --requirement test/interfaces/requirements.txt ros-ament-cmake-ros-core
 	test/interfaces/generate.sh .venv tf2_msgs test/interfaces/tf2_msgs .venv
 	test/interfaces/generate.sh .venv map_msgs test/interfaces/map_msgs .venv
+	test/interfaces/generate.sh .venv bond test/interfaces/bond .venv
 	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/kilted .venv
 	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/jazzy .venv/nav2/jazzy
 	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/humble .venv/nav2/humble
+	test/interfaces/generate.sh .venv nav2_msgs test/interfaces/nav2_msgs/lyrical .venv/nav2/lyrical
 	@touch $@
 
 .gazebo/.ready: environment.yml

@@ -32,6 +32,7 @@ test-bounds: .venv/.tools
 	$(JAZZY)/bin/python $(PIP) -r constraints/jazzy.txt -r test/interfaces/requirements.txt
 	test/interfaces/generate.sh $(JAZZY) tf2_msgs test/interfaces/tf2_msgs $(JAZZY)
 	test/interfaces/generate.sh $(JAZZY) map_msgs test/interfaces/map_msgs $(JAZZY)
+	test/interfaces/generate.sh $(JAZZY) bond test/interfaces/bond $(JAZZY)
 	test/interfaces/generate.sh $(JAZZY) nav2_msgs test/interfaces/nav2_msgs/jazzy $(JAZZY)
 	@touch $@
 

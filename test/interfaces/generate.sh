@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 echo "Generating $package from $definitions"
-cp -r "$here/CMakeLists.txt" "$definitions"/* "$work"
+cp -rL "$here/CMakeLists.txt" "$definitions"/* "$work"
 sed "s/@PACKAGE@/$package/" "$here/package.xml.in" > "$work/package.xml"
 export PATH=$venv/bin:$PATH AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
 {
