@@ -17,6 +17,7 @@ ROS = [
     "ros-visualization-msgs==5.5.1",
 ]
 PLOT = ["matplotlib>=3.5.1"]
+ROADS = ["pymetis>=2025.2.2"]  # an extra, because it may need a compiler on Arm
 WEB = ["viser>=1.1.1"]
 
 setup(
@@ -49,10 +50,11 @@ setup(
     extras_require={
         "ros": ROS,
         "plot": PLOT,
+        "roads": ROADS,
         "web": WEB,
         "demo": ROS + PLOT + WEB,
-        "test": [*PLOT, "playwright", "pytest>=7"],
-        "bench": [*PLOT, "edt", "pyastar2d", "w9-pathfinding"],
+        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7"],
+        "bench": [*PLOT, *ROADS, "edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

@@ -23,6 +23,7 @@ SECTIONS = {
     "easy-trips": "easy_trips.run",
     "memory": "memory.run_memory",
     "scaling": "memory.run_scaling",
+    "roads": "roads.run",
     "commands": "commands.run",
     "node": "node.run",
     "nav2": "nav2.run",

@@ -7,15 +7,34 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
+    from astar_planner.graphs.geojson import load_graph
+    from astar_planner.graphs.graph import Graph
+    from astar_planner.graphs.router import Route, Router
     from astar_planner.maps.grid import Grid
     from astar_planner.maps.map_files import load_map
     from astar_planner.planning.plan import Plan
     from astar_planner.planning.planner import Planner
 
-__all__ = ["Grid", "Plan", "Planner", "PlanningError", "Reason", "Settings", "load_map"]
+__all__ = [
+    "Graph",
+    "Grid",
+    "Plan",
+    "Planner",
+    "PlanningError",
+    "Reason",
+    "Route",
+    "Router",
+    "Settings",
+    "load_graph",
+    "load_map",
+]
 
 # These load numpy and numba, which `--help` must not wait for.
 _IMPORTED_ON_USE = {
+    "load_graph": "graphs.geojson",
+    "Graph": "graphs.graph",
+    "Route": "graphs.router",
+    "Router": "graphs.router",
     "Grid": "maps.grid",
     "load_map": "maps.map_files",
     "Plan": "planning.plan",

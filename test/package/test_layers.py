@@ -11,8 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src/astar_planner"
 # From the bottom up. The modules beside these packages, such as settings, are below them all.
-HEIGHTS = {"maps": 1, "planning": 2, "navigation": 3, "ros": 4, "cli": 5, "demo": 5}
-CORE = ("maps", "planning", "navigation")
+HEIGHTS = {"graphs": 1, "maps": 1, "planning": 2, "navigation": 3, "ros": 4, "cli": 5, "demo": 5}
+CORE = ("graphs", "maps", "planning", "navigation")
 ROSDEP_KEYS = {
     "llvmlite": "python3-numba",  # numba's own back end
     "numba": "python3-numba",
@@ -23,7 +23,7 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"google", "gz", "nav2_msgs", "viser"}
+OPTIONAL = {"pymetis", "google", "gz", "nav2_msgs", "viser"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 
@@ -56,13 +56,19 @@ def test_no_module_imports_from_a_higher_layer():
     assert upward == []
 
 
+def test_graphs_and_maps_know_nothing_of_each_other():
+    for one, other in (("graphs", "maps"), ("maps", "graphs")):
+        names = [name for path in MODULES if layer_of(path) == one for name in imports_in(path)]
+        assert ["astar_planner", other] not in [name[:2] for name in names]
+
+
 def test_every_package_is_a_known_layer():
     assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == set(HEIGHTS)
 
 
 def test_the_core_imports_only_its_few_libraries():
     core = [path for path in MODULES if HEIGHTS.get(layer_of(path), 0) < HEIGHTS["ros"]]
-    assert libraries_in(core) <= CORE_LIBRARIES
+    assert libraries_in(core) <= CORE_LIBRARIES | {"pymetis"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Directed graphs, their files and their router. Nothing here knows of grids."""

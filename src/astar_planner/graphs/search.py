@@ -1,0 +1,205 @@
+"""A* on a graph, from one end or from both. It needs no preparation.
+
+Everything that comes in two rows has the search from the start in row 0, and the search back
+from the goal in row 1.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.graphs.graph import Floats, Graph, Indices
+from astar_planner.graphs.grouping import grouped
+from astar_planner.jit import helper, kernel
+
+NO_NODE = -1
+NOT_QUEUED = -1
+NO_ESTIMATES: Floats = np.empty(0)
+ROUNDING = 1 - 1e-9  # keeps the straight-line bound below every cost
+
+signed: Any = np.int64
+unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
+
+
+class Network(NamedTuple):
+    """Each node's outgoing and incoming edges, side by side in slots."""
+
+    first: Indices  # [side, node]: its first slot
+    neighbours: Indices  # [side, slot]
+    edges: Indices  # [side, slot]
+    costs: Floats  # [side, slot]
+    positions: Floats
+
+
+class Labels(NamedTuple):
+    """What the searches know of each node, and their queues: binary heaps of nodes."""
+
+    costs: Floats  # [side, node]
+    arrivals: Indices  # [side, node]: the edge that gave that cost
+    places: Indices  # [side, node]: where it is in the heap
+    heap: Indices
+    keys: Floats
+    reached: Indices  # the nodes to forget before the next search
+    counts: NDArray[np.int64]  # [side]: how many those are
+
+
+class Search:
+    def __init__(self, graph: Graph, costs: Floats) -> None:
+        self._graph, count = graph, len(graph.positions)
+        first, edges = map(np.stack, zip(*(grouped(e, count) for e in graph.edges.T), strict=True))
+        neighbours = np.stack([graph.edges[edges[0], 1], graph.edges[edges[1], 0]])
+        self._network = Network(first, neighbours, edges, costs[edges], graph.positions)
+        shape = 2, count
+        self._labels = Labels(
+            costs=np.full(shape, np.inf),
+            arrivals=np.empty(shape, np.int32),
+            places=np.full(shape, NOT_QUEUED, np.int32),
+            heap=np.empty(shape, np.int32),
+            keys=np.empty(shape),
+            reached=np.empty(shape, np.int32),
+            counts=np.zeros(2, np.int64),
+        )
+        # The least cost of a metre is one over the top speed. At 0, this is Dijkstra's search.
+        apart = graph.spans > 0
+        pace = (costs[apart] / graph.spans[apart]).min(initial=np.inf)
+        self._pace = float(pace) * ROUNDING if pace < np.inf else 0.0
+
+    def route(self, start: int, goal: int, estimates: Floats) -> tuple[float, Indices]:
+        """The least cost and its edges. A caller's estimates only guide a search from the start."""
+        both_ends = not len(estimates)
+        cost, meeting = _search(
+            self._network, self._labels, start, goal, 0, both_ends, self._pace, estimates
+        )
+        if cost == math.inf:
+            return cost, np.empty(0, np.int32)
+        return cost, _trace(self._graph.edges, self._labels.arrivals, start, meeting, goal)
+
+    def cost_matrix(self, starts: Indices, goals: Indices) -> Floats:
+        """One search for each start or for each goal, whichever are fewer."""
+        side = int(len(goals) < len(starts))
+        sources, targets = (goals, starts) if side else (starts, goals)
+        matrix = np.empty((len(sources), len(targets)))
+        for row, source in zip(matrix, sources.tolist(), strict=True):
+            start, goal = (NO_NODE, source) if side else (source, NO_NODE)
+            _search(self._network, self._labels, start, goal, side, False, 0.0, NO_ESTIMATES)
+            row[:] = self._labels.costs[side, targets]
+        return matrix.T if side else matrix
+
+
+@helper
+def _put(labels: Labels, side: int, place: int, node: int, key: float) -> None:
+    labels.heap[side, unsigned(place)], labels.keys[side, unsigned(place)] = node, key
+    labels.places[side, unsigned(node)] = place
+
+
+@helper
+def _sift_up(labels: Labels, side: int, place: int, node: int, key: float) -> None:
+    while place:
+        above = unsigned((place - 1) >> 1)
+        if labels.keys[side, above] <= key:
+            break
+        _put(labels, side, place, labels.heap[side, above], labels.keys[side, above])
+        place = (place - 1) >> 1
+    _put(labels, side, place, node, key)
+
+
+@helper
+def _pop(labels: Labels, side: int, last: int) -> int:
+    """Take the top of a heap whose last place is `last`. The gap sinks, and the last fills it."""
+    heap, keys = labels.heap, labels.keys
+    top, gap = heap[side, 0], 0
+    while 2 * gap + 1 < last:
+        child = 2 * gap + 1
+        child += keys[side, unsigned(child + 1)] < keys[side, unsigned(child)]
+        _put(labels, side, gap, heap[side, unsigned(child)], keys[side, unsigned(child)])
+        gap = child
+    if gap != last:
+        _sift_up(labels, side, gap, heap[side, unsigned(last)], keys[side, unsigned(last)])
+    labels.places[side, unsigned(top)] = NOT_QUEUED
+    return top
+
+
+@helper
+def _distance(positions: Floats, node: int, other: int) -> float:
+    dx = positions[unsigned(node), 0] - positions[unsigned(other), 0]
+    dy = positions[unsigned(node), 1] - positions[unsigned(other), 1]
+    return math.sqrt(dx * dx + dy * dy)
+
+
+@kernel
+def _search(
+    network: Network,
+    labels: Labels,
+    start: int,
+    goal: int,
+    side: int,
+    both_ends: bool,
+    pace: float,
+    estimates: Floats,
+) -> tuple[float, int]:
+    """The least cost, and a node on its route that both sides reached. Either end may be NO_NODE.
+
+    From both ends, the heuristic is half the straight line to the far end less half that to the
+    near one. The two sides then agree on every edge, and may stop when their keys add up.
+    """
+    first, neighbours, edges, edge_costs, positions = network
+    costs, arrivals, places, _, keys, reached, counts = labels
+    ends, sizes = (start, goal), np.zeros(2, np.int64)
+    for each in range(2):
+        for index in range(counts[each]):
+            node = unsigned(reached[each, index])
+            costs[each, node], places[each, node] = math.inf, NOT_QUEUED
+        counts[each], keys[each, 0] = 0, 0.0
+        if ends[each] != NO_NODE:
+            costs[each, ends[each]], reached[each, 0] = 0.0, ends[each]
+            counts[each] = sizes[each] = 1
+            key = pace / 2 * _distance(positions, start, goal) if both_ends else 0.0
+            _put(labels, each, 0, ends[each], key)
+
+    best, meeting = 0.0 if start == goal else math.inf, start
+    while sizes[side] and keys[0, 0] + keys[1, 0] < best:
+        if both_ends:
+            side = int(sizes[1] < sizes[0])
+        sizes[side] -= 1
+        node = unsigned(_pop(labels, side, sizes[side]))
+        for slot in range(first[side, node], first[side, node + unsigned(1)]):
+            onward = unsigned(neighbours[side, unsigned(slot)])
+            cost = costs[side, node] + edge_costs[side, unsigned(slot)]
+            if cost >= costs[side, onward]:
+                continue
+            if costs[side, onward] == math.inf:
+                reached[side, counts[side]] = onward
+                counts[side] += 1
+            costs[side, onward], arrivals[side, onward] = cost, edges[side, unsigned(slot)]
+            if cost + costs[1 - side, onward] < best:
+                best, meeting = cost + costs[1 - side, onward], signed(onward)
+            if len(estimates):
+                cost += estimates[onward]
+            elif pace:
+                ahead = _distance(positions, onward, ends[1 - side])
+                cost += pace / 2 * (ahead - _distance(positions, onward, ends[side]))
+            place = places[side, onward]
+            if place == NOT_QUEUED:
+                place = sizes[side]
+                sizes[side] += 1
+            _sift_up(labels, side, place, onward, cost)
+    return best, meeting
+
+
+@kernel
+def _trace(edges: Indices, arrivals: Indices, start: int, meeting: int, goal: int) -> Indices:
+    route = np.empty(2 * arrivals.shape[1], np.int32)
+    first = last = arrivals.shape[1]
+    node = meeting
+    while node != start:
+        first -= 1
+        route[first] = arrivals[0, node]
+        node = edges[route[first], 0]
+    node = meeting
+    while node != goal:
+        route[last] = arrivals[1, node]
+        node = edges[route[last], 1]
+        last += 1
+    return route[first:last].copy()

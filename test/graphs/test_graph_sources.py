@@ -1,0 +1,128 @@
+"""Graphs from Nav2's GeoJSON and from networkx."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from astar_planner import Graph, Router, load_graph
+
+PUBLIC = Path(__file__).parents[3] / "shared/graphs"
+
+
+def node(name, x, y, **more):
+    return {
+        "properties": {"id": name, **more},
+        "geometry": {"type": "Point", "coordinates": [x, y]},
+    }
+
+
+def edge(name, start, end, **more):
+    properties = {"id": name, "startid": start, "endid": end, **more}
+    return {"properties": properties, "geometry": {"type": "MultiLineString"}}
+
+
+def saved(folder, *features, encoding="utf-8"):
+    document = {"features": [*features, node(70, 0, 0), node(5, 6, 8)]}
+    file = folder / "lanes.geojson"
+    file.write_bytes(json.dumps(document, indent=1).replace("\n", "\r\n").encode(encoding))
+    return file
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_from_qgis_on_windows_keeps_its_ids(tmp_path, encoding):
+    empty_fields = {"cost": None, "overridable": None, "metadata": None}
+    others = {"properties": None, "geometry": None}, {"geometry": {"type": "Polygon"}}
+    file = saved(tmp_path, edge(9.0, 70.0, 5, **empty_fields), *others, encoding=encoding)
+    graph = load_graph(file)
+    assert graph.edge_ids.tolist() == [9]
+    assert Router(graph).route(70, 5).nodes.tolist() == [70, 5]
+
+
+@pytest.mark.parametrize(
+    ("properties", "cost"),
+    [
+        ({}, 10),
+        ({"metadata": {"speed_limit": 0.5}}, 20),
+        ({"metadata": {"speed_limit": 0}}, math.inf),
+        ({"metadata": {"abs_speed_limit": 2, "speed_limit": 0.5}}, 5),
+        ({"metadata": {"abs_time_taken": 7, "abs_speed_limit": 2}}, 7),
+        ({"cost": 3}, 3),
+        ({"cost": 0}, 10),
+        ({"cost": 3, "overridable": True}, 10),
+        ({"cost": 3, "metadata": {"speed_limit": 0.5}}, 20),
+        ({"cost": 3, "overridable": False, "metadata": {"speed_limit": 0.5}}, 3),
+    ],
+)
+def test_what_an_edge_costs(tmp_path, properties, cost):
+    assert load_graph(saved(tmp_path, edge(1, 70, 5, **properties))).costs.tolist() == [cost]
+
+
+@pytest.mark.parametrize(
+    ("features", "text"),
+    [
+        ([edge(1, 70, 6)], r"feature 1 \(edge 1\): endid is 6"),
+        ([edge(1, 70, None)], "edge 1.*no endid"),
+        ([edge("a", 70, 5)], "feature 1: id must be a whole number"),
+        ([edge(1, 70, 5, cost=-1)], "edge 1.*cost"),
+        ([edge(1, 70, 5, cost=math.nan)], "edge 1.*cost"),
+        ([edge(1, 70, 5, overridable=False)], "edge 1.*needs a cost"),
+        ([edge(1, 70, 5, metadata={"speed_limit": "fast"})], "edge 1.*speed_limit"),
+        ([node(5, 1, 1)], r"feature 3 \(node 5\).*same id"),
+        ([node(1, math.inf, 1)], "node 1.*coordinates"),
+        ([node(1, 0, 0, frame="map"), node(2, 0, 0, frame="odom")], "node 2.*'odom'"),
+        ([3], "feature 1: it must be an object"),
+        ([], "needs points and lines"),
+    ],
+)
+def test_a_bad_feature_is_named_in_one_line(tmp_path, features, text):
+    with pytest.raises(ValueError, match=rf"^\S+lanes.geojson: .*{text}.*$"):
+        load_graph(saved(tmp_path, *features))
+
+
+@pytest.mark.parametrize("content", [b"", b'{"features": [', b"[]", b"\xff\xd8\xff", b"[" * 10**5])
+def test_a_file_that_is_no_geojson_is_named(tmp_path, content):
+    (tmp_path / "broken.json").write_bytes(content)
+    with pytest.raises(ValueError, match=r"broken\.json: not .*JSON"):
+        load_graph(tmp_path / "broken.json")
+
+
+def test_repeated_edge_ids_load_with_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match=r"lanes\.geojson.*repeated.*being 1"):
+        assert len(load_graph(saved(tmp_path, edge(1, 70, 5), edge(1, 5, 70))).edges) == 2
+
+
+@pytest.mark.skipif(not PUBLIC.is_dir(), reason="Nav2's graphs are not in ../shared")
+@pytest.mark.filterwarnings("ignore:.*edge ids are repeated")
+def test_nav2s_own_graphs_load():
+    graphs = {file.stem: load_graph(file) for file in PUBLIC.glob("*.geojson")}
+    assert len(graphs["depot_graph"].edges) == 78
+    assert (~graphs["warehouse_graph"].two_way).sum() == 36
+    assert graphs["sample_graph"].costs[0] == 10
+
+
+def test_an_undirected_networkx_graph_leads_both_ways():
+    networkx = pytest.importorskip("networkx")
+    source = networkx.grid_2d_graph(3, 3)
+    with pytest.raises(ValueError, match="needs a position"):
+        Graph.from_networkx(source)
+    networkx.set_node_attributes(source, {name: name for name in source}, "pos")
+    source.edges[(0, 0), (1, 0)]["weight"] = 9
+    route = Router(Graph.from_networkx(source)).route((1, 0), (0, 0))
+    assert route.nodes.tolist() == [(1, 0), (1, 1), (0, 1), (0, 0)]
+    with pytest.raises(ValueError, match="no attribute 'toll'"):
+        Graph.from_networkx(source, weight="toll")
+
+
+def test_a_graph_as_osmnx_makes_it_is_in_metres_and_seconds():
+    source = pytest.importorskip("networkx").MultiDiGraph(crs="epsg:4326")
+    source.add_node(10**10, x=7.0, y=60.0)
+    source.add_node(3, x=7.002, y=60.0)
+    source.add_edge(10**10, 3, length=120.0, speed_kph=18.0)
+    source.add_edge(10**10, 3, length=150.0, speed_kph=54.0)
+    graph = Graph.from_networkx(source)
+    route = Router(graph).route(10**10, 3)
+    assert math.dist(*graph.positions) == pytest.approx(111.2, abs=0.1)
+    assert (route.cost, route.length) == pytest.approx((10, 150))
+    assert graph.edge_ids[route.edges[0]] == (10**10, 3, 1)
