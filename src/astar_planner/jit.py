@@ -1,9 +1,4 @@
-"""How kernels are compiled.
-
-Numba renews a cached kernel only when its own file changes, so kernels that call each other
-share a file. After changing a constant that another file's kernel reads, delete the __pycache__
-folders.
-"""
+"""How kernels are compiled. They may call each other, and read constants, across files."""
 
 import warnings
 from collections.abc import Callable
@@ -14,24 +9,29 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from astar_planner.jit_cache import KernelCache, remember_source
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
+    remember_source(function)
+    compiled: Any = njit(nogil=True, error_model="numpy")(function)
     try:
-        return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+        compiled._cache = KernelCache(function)
     except RuntimeError:
         warnings.warn(
             "no folder for compiled code is writable, so every start compiles again; "
             "set NUMBA_CACHE_DIR to one that is",
             stacklevel=1,
         )
-        return cast(Function, njit(nogil=True, error_model="numpy")(function))
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It becomes part of their code."""
+    remember_source(function)
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, njit(forceinline=True, **options)(function))
 
