@@ -1,10 +1,11 @@
 """Map files as people save them give the same grid, and broken ones a line that says why."""
 
 import io
+import os
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from astar_planner import load_map
 
@@ -54,6 +55,11 @@ SAME_YAML = {
     "UTF-16": YAML.encode("utf-16"),
     "CRLF": YAML.replace("\n", "\r\n"),
     "comments": "# étage 2\n" + YAML.replace("\n", "  # note\n"),
+    "Latin-1 comment": ("# étage Â\x85 2: [\n" + YAML).encode("latin-1"),
+    "GBK comment": YAML.replace("\n", " # 二楼地图\n").encode("gbk"),
+    "OpenCV's directive": f"%YAML:1.0\n{YAML}",
+    "OpenCV's directive and marker": f"%YAML:1.0\r\n---\r\n{YAML}",
+    "standard directive": f"%YAML 1.2\n---\n{YAML}",
     "extra keys": YAML + "building: {name: B, floors: [1, 2]}\nsaved: 2024-13-45\n[a]: b\n",
     "document markers": f"---\n{YAML}...\n---\nnotes\n",
     "tabs": YAML.replace(": ", ":\t").replace("\n", "\t\n"),
@@ -143,11 +149,50 @@ def test_a_grey_on_a_threshold_belongs_to_that_side(save):
     assert row_of(save, [0, 1, 254, 255], text) == [100, -1, -1, 0]
 
 
-def test_unknown_grey_that_loads_as_free_gives_a_warning(save):
+def test_the_savers_grey_is_never_free_in_trinary_mode(save):
     text = YAML.replace("0.196", "0.25")
-    with pytest.warns(UserWarning, match=r"floor\.yaml: free_thresh 0\.25 .* 0\.196"):
-        assert row_of(save, [0, 205, 254], text) == [100, 0, 0]
-    assert row_of(save, [0, 254], text) == [100, 0]  # nothing to warn of
+    assert row_of(save, [0, 204, 205, 206, 254], text) == [100, 0, -1, 0, 0]
+    assert row_of(save, [205], text + "mode: scale") == [0]
+    # In a mask, a grey that made a zone still does.
+    assert row_of(save, [205], YAML.replace("0.65", "0.15").replace("0.196", "0.1")) == [100]
+
+
+@pytest.mark.parametrize("free_thresh", ["0.196", "0.25"])
+@pytest.mark.parametrize(
+    "pgm",
+    [
+        b"P5\n3 2\n254\n" + GREYS.tobytes(),
+        b"P2 3 2 254 0 205 254 254 254 0",
+        b"P2 3 2 100 0 80 100 100 100 0",
+        b"P5 3 2 65535\n" + (GREYS.astype(">u2") * 256).astype(">u2").tobytes(),
+        b"P5\r\n# saved\r\n3 2\r\n255\r\n" + GREYS.tobytes(),
+        b"P5\n3 2\n255 \n" + GREYS.tobytes(),
+        b"P5\n3 2\n255\n\n" + GREYS.tobytes(),
+        b"P6\r\n3 2\r\n255\r\n" + GREYS.repeat(3).tobytes(),
+        b"P5\n3 2\n255\n\n" + GREYS.tobytes()[1:] + b"\n",  # a first pixel of 10
+        b"P5\r3 2\r255\r\n" + GREYS.tobytes()[1:],
+    ],
+)
+def test_every_pgm_of_the_savers_greys_gives_the_same_grid(save, pgm, free_thresh):
+    assert load_map(save(YAML.replace("0.196", free_thresh), pgm)).data.tolist() == OCCUPANCY
+
+
+def test_a_binary_pgm_whose_pixels_got_new_line_endings_is_refused(save):
+    pgm = b"P5\n3 2\n255\n" + bytes([0, 10, 254, 254, 254, 0])
+    assert "line endings" in refusal(save(image=pgm.replace(b"\n", b"\r\n")))
+
+
+def test_a_png_loads_whatever_metadata_an_editor_left_in_it(save):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "x" * 3_000_000, zip=True)
+    file = save(name="map.png", pnginfo=notes, icc_profile=bytes(3_000_000))
+    assert load_map(file).data.tolist() == OCCUPANCY
+
+
+def test_an_images_name_is_taken_byte_for_byte(save):
+    name = "étage.pgm".encode("latin-1")
+    file = save(YAML.encode().replace(b"map.pgm", name), name=os.fsdecode(name))
+    assert load_map(file).data.tolist() == OCCUPANCY
 
 
 def test_thresholds_in_percent_give_a_warning(save):

@@ -33,7 +33,6 @@ def test_scenarios_match_their_published_lengths(file, prepared):
 
 
 @each_file("maps/*/*.yaml")
-@pytest.mark.filterwarnings("ignore:.*free_thresh")
 def test_robot_maps_load_and_give_clear_optimal_paths(file):
     grid, settings = load_map(file), Settings(max_planning_time=0)
     planner, walls = Planner(grid, settings), reference.Walls(grid)
@@ -56,7 +55,6 @@ def test_robot_maps_load_and_give_clear_optimal_paths(file):
 
 
 @each_file("maps/*/*.yaml")
-@pytest.mark.filterwarnings("ignore:.*free_thresh")
 def test_a_piece_of_each_map_inflates_as_the_reference_does(file):
     whole = load_map(file)
     occupied = np.argwhere(whole.data == 100)

@@ -15,14 +15,14 @@ free_thresh: {free_thresh}
 """
 
 
-def write_map(folder, free_thresh=0.196):
+def write_map(folder, free_thresh):
     (folder / "map.pgm").write_bytes(b"P5 3 2 255\n" + bytes([0, 205, 254, 254, 254, 0]))
     (folder / "map.yaml").write_text(MAP_YAML.format(free_thresh=free_thresh))
     return str(folder / "map.yaml")
 
 
 def test_a_late_subscriber_gets_the_file_bottom_row_first(domain, probe, tmp_path):
-    parameters = {"yaml_filename": write_map(tmp_path), "frame_id": "site"}
+    parameters = {"yaml_filename": write_map(tmp_path, 0.25), "frame_id": "site"}
     node = domain.start("map_node", parameters=parameters)
     probe.wait_until(lambda: "published" in node.log, "the map to go out")
     maps = probe.subscribe(OccupancyGrid, "map", LATCHED)
@@ -38,7 +38,7 @@ def test_a_late_subscriber_gets_the_file_bottom_row_first(domain, probe, tmp_pat
 
 
 def test_the_loaders_warning_is_logged(domain, probe, tmp_path):
-    node = domain.start("map_node", parameters={"yaml_filename": write_map(tmp_path, 0.25)})
+    node = domain.start("map_node", parameters={"yaml_filename": write_map(tmp_path, 25)})
     probe.wait_until(lambda: "published" in node.log, "the map to go out")
     assert "[WARN]" in node.log and "free_thresh" in node.log
 

@@ -1,4 +1,4 @@
-"""Load a map_server map as Jazzy's map_server does, or a Moving AI benchmark map."""
+"""Load a map_server map by the rules of Jazzy's map_server, or a Moving AI benchmark map."""
 
 import os
 import warnings
@@ -38,23 +38,19 @@ def load_map(path: str | os.PathLike[str]) -> Grid:
 def _load_map_server_map(file: Path, doubts: list[str]) -> Grid:
     description = read_description(file, doubts)
     try:
-        grey, transparent = read_image(description.image)
+        grey, transparent, rescaled = read_image(description.image)
     except OSError as error:
         raise OSError(error.errno, f"{file}: image: {error.strerror}", error.filename) from error
 
     table = _occupancy_by_grey(description)
+    if description.mode == "trinary" and not description.negate:
+        # Humble's saver writes free_thresh 0.25, by which its own unknown would be free floor.
+        saved_unknown = table[SAVED_UNKNOWN_GREY - rescaled : SAVED_UNKNOWN_GREY + rescaled + 1]
+        saved_unknown[saved_unknown == 0] = -1
     occupancy = np.asarray(grey.point(table.view(np.uint8).tolist())).view(np.int8)
     if transparent is not None and description.mode != "raw":
         occupancy = np.where(transparent, np.int8(-1), occupancy)
 
-    as_saved = description.mode == "trinary" and not description.negate
-    unknown_reads_as_free = as_saved and table[SAVED_UNKNOWN_GREY] == 0
-    if unknown_reads_as_free and (count := grey.histogram()[SAVED_UNKNOWN_GREY]):
-        doubts.append(
-            f"free_thresh {description.free_thresh:g} turns {count:,} pixels of grey "
-            f"{SAVED_UNKNOWN_GREY}, which map_saver writes for unknown, into free floor; "
-            "set it to 0.196 to keep them unknown"
-        )
     # An image starts at its top row, and a grid at its origin.
     return Grid(occupancy[::-1], description.resolution, description.origin)
 

@@ -1,6 +1,8 @@
 """Read and check the YAML half of a map_server map."""
 
+import codecs
 import math
+import os
 import re
 import reprlib
 from dataclasses import dataclass
@@ -75,15 +77,13 @@ def _read_fields(file: Path, doubts: list[str]) -> dict[str, yaml.Node]:
     if len(content) > MAX_YAML_BYTES:
         raise ValueError(f"larger than the limit of {MAX_YAML_BYTES // 1024} KiB for a map's YAML")
     try:
-        # map_server takes a tab for a space between values, and PyYAML does not.
-        documents = yaml.compose_all(content.replace(b"\t", b" "), yaml.BaseLoader)
-        root = next(documents, None)
+        root = next(yaml.compose_all(_as_text(content), _AnyBytesLoader), None)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         place = f" at line {mark.line + 1}" if mark else ""
         raise ValueError(f"not valid YAML{place}: {error.problem}") from error
-    except yaml.YAMLError as error:
-        raise ValueError(f"not YAML text in UTF-8: {error}") from error
+    except (yaml.YAMLError, UnicodeDecodeError) as error:
+        raise ValueError(f"not YAML text: {error}") from error
     except RecursionError:
         raise ValueError("nested too deeply for a map's YAML") from None
     if not isinstance(root, yaml.MappingNode):
@@ -96,12 +96,27 @@ def _read_fields(file: Path, doubts: list[str]) -> dict[str, yaml.Node]:
     return fields
 
 
+class _AnyBytesLoader(yaml.BaseLoader):
+    def check_printable(self, data: str) -> None:
+        if "\0" in data:
+            raise yaml.YAMLError("it holds binary data")
+
+
+def _as_text(content: bytes) -> str:
+    """map_server reads bytes, so a comment or a file's name may be in any encoding."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16").encode()
+    # It also skips directives, such as OpenCV's "%YAML:1.0", and takes a tab for a space.
+    content = re.sub(rb"(?m)^%[^\r\n]*", b"", content.removeprefix(codecs.BOM_UTF8))
+    return content.replace(b"\t", b" ").decode("ascii", "surrogateescape")
+
+
 def _text(field: str, node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode):
         raise ValueError(f"{field} must be a single value, not a list or a mapping")
     if not node.value:
         raise ValueError(f"{field} is empty")
-    return str(node.value)
+    return os.fsdecode(node.value.encode("utf-8", "surrogateescape"))
 
 
 def _number(field: str, node: yaml.Node) -> float:
