@@ -4,8 +4,9 @@ import copy
 
 import numpy as np
 
+from astar_planner.maps.extra_cost import extra_costs, sources_of
 from astar_planner.maps.inflation import LETHAL, Costs, Inflation
-from astar_planner.maps.layers import Layers
+from astar_planner.maps.layers import ExtraCost, Layers, Marks
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
 
@@ -16,6 +17,7 @@ class Costmap(LayeredMap):
     def __init__(self, layers: Layers) -> None:
         super().__init__(layers)
         self._inflation = Inflation(*layers.inflation)
+        self._extra = extra_costs(layers)
         self.cost = self._inflated(Window.whole(layers.grid.data.shape))
 
     def update(self, layers: Layers) -> list[Window]:
@@ -29,25 +31,30 @@ class Costmap(LayeredMap):
                 changed.append(window)
         return changed
 
-    def without_marks(self) -> Costs:
-        """A copy of `cost` as it would be with no marks."""
+    def lasting_cost(self) -> Costs:
+        """A copy of `cost` without what comes and goes: marks, and layers of extra cost."""
         bare = copy.copy(self)
         bare.cost = self.cost.copy()
-        bare.update(self.layers.without_marks())
+        bare.update(self.layers.without_kind(Marks, ExtraCost))
         return bare.cost
 
     def _edits_for(self, layers: Layers) -> list[Window]:
         """Take `layers`, and return where they differ from the last ones."""
         grid, keepout, marks = self.layers.grid, self._keepout, self._marks
+        extra = self._extra
+        if sources_of(layers) != sources_of(self.layers):
+            self._extra = extra_costs(layers)
         self._take(layers)
         edits = []
         if layers.grid is not grid:
             edits += windows_that_differ(grid.data, layers.grid.data)
-        if self._keepout is not keepout:
-            if keepout is None or self._keepout is None:
+        for old, new in ((keepout, self._keepout), (extra, self._extra)):
+            if old is new:
+                continue
+            if old is None or new is None:
                 edits.append(Window.whole(self.cost.shape))
             else:
-                edits += windows_that_differ(keepout, self._keepout)
+                edits += windows_that_differ(old.view(np.int8), new.view(np.int8))
         if self._marks is not marks:
             edits += windows_over(*np.divmod(np.setxor1d(marks, self._marks), grid.width))
         return edits
@@ -63,4 +70,6 @@ class Costmap(LayeredMap):
         self._fill_unmarked(window, cost)
         cost[self._marks_in(window)] = LETHAL
         self._inflation.apply(cost)
+        if self._extra is not None:
+            np.maximum(cost, self._extra[window], out=cost)
         return cost

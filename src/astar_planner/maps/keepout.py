@@ -1,4 +1,4 @@
-"""Lay a keepout mask, with an origin and resolution of its own, over a map."""
+"""Lay a mask, with an origin and resolution of its own, over a map."""
 
 import math
 
@@ -13,6 +13,14 @@ SLIVER = 1e-6  # cells; a thinner overlap is rounding, as where both grids share
 
 def keepout_cells(mask: Grid, grid: Grid, threshold: int) -> NDArray[np.int8]:
     """1 for each cell of `grid` that a mask cell at or above `threshold` overlaps, else 0."""
+    covered = highest_over(mask, grid, threshold)
+    return np.sign(covered, out=covered)
+
+
+def highest_over(mask: Grid, grid: Grid, threshold: int) -> NDArray[np.int8]:
+    """For each cell of `grid`, the highest value from `threshold` up that overlaps it, else 0."""
+    if mask.same_geometry(grid):
+        return mask.data * (mask.data >= threshold)
     corner, along_row, along_column = grid.to_cells(mask.to_world([(0, 0), (1, 0), (0, 1)]))
     axes = np.array([corner, along_row - corner, along_column - corner])
     covered = np.zeros(grid.data.shape, np.int8)
@@ -30,7 +38,8 @@ def _cover(mask: NDArray[np.int8], threshold: int, axes: Points, covered: NDArra
     apart = side * (side / 2 - SLIVER) + half_box
     for mask_row in range(mask.shape[0]):
         for mask_column in range(mask.shape[1]):
-            if mask[mask_row, mask_column] < threshold:
+            value = mask[mask_row, mask_column]
+            if value < threshold:
                 continue
             x = axes[0, 0] + (mask_column + 0.5) * ux + (mask_row + 0.5) * vx
             y = axes[0, 1] + (mask_column + 0.5) * uy + (mask_row + 0.5) * vy
@@ -39,4 +48,4 @@ def _cover(mask: NDArray[np.int8], threshold: int, axes: Points, covered: NDArra
                 for column in range(max(int(x - extent), 0), min(math.ceil(x + extent), width)):
                     dx, dy = column + 0.5 - x, row + 0.5 - y
                     if abs(dx * ux + dy * uy) < apart and abs(dx * vx + dy * vy) < apart:
-                        covered[row, column] = 1
+                        covered[row, column] = max(covered[row, column], value)

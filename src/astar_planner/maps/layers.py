@@ -4,16 +4,25 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import checked_reach
 from astar_planner.settings import Settings
 
 
+class Overlay:
+    """Something that lies over the map. Each has a name of its own."""
+
+    name: str
+
+    def check(self, settings: Settings) -> None:
+        """Raise a ValueError if this overlay cannot go with these settings."""
+
+
 @dataclass(frozen=True, eq=False)
-class Keepout:
-    """Zones that count as walls: the occupied cells of `mask`, a grid in the map's frame."""
+class Keepout(Overlay):
+    """A grid in the map's frame. Its occupied cells count as walls, and lower values as cost."""
 
     mask: Grid
     name = "keepout"
@@ -21,9 +30,31 @@ class Keepout:
     def __post_init__(self) -> None:
         _check_type("the keepout mask", self.mask, Grid)
 
+    def check(self, settings: Settings) -> None:
+        _check_scale("the keepout mask", self.mask, settings)
+
+
+@dataclass(frozen=True, eq=False)
+class ExtraCost(Overlay):
+    """Cost from outside, 0 to 100, on a grid in the map's frame. It never blocks."""
+
+    name: str
+    grid: Grid
+
+    def __post_init__(self) -> None:
+        _check_type("a layer of costs", self.grid, Grid)
+
+
+@dataclass(frozen=True, eq=False)
+class Fence(Overlay):
+    """Where the robot's centre may not go, shaped like the map. Unlike a wall it is no obstacle."""
+
+    outside: NDArray[np.bool_]
+    name = "fence"
+
 
 @dataclass(frozen=True, eq=False, init=False)
-class Marks:
+class Marks(Overlay):
     """Obstacles that the map lacks, as `(K, 2)` metres in its frame. Failures quote `name`."""
 
     name: str
@@ -36,7 +67,6 @@ class Marks:
         object.__setattr__(self, "points", _checked_points(points))
 
 
-Overlay = Keepout | Marks
 Kind = TypeVar("Kind", bound=Overlay)
 
 
@@ -60,8 +90,8 @@ class Layers:
             raise ValueError(f"each overlay needs a name of its own, but they are {names}")
 
         _check_scale("the map", self.grid, self.settings)
-        for keepout in self.of_kind(Keepout):
-            _check_scale("the keepout mask", keepout.mask, self.settings)
+        for overlay in self.overlays:
+            overlay.check(self.settings)
         checked_reach(*self.inflation)
 
     @property
@@ -88,9 +118,18 @@ class Layers:
     def without(self, name: str) -> "Layers":
         return replace(self, overlays=tuple(each for each in self.overlays if each.name != name))
 
+    def with_costs(self, name: str, grid: Grid | None) -> "Layers":
+        """These layers with that `ExtraCost`, or without it. No other overlay's name can clash."""
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"a layer of costs needs a name, not {name!r}")
+        name = f"costs/{name}"
+        return self.without(name) if grid is None else self.with_overlay(ExtraCost(name, grid))
+
+    def without_kind(self, *kinds: type[Overlay]) -> "Layers":
+        return replace(self, overlays=tuple(o for o in self.overlays if not isinstance(o, kinds)))
+
     def without_marks(self) -> "Layers":
-        lasting = tuple(each for each in self.overlays if not isinstance(each, Marks))
-        return replace(self, overlays=lasting)
+        return self.without_kind(Marks)
 
 
 def _check_type(what: str, value: object, kind: type) -> None:

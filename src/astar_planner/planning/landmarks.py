@@ -36,12 +36,12 @@ def table_count(settings: Settings, cells: int) -> int:
 
 
 class Landmarks:
-    """A snapshot of a costmap, less its scan marks, and the tables that `build` makes from it."""
+    """A snapshot of the lasting part of a costmap, and the tables that `build` makes from it."""
 
     def __init__(self, costmap: Costmap) -> None:
         self.tables = NO_TABLES
         self._settings = costmap.layers.settings
-        self._floor = costmap.without_marks()
+        self._floor = costmap.lasting_cost()
         np.minimum(self._floor, INSCRIBED, out=self._floor)
         self._discarded = threading.Event()
 

@@ -211,9 +211,16 @@ class Planner:
         self.set_layers(replace(self.layers, settings=settings))
 
     def set_keepout(self, mask: Grid | None) -> None:
-        """Treat the occupied cells of `mask`, a grid in the map's frame, as walls."""
+        """Treat the occupied cells of `mask`, a grid in the map's frame, as walls.
+
+        Its lower values are costs, as in `set_costs`.
+        """
         layers = self.layers.without(Keepout.name)
         self.set_layers(layers if mask is None else layers.with_overlay(Keepout(mask)))
+
+    def set_costs(self, name: str, grid: Grid | None) -> None:
+        """Lay a named grid of extra costs, 0 to 100, over the map. `None` removes it."""
+        self.set_layers(self.layers.with_costs(name, grid))
 
     def set_marks(self, points: ArrayLike) -> None:
         """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
