@@ -18,7 +18,6 @@ ROS = [
 ]
 PLOT = ["matplotlib>=3.5.1"]
 ROADS = ["pymetis>=2025.2.2"]  # an extra, because it may need a compiler on Arm
-WEB = ["viser>=1.1.1"]
 
 setup(
     name=PACKAGE,
@@ -51,8 +50,8 @@ setup(
         "ros": ROS,
         "plot": PLOT,
         "roads": ROADS,
-        "web": WEB,
-        "demo": ROS + PLOT + WEB,
+        "web": PLOT,
+        "demo": ROS + PLOT,
         "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7"],
         "bench": [*PLOT, *ROADS, "edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"],
         "dev": ["mypy", "ruff", "types-PyYAML"],

@@ -1,103 +1,93 @@
-"""`astar-planner demo --web` in headless Chromium, with real clicks."""
+"""The demo's page, with real clicks and taps."""
 
-import io
+import http.client
 import math
-import re
-import shutil
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
 
-from astar_planner.cli.drawing import OBSTACLE_COLOUR, PATH_COLOUR
-
-pytest.importorskip("viser")
-playwright = pytest.importorskip("playwright.sync_api")
-
-PATIENCE = 120_000  # ms
-CHROMIUM_FLAGS = [
-    "--enable-unsafe-swiftshader",  # WebGL with no graphics card
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-OUTER_WALLS = np.array([(-2.0, 6.5), (18.0, -6.0)])  # the office's top left and bottom right
+from astar_planner.demo.web_server import WebServer
+from support.browser import Tab, chromium, playwright, running_demo
 
 
-@pytest.fixture
-def page(tmp_path):
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on PATH")
-    command = [sys.executable, "-m", "astar_planner.cli.main", "demo", "--web", "--port", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
-        try:
-            url = next(line.split()[1] for line in demo.stdout if line.startswith("Open "))
-            assert url.startswith("http://127.0.0.1:")
-            with playwright.sync_playwright() as driver:
-                browser = driver.chromium.launch(
-                    executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-                )
-                page = browser.new_page(viewport={"width": 1100, "height": 620})
-                page.set_default_timeout(PATIENCE)
-                page.goto(url)
-                # A notice about software rendering would cover a corner of the map.
-                page.add_style_tag(content="[role=alert] { display: none !important }")
-                yield page
-        finally:
-            demo.send_signal(signal.SIGINT)
-        assert demo.wait(60) == 0
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
-def pixels_of(page, colour, least):
-    """Column and row of the pixels of one colour, left of the panel, once there are enough."""
-    for _ in range(60):
-        scene = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))[:, :770]
-        found = np.argwhere(np.abs(scene - np.array(ImageColor.getrgb(colour))).max(axis=2) < 12)
-        if len(found) >= least:
-            return found[:, ::-1]
-        page.wait_for_timeout(500)
-    pytest.fail(f"nothing on the page has the colour {colour}")
+@pytest.fixture(scope="module")
+def url():
+    with running_demo() as (_, url):
+        assert url.startswith("http://127.0.0.1:")
+        yield url
 
 
-def expect_field(page, label, pattern):
-    field = page.get_by_role("textbox").nth(["Status", "Robot", "Boxes"].index(label))
-    playwright.expect(field).to_have_value(re.compile(pattern), timeout=PATIENCE)
-    return field.input_value()
+def test_clicks_drop_a_box_send_a_goal_past_it_and_remove_it(browser, url):
+    tab, other = Tab(browser, url), Tab(browser, url)
+    assert tab.page.title() == "astar_planner demo"
+    tab.page.get_by_label("Drop or remove a box").check()
+    tab.press(5.2, 3.7)  # the middle of a desk
+    tab.expect("not open floor")
+    tab.press(*tab.position())
+    tab.expect("too near the robot")
+    tab.press(-3.5, 0.0)
+    tab.expect("off the map")
+    tab.page.mouse.dblclick(*tab.pixel_at(1.5, 0.5))
+    tab.expect("Box dropped")
+    assert math.dist(tab.pixels_of("box", 100).mean(axis=0), tab.pixel_at(1.5, 0.5)) < 8
+
+    other.press(3.0, 2.2)  # this tab still sends goals
+    other.pixels_of("path", 50)
+    other.expect("Arrived")
+    assert math.dist(other.position(), (3.0, 2.2)) < 0.5
+    other.expect("Contacts: none")
+    other.press(5.2, 3.7)
+    other.expect("does not fit there")
+    header = other.page.get_by_role("banner")
+    playwright.expect(header).to_have_css("background-color", "rgb(179, 32, 46)")
+
+    tab.press(1.5, 0.5)
+    tab.expect("Box removed. The planner avoids its place until")
+    playwright.expect(tab.page.locator("#boxes > *")).to_have_count(0)
 
 
-def choose(page, tool):
-    page.get_by_role("combobox", name="A click").click()
-    page.get_by_role("option", name=tool).click()
+@pytest.mark.parametrize(("width", "height"), [(390, 720), (960, 1000), (720, 390)])
+def test_the_whole_map_and_the_stop_button_fit_the_window(browser, url, width, height):
+    tab = Tab(browser, url, width, height)
+    across, down = np.ptp(tab.walls, axis=0)
+    assert across / down == pytest.approx(20 / 12.5, rel=0.03)
+    tab.pixels_of("robot", 20)
+    playwright.expect(tab.page.get_by_role("button", name="Stop")).to_be_in_viewport(ratio=1)
+    playwright.expect(tab.page.get_by_role("list", name="Legend")).to_be_in_viewport(ratio=1)
 
 
-def test_clicks_drop_a_box_send_a_goal_past_it_and_remove_it(page, tmp_path):
-    expect_field(page, "Status", "idle: waiting for a goal")
-    walls = pixels_of(page, OBSTACLE_COLOUR, 5000)
+def test_on_a_phone_a_tap_sends_the_robot_and_stop_stops_it_and_the_end_shows(browser):
+    with running_demo() as (demo, url):
+        tab = Tab(browser, url, 390, 720, touch=True)
+        tab.drive_and_stop()
+        demo.send_signal(signal.SIGINT)
+        tab.expect("The demo has ended")
+        demo.wait(60)
 
-    def click(*place):
-        """Finds the place from the picture alone, so a flipped or shifted map would show."""
-        share = (place - OUTER_WALLS[0]) / (OUTER_WALLS[1] - OUTER_WALLS[0])
-        page.mouse.click(*(walls.min(axis=0) + share * np.ptp(walls, axis=0)))
 
-    choose(page, "drops or removes a box")
-    click(1.5, 0.5)
-    expect_field(page, "Boxes", "1")
+@pytest.mark.parametrize(
+    ("headers", "body", "code"),
+    [
+        ({"Content-Type": "text/plain"}, '{"action": "stop", "x": 0, "y": 0}', 403),
+        ({"Host": "elsewhere.test"}, '{"action": "stop", "x": 0, "y": 0}', 403),
+        ({}, '{"action": "goal", "x": NaN, "y": 0}', 400),
+        ({}, '{"action": "fly", "x": 0, "y": 0}', 400),
+        ({}, "[]", 400),
+    ],
+)
+def test_an_order_that_the_page_would_not_send_is_refused(url, headers, body, code):
+    connection = http.client.HTTPConnection(url.removeprefix("http://"))
+    connection.request("POST", "/order", body, {"Content-Type": "application/json", **headers})
+    assert connection.getresponse().status == code
 
-    choose(page, "sends a goal")
-    click(3.0, 2.2)
-    expect_field(page, "Status", r"ok: [\d.]+ m")
-    pixels_of(page, PATH_COLOUR, 50)
-    page.screenshot(path=tmp_path / "driving.png")
-    expect_field(page, "Status", "arrived")
-    position = map(float, re.findall(r"-?[\d.]+", expect_field(page, "Robot", "x")))
-    assert math.dist(position, (3.0, 2.2)) < 0.5
 
-    choose(page, "drops or removes a box")
-    click(1.5, 0.5)
-    expect_field(page, "Boxes", "0")
-    choose(page, "sends a goal")
-    click(5.2, 3.7)  # the middle of a desk
-    expect_field(page, "Status", "goal_blocked")
+def test_a_port_in_use_gives_way_to_a_later_one():
+    with WebServer(0) as first, WebServer.on_free_port(first.server_port) as second:
+        assert second.server_port > first.server_port

@@ -23,7 +23,7 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"pymetis", "google", "gz", "nav2_msgs", "viser"}
+OPTIONAL = {"pymetis", "google", "gz", "nav2_msgs"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 
