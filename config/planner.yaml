@@ -40,11 +40,7 @@
     # If false, the poses follow the cell centres.
     smooth: true
 
-    # ---- Goals and scans ----
-    # The frame whose pose is the start.
-    robot_base_frame: base_link
-    # A pose that has not arrived for this long is lost.
-    pose_timeout: 2.0  # s
+    # ---- Goals ----
     # The robot has arrived this near the path's end.
     arrival_tolerance: 0.25  # m
     # Replan when the robot strays this far from the path.
@@ -53,15 +49,29 @@
     replan_period: 1.0  # s
     # Share of the remaining cost that a new route must save.
     replan_gain: 0.1
+    # Least wait for an obstacle to go, before a long detour.
+    obstacle_patience: 8.0  # s
     # How long a goal with no way through is tried again.
     retry_timeout: 30.0  # s
-    # Once scans have been used, this long without one is no_scan.
+    # A robot that gets no nearer for this long fails; 0 never does.
+    progress_timeout: 30.0  # s
+
+    # ---- Pose and sensors ----
+    # The frame whose pose is the start.
+    robot_base_frame: base_link
+    # A pose that has not arrived for this long is lost.
+    pose_timeout: 2.0  # s
+    # Names of the sensors, with spaces between. Any that you name must be heard.
+    # observation_sources: scan
+    # A sensor that is of no use for this long gives no_scan.
     scan_timeout: 2.0  # s
     # Farther returns mark nothing.
     obstacle_max_range: 8.0  # m
-    # A return this near a mapped obstacle, plus 2 % of its range, is that obstacle.
+    # Every return this near the robot's body counts.
+    near_range: 1.8  # m
+    # A farther return this near a mapped wall, plus 4 % of its range, is that wall.
     wall_margin: 0.15  # m
-    # How long a mark lasts out of the lidar's sight.
+    # Age at which a far mark that no trip depends on is forgotten.
     mark_lifetime: 20.0  # s
 
     # ---- Follower ----

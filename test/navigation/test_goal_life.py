@@ -1,12 +1,11 @@
 """Waiting, keeping, replanning, arriving and giving up, on a clock that the test turns."""
 
 import math
-import threading
 
 import numpy as np
 import pytest
 
-from astar_planner import Grid, Settings
+from astar_planner import Grid, Planner, Settings
 from astar_planner.demo.robot import Box, Robot, World
 from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
 from support import reference
@@ -32,7 +31,7 @@ def test_a_goal_waits_for_the_map_and_the_pose_however_long_they_take():
     scene = Scene()
     scene.pose = None
     scene.run()
-    assert "waiting for a map" in scene.life.status.explanation
+    assert "waiting for a map" in scene.status.explanation
     scene.go()
     scene.run(100)
     assert scene.message == "no_map"
@@ -65,10 +64,10 @@ def test_a_goal_is_carried_into_the_map_once():
 def test_the_explanation_of_a_missing_transform_follows_the_tree():
     scene = Scene(room())
     scene.go(frame="dock")
-    assert "'dock' has no parent" in scene.life.status.explanation
+    assert "'dock' has no parent" in scene.status.explanation
     scene.localisation.add_transform("dock", at(1, 0, frame="site"), static=True)
     scene.run()
-    assert "'dock' hangs from 'site'" in scene.life.status.explanation
+    assert "'dock' hangs from 'site'" in scene.status.explanation
 
 
 def test_near_equal_routes_never_swap_and_a_blocked_one_swaps_once():
@@ -109,7 +108,7 @@ def test_a_short_cut_too_small_for_the_whole_trip_is_taken_once_the_robot_nears_
 
 def test_a_moved_goal_goes_back_when_its_place_is_free():
     scene = Scene(room((8.9, 2.9, 9.1, 3.1)))
-    assert scene.go().goal_offset > 0.2 and "moved" in scene.life.status.explanation
+    assert scene.go().goal_offset > 0.2 and "moved" in scene.status.explanation
     scene.set_map(room())
     assert scene.run(1.1).poses[-1] == pytest.approx(GOAL)
 
@@ -136,7 +135,7 @@ def test_a_parked_robots_way_out_is_not_taken_for_a_blocked_path():
     scene.pose = (0.15, 3.0, 0.0)
     plan = scene.go()
     scene.set_map(room((9.5, 0, 10, 0.5)))
-    assert plan.way_out and scene.run() is plan
+    assert "leads out" in scene.status.explanation and scene.run() is plan
 
 
 def test_with_no_way_through_it_retries_and_then_gives_up():
@@ -150,20 +149,26 @@ def test_with_no_way_through_it_retries_and_then_gives_up():
 
     scene.set_map(room(WALL))
     scene.run(4.5)
-    assert scene.life.status.active
+    assert scene.status.active
     scene.run(1)
-    assert scene.message == "no_path" and "gave up after 5 s" in scene.life.status.explanation
+    assert scene.message == "no_path" and "gave up after 5 s" in scene.status.explanation
     scene.set_map(room())
-    assert scene.run(2) is None and not scene.life.status.active
+    assert scene.run(2) is None and not scene.status.active
 
 
-def test_a_failing_goal_is_not_searched_again_while_nothing_changes(monkeypatch):
-    scene = Scene(room(WALL))
+def test_a_failing_goal_is_not_searched_again_while_nothing_changes():
+    searches = []
+
+    class Counting(Planner):
+        def plan(self, *arguments, **options):
+            searches.append(arguments)
+            return super().plan(*arguments, **options)
+
+    scene = Scene(room(WALL), Counting.from_layers)
     scene.go()
-    edition = scene.life.edition
-    monkeypatch.delattr(type(scene.world.map.planner), "plan")
+    published = len(scene.out.paths)
     scene.run(5)
-    assert scene.message == "no_path" and scene.life.edition == edition
+    assert scene.message == "no_path" and (len(searches), len(scene.out.paths)) == (1, published)
 
 
 def test_the_path_stays_after_arrival_until_the_robot_rests():
@@ -202,29 +207,19 @@ def test_a_goal_just_behind_a_wall_is_not_reached_from_this_side():
     assert scene.run(2) and scene.message == "ok"
 
 
-def test_a_cancelled_search_reports_nothing_and_is_taken_up_again():
-    scene, cancel = Scene(room(PILLAR)), threading.Event()
-    scene.run()
-    scene.life.begin(at(*GOAL))
-    cancel.set()
-    scene.life.step(cancel)
-    assert scene.message == "idle" and scene.run()
-
-
 def test_a_map_in_another_frame_carries_the_goal_and_the_keepout_mask_over():
     scene = Scene(room())
-    scene.world.map.set_keepout("map", room((3.5, 2, 4.5, 4), walled=False))
+    scene.server.set_keepout("map", room((3.5, 2, 4.5, 4), walled=False))
     scene.go((8, 3))
     scene.localisation.add_transform("map", at(1, 0, frame="site"), static=True)
     scene.set_map(room(), frame="site")
-    scene.world.map.place_keepout(scene.localisation)
     poses = scene.run().poses
     assert poses[-1, :2] == pytest.approx((9, 3))
     assert reference.clearance(room(PILLAR), poses) >= RADIUS
 
 
 def test_a_goal_beyond_the_edge_is_given_up_if_the_map_never_grows():
-    scene = Scene(room(walled=False), Settings(allow_unknown=True), retry_timeout=5)
+    scene = Scene(room(walled=False), allow_unknown=True, retry_timeout=5)
     plan = scene.go((12, 3))
     scene.pose = tuple(plan.poses[-1].tolist())
     assert plan.partial and scene.run(4) is plan and scene.message == "ok"
@@ -232,7 +227,7 @@ def test_a_goal_beyond_the_edge_is_given_up_if_the_map_never_grows():
 
 
 def test_near_equal_routes_never_swap_while_the_map_grows_toward_the_goal():
-    scene = Scene(room(PILLAR, walled=False), Settings(allow_unknown=True))
+    scene = Scene(room(PILLAR, walled=False), allow_unknown=True)
     side = side_taken(scene.go((13, 3, 1)).poses)
     for turn in range(1, 11):
         scene.pose, width = (1.0, 3 + CELL * (-1) ** turn, 0.0), 10 + 0.4 * turn
@@ -254,10 +249,10 @@ def drive(scene, robot, each_second=lambda: None):
         if (plan := scene.run()) is not plans[-1]:
             plans.append(plan)
             pursuit.follow(plan.poses if plan else np.empty((0, 3)))
-        if not scene.life.has_goal:
+        if not scene.status.active:
             return [plan for plan in plans if plan]
         robot.drive(*pursuit.command(robot.pose), 0.1)
-    raise AssertionError(f"the goal is still open: {scene.life.status}")
+    raise AssertionError(f"the goal is still open: {scene.status}")
 
 
 def test_a_robot_drives_round_a_box_that_only_its_lidar_sees():
@@ -273,7 +268,7 @@ def test_a_robot_drives_round_a_box_that_only_its_lidar_sees():
 def test_a_robot_reaches_a_goal_beyond_a_map_that_its_lidar_uncovers():
     truth = room((4, 0, 4.2, 4), (8, 2, 8.2, 6), (12, 0, 12.2, 4), size=(16, 6))
     seen = np.zeros(truth.data.shape, bool)
-    scene = Scene(settings=Settings(allow_unknown=True, landmarks=0, heuristic="octile"))
+    scene = Scene(allow_unknown=True, heuristic="octile")
     scene.truth = World(truth)
     robot = Robot(scene.truth, START)
 

@@ -11,8 +11,17 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src/astar_planner"
 # From the bottom up. The modules beside these packages, such as settings, are below them all.
-HEIGHTS = {"graphs": 1, "maps": 1, "planning": 2, "navigation": 3, "ros": 4, "cli": 5, "demo": 5}
-CORE = ("graphs", "maps", "planning", "navigation")
+HEIGHTS = {
+    "graphs": 1,
+    "maps": 1,
+    "planning": 2,
+    "sensing": 2,
+    "navigation": 3,
+    "ros": 4,
+    "cli": 5,
+    "demo": 5,
+}
+CORE = ("graphs", "maps", "planning", "sensing", "navigation")
 ROSDEP_KEYS = {
     "llvmlite": "python3-numba",  # numba's own back end
     "numba": "python3-numba",
@@ -23,7 +32,7 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"pymetis", "google", "gz", "nav2_msgs"}
+OPTIONAL = {"pymetis", "google", "gz", "map_msgs", "nav2_msgs"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 
@@ -56,8 +65,9 @@ def test_no_module_imports_from_a_higher_layer():
     assert upward == []
 
 
-def test_graphs_and_maps_know_nothing_of_each_other():
-    for one, other in (("graphs", "maps"), ("maps", "graphs")):
+def test_layers_side_by_side_know_nothing_of_each_other():
+    pairs = [("graphs", "maps"), ("planning", "sensing")]
+    for one, other in pairs + [pair[::-1] for pair in pairs]:
         names = [name for path in MODULES if layer_of(path) == one for name in imports_in(path)]
         assert ["astar_planner", other] not in [name[:2] for name in names]
 

@@ -97,6 +97,8 @@ def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, 
 
     declared = parameters_of(probe, "astar_planner") | parameters_of(probe, "follower")
     rclpys_own = {"use_sim_time", "start_type_description_service"}
+    # The file leaves sensors unnamed, or the planner would wait for them.
+    declared = {name for name in declared if not name.startswith(("scan.", "observation_"))}
     assert set(given["/**"]["ros__parameters"]) == (declared - rclpys_own) | {"planner_id"}
     for node in nodes:
         assert set(node.parameters) <= parameters_of(probe, node.name)

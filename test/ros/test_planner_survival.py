@@ -225,18 +225,17 @@ import sys
 from astar_planner import Planner
 from astar_planner.ros.planner_node import main
 
-plan = Planner.plan
-def faulty(self, start, goal, **options):
-    if goal[0] == 7:
-        raise MemoryError("injected")
-    return plan(self, start, goal, **options)
+class Faulty(Planner):
+    def plan(self, start, goal, **options):
+        if goal[0] == 7:
+            raise MemoryError("injected")
+        return super().plan(start, goal, **options)
 
-Planner.plan = faulty
-sys.exit(main())
+sys.exit(main(make_planner=Faulty.from_layers))
 """
 
 
-def test_an_error_on_the_worker_thread(domain):
+def test_an_error_on_the_search_thread(domain):
     rig = Rig(domain, node=domain.run([sys.executable, "-c", FAULTY_NODE])).ready(room(PILLAR))
     for _ in range(2):
         assert is_clear(room(PILLAR), rig.plan())

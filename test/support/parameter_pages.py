@@ -7,8 +7,9 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
-from astar_planner.navigation.node_settings import NodeSettings
 from astar_planner.navigation.pursuit import FollowerSettings, PursuitSettings
+from astar_planner.navigation.settings import GoalSettings
+from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -16,9 +17,11 @@ YAML_FILE = ROOT / "config/planner.yaml"
 PAGE_FILE = ROOT / "docs/parameters.md"
 SECTIONS = {
     "Map and search": [Settings],
-    "Goals and scans": [NodeSettings],
+    "Goals": [GoalSettings],
+    "Pose and sensors": [SensingSettings],
     "Follower": [FollowerSettings, PursuitSettings],
 }
+PAGE_SECTIONS = {**SECTIONS, "Each sensor": [SourceSettings]}
 YAML_HEAD = """\
 # Every parameter, at its default. /** makes the file work under any namespace.
 /**:
@@ -31,7 +34,7 @@ YAML_HEAD = """\
 def settings_in(section):
     return [
         (each.name, _text(each.default), each.metadata["spec"])
-        for group in SECTIONS[section]
+        for group in PAGE_SECTIONS[section]
         for each in fields(group)
     ]
 
@@ -55,10 +58,10 @@ def yaml_text():
 def page_text():
     """The page as it is, with the table under each section's heading written afresh."""
     page = PAGE_FILE.read_text()
-    for section in SECTIONS:
+    for section in PAGE_SECTIONS:
         rows = ["| Parameter | Default | Values | Meaning |\n|---|---|---|---|\n"]
         for name, default, spec in settings_in(section):
-            value = f"`{default}` {spec.unit}".strip()
+            value = f"`{default}` {spec.unit}".strip() if default else "none"
             rows.append(f"| `{name}` | {value} | {_values(spec)} | {spec.description} |\n")
         table = re.compile(r"(^\|.*\n)+", re.MULTILINE).search(page, page.index(f"## {section}\n"))
         page = page[: table.start()] + "".join(rows) + page[table.end() :]

@@ -1,15 +1,19 @@
 """Small maps, and a goal's life on a clock that the test turns. No ROS."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
-from astar_planner import Grid, Settings
+from astar_planner import Grid, Planner
+from astar_planner.demo.recorder import Recorder
 from astar_planner.demo.robot import World
-from astar_planner.maps.scan import Scan
-from astar_planner.navigation.goal import GoalLife
-from astar_planner.navigation.localisation import Localisation
-from astar_planner.navigation.node_settings import NodeSettings
-from astar_planner.navigation.surroundings import Surroundings
-from astar_planner.navigation.transforms import Stamped, Transform
+from astar_planner.maps.layers import Marks
+from astar_planner.navigation.queries import PlanQuery
+from astar_planner.navigation.server import Server
+from astar_planner.navigation.settings import Configuration
+from astar_planner.sensing.localisation import Localisation
+from astar_planner.sensing.scan import Scan
+from astar_planner.sensing.transforms import Stamped, Transform
 
 BEAM_ANGLES, LIDAR_RANGE = np.radians(np.arange(-180, 180)), 6.0
 CELL = 0.05
@@ -54,35 +58,74 @@ def scan_of(ranges, frame="base_link", stamp=0.0):
 class Scene:
     """A robot on a map. While `pose` is set it is reported; while `truth` is, it is scanned."""
 
-    def __init__(self, grid=None, settings=None, **options):
+    def __init__(self, grid=None, make_planner=Planner.from_layers, **parameters):
         self.now = 100.0
         self.pose = START
         self.truth: World | None = None
         self.pose_error = (0.0, 0.0, 0.0)
         self.localisation = Localisation(lambda: self.now)
-        self.world = Surroundings(
-            self.localisation, settings or Settings(), NodeSettings(**options), lambda: self.now
+        self.out = Recorder(lambda: self.now)
+        self._parameters, self._plan = {"landmarks": 0, **parameters}, None
+        self.server = Server(
+            self.out,
+            self.localisation,
+            Configuration.from_parameters(self._parameters),
+            clock=lambda: self.now,
+            make_planner=make_planner,
+            seed=0,
         )
-        self.life = GoalLife(self.world)
         if grid:
             self.set_map(grid)
 
     @property
+    def status(self):
+        return self.out.statuses[-1]
+
+    @property
     def message(self):
-        return self.life.status.message
+        return self.status.message
+
+    @property
+    def plan(self):
+        """The path that is out, with the status's figures: one object until another goes out."""
+        poses = self.out.paths[-1]
+        if len(poses) and (self._plan is None or self._plan.poses is not poses):
+            self._plan = SimpleNamespace(poses=poses, **self.status.figures)
+        return self._plan if len(poses) else None
+
+    @property
+    def marks(self):
+        """The centres of the marked cells, in order."""
+        overlays = self.server.world.layers.of_kind(Marks)
+        return np.unique(np.vstack([np.empty((0, 2)), *(m.points for m in overlays)]), axis=0)
+
+    def configure(self, **parameters):
+        self._parameters |= parameters
+        self.server.configure(Configuration.from_parameters(self._parameters))
 
     def set_map(self, grid, frame="map"):
-        self.world.map.set_map(frame, grid)
+        self.server.set_map(frame, grid)
 
     def go(self, goal=GOAL, frame="map"):
-        self.life.begin(at(*goal, frame=frame))
+        self.server.set_goal(at(*goal, frame=frame))
         return self.run()
 
-    def feed(self, scan):
-        self.world.lidar.add(scan, self.now)
-        return self.world.lidar.apply(self.world.options)
+    def ask(self, *goals, **options):
+        answers = []
+        self.run()
+        self.server.plan(PlanQuery([at(*goal) for goal in goals], **options), answers.append)
+        self.settle()
+        return answers[0]
 
-    def run(self, seconds=0.1):
+    def feed(self, observation, source="scan"):
+        self.server.observe(source, observation)
+        self.settle()
+
+    def settle(self):
+        self.server.settle()
+        assert not any("Traceback" in text for text in self.out.warnings), self.out.warnings[-1]
+
+    def run(self, seconds=0.1, each_step=lambda: None):
         """Let time pass in steps of 0.1 s, and return the plan that is then out."""
         for _ in range(round(seconds / 0.1)):
             self.now += 0.1
@@ -91,6 +134,7 @@ class Scene:
                 self.localisation.add_transform("base_link", at(*believed, stamp=self.now))
             if self.truth:
                 ranges = self.truth.ranges(self.pose, BEAM_ANGLES, LIDAR_RANGE)
-                self.feed(scan_of(ranges, stamp=self.now))
-            self.life.step()
-        return self.life.plan
+                self.server.observe("scan", scan_of(ranges, stamp=self.now))
+            each_step()
+            self.settle()
+        return self.plan

@@ -21,8 +21,8 @@ from astar_planner.demo.robot import DATA, Box
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.world_file import write_world
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.transforms import Pose
 from astar_planner.ros import messages
+from astar_planner.sensing.transforms import Pose
 
 # Gazebo does not wait for the nodes, so their delays grow by this factor too.
 REAL_TIME_FACTOR = 3.0

@@ -19,8 +19,8 @@ from astar_planner.demo.robot import BEAM_ANGLES, Box
 from astar_planner.demo.simulator import Simulator
 from astar_planner.maps.grid import Points
 from astar_planner.navigation.status import ARRIVED, IDLE
-from astar_planner.navigation.transforms import Pose
 from astar_planner.ros import messages
+from astar_planner.sensing.transforms import Pose
 
 # A goal counts as reached if the robot's true pose is this near to it.
 REACHED_DISTANCE, REACHED_ANGLE = 0.1, 0.1  # m, rad

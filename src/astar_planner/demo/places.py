@@ -11,9 +11,9 @@ from astar_planner.demo.robot import Box, World
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED
-from astar_planner.navigation.route import nearest_pose
-from astar_planner.navigation.transforms import Pose
+from astar_planner.navigation.polyline import Polyline
 from astar_planner.planning.planner import Planner
+from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Settings
 
 MOST_CANDIDATES = 50_000
@@ -54,7 +54,7 @@ class Places:
             offsets = candidates[:, None] - np.array(goals)[:, :2]
             farthest = candidates[np.linalg.norm(offsets, axis=2).min(axis=1).argmax()]
             poses = self._planner.plan(goals[-1][:2], farthest).poses
-            x, y, yaw = poses[_along(poses) <= LONGEST_LEG][-1].tolist()
+            x, y, yaw = poses[Polyline(poses).along <= LONGEST_LEG][-1].tolist()
             goals.append((x, y, yaw))
         return goals[1:]
 
@@ -73,8 +73,8 @@ class Places:
 
     def box_on(self, path: NDArray[np.float64], robot: Pose) -> Box | None:
         """A box that blocks the path a little way ahead but leaves a way round, if there is one."""
-        poses = path[nearest_pose(path, robot)[0] :]
-        along, world = _along(poses), World(self.grid)
+        poses = path[Polyline(path).nearest(robot).segment :]
+        along, world = Polyline(poses).along, World(self.grid)
         for ahead in np.linspace(*BOX_AHEAD, 6):
             box = Box(*poses[np.abs(along - ahead).argmin(), :2].tolist())
             # Much nearer to a wall, the planner would take the box for that wall.
@@ -96,7 +96,7 @@ class Places:
             return False
         finally:
             self._planner.set_marks(np.empty((0, 2)))
-        return detour.length < _along(poses)[-1] + LONGEST_LEG
+        return detour.length < Polyline(poses).along[-1] + LONGEST_LEG
 
     def _roomy(self, floor: NDArray[np.bool_]) -> Points:
         """Places in the quarter of `floor` that is farthest from walls."""
@@ -112,8 +112,3 @@ class Places:
         """The value of the cell under `pose`, or 0 off the map."""
         cell = self.grid.to_cells(pose[:2])
         return int(values[int(cell[1]), int(cell[0])]) if self.grid.holds(cell[None])[0] else 0
-
-
-def _along(poses: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Metres along a path at each pose."""
-    return np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T).cumsum()

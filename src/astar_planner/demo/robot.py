@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.jit import kernel
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.transforms import Pose
+from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Settings
 
 DATA = Path(__file__).parent / "data"

@@ -9,7 +9,7 @@ from astar_planner.demo.network import Network
 from astar_planner.demo.pictures import save_animation, save_picture
 from astar_planner.demo.places import Places
 from astar_planner.demo.simulator import BuiltInSimulator, Simulator
-from astar_planner.navigation.transforms import Pose
+from astar_planner.sensing.transforms import Pose
 
 say = partial(print, flush=True)
 

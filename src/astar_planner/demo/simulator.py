@@ -15,8 +15,8 @@ from std_msgs.msg import Header
 from astar_planner.demo.network import Network
 from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE, Box, Robot, World
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.transforms import Pose
 from astar_planner.ros import messages
+from astar_planner.sensing.transforms import Pose
 
 TICK = 0.1  # s of simulated time in a step
 TICKS_PER_SCAN = 2

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from astar_planner.demo.robot import DATA, solid_cells
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.transforms import Pose
+from astar_planner.sensing.transforms import Pose
 
 WALL_HEIGHT = 0.6  # m
 MAX_BLOCKS = 200_000  # a mesh of 100 MB

@@ -1,265 +1,271 @@
-"""The life of a goal: wait, plan, keep, replan, arrive or give up. No threads and no ROS."""
+"""The life of a goal, as a state machine. It asks for searches, and never waits for one."""
 
 import math
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
+from random import Random
+from typing import NamedTuple
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation.localisation import Fix
-from astar_planner.navigation.route import RouteKeeper
-from astar_planner.navigation.status import ARRIVED, IDLE, OK, Status
-from astar_planner.navigation.surroundings import Surroundings
-from astar_planner.navigation.transforms import Pose, Stamped, Transform
+from astar_planner.maps.grid import Points
+from astar_planner.maps.layers import Layers
+from astar_planner.navigation import explanations
+from astar_planner.navigation.progress import REST_DISTANCE, Patience, Progress, Rest
+from astar_planner.navigation.searcher import Job, Searcher
+from astar_planner.navigation.status import ARRIVED, IDLE, Report, Status
+from astar_planner.navigation.tracking import TrackedPath
+from astar_planner.navigation.way_finder import Request, Way, find_way
+from astar_planner.navigation.world import AWAITED, World
 from astar_planner.planning.plan import Plan
+from astar_planner.sensing.localisation import RobotPose
+from astar_planner.sensing.transforms import Pose, Stamped, Transform
 
-# A goal waits for these without limit. Other failures are tried again for `retry_timeout`.
-AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
+# How long the last path may stay out while its replacement is searched for.
+NEW_GOAL_GRACE, BLOCKED_GRACE, NO_GRACE = 0.1, 0.02, 1e-9  # s
 RETRY_PERIOD = 0.25  # s between searches that only marks or the robot's motion could help
-# The robot is at rest once it has moved and turned less than this for that long.
-REST_DISTANCE, REST_ANGLE, REST_TIME = 0.02, 0.03, 1.0  # m, rad, s
+REST_TIME = 1.0  # s
 FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
+SAME_STOP = 0.25  # m that a place to wait may shift without a new path
 
 
-@dataclass(frozen=True)
-class _Attempt:
+class State(Enum):
+    AWAITING = auto()  # the map, the pose or a sensor is missing
+    PLANNING = auto()  # there is no path until a search ends
+    FOLLOWING = auto()
+    WAITING = auto()  # an obstacle shuts the way; any path leads to a stop before it
+    RETRYING = auto()  # there is no way
+    ARRIVED = auto()  # the robot is at the goal, but not yet at rest
+    ENDED = auto()
+
+
+class _Attempt(NamedTuple):
     """A search, and what it depended on."""
 
-    ended: float
-    revision: int
-    edits: tuple[int, bool]  # those of the map, and whether landmarks were ready
+    layers: Layers
+    edits: tuple[int, bool]  # those of the world, and whether landmarks were ready
     start: Pose
-    seconds: float
+    began: float
 
 
-@dataclass
-class _Goal:
-    pose: Stamped
-    keeper: RouteKeeper | None = None
-    attempt: _Attempt | None = None
-    failure: PlanningError | None = None  # of that attempt
-    stuck_since: float | None = None
-    still: tuple[Pose, float] | None = None  # after arrival: where the robot has stood, since when
-    reported: bool = False
+class Goal:
+    """Call `step` after any change, and regularly, until `state` is ENDED."""
 
+    def __init__(self, pose: Stamped, world: World, searcher: Searcher, random: Random) -> None:
+        self._pose, self._world, self._searcher = pose, world, searcher
+        self._target: Pose | None = None  # the goal in the map's frame
+        self._path: TrackedPath | None = None
+        self._intended: Points | None = None
+        self._job: Job[Way] | None = None
+        self._attempt: _Attempt | None = None
+        self._planned_on: Layers | None = None
+        self._way = Way()  # the last search's result
+        self._searched_until = -math.inf
+        self._stuck_since: float | None = None
+        self._arrived_at = math.inf
+        self._progress, self._rest, self._patience = Progress(), Rest(), Patience(random)
+        self._now = world.clock()
+        self._plan_again(NEW_GOAL_GRACE)
 
-class GoalLife:
-    """Call `step` after any change, and regularly; then publish what has changed.
-
-    `plan` is the path to follow, or None, and `edition` grows when it is to be published again.
-    `status` is a new object whenever there is news. `on_outdated` is called before a search if
-    the published path is no longer good.
-    """
-
-    def __init__(self, world: Surroundings, on_outdated: Callable[[], None] = lambda: None) -> None:
-        self.plan: Plan | None = None
-        self.edition = 0
-        self.status = Status(IDLE, "waiting for a goal")
-        self._world = world
-        self._on_outdated = on_outdated
-        self._goal: _Goal | None = None
-
-    @property
-    def has_goal(self) -> bool:
-        return self._goal is not None
-
-    def begin(self, goal: Stamped) -> None:
-        """Take a new goal in the place of any other."""
-        self._goal = _Goal(goal)
-
-    def end(self, message: str, explanation: str) -> None:
-        """Drop any goal and withdraw the path."""
-        self._finish(Status(message, explanation))
-
-    def step(self, cancel: threading.Event | None = None) -> None:
-        """Look at the world once. A search that `cancel` stops is taken up by the next step."""
-        goal = self._goal
-        if goal is None:
-            if self.status.message == IDLE:
-                self._say_what_is_awaited()
-            return
-        fix = None
+    def step(self) -> Report:
+        """Look at the world once, and say what should be published."""
+        before, self._now = self._now, self._world.clock()
+        self._robot: RobotPose | None = None
         try:
-            fix = self._world.robot()
-            keeper = self._keeper(goal)
+            self._robot = robot = self._world.robot()
+            target = self._place_goal()
             self._world.require_overlays()
-            self._follow(goal, keeper, fix, cancel)
+            self._rest.update(robot.pose, self._now)
+            self._check_path(robot)
+            self._take_result(robot, target)
+            self._check_clocks(robot, target, self._now - before)
+            if self._job is None and self._search_is_due(robot):
+                self._search(robot, target)
         except PlanningError as error:
-            if error.reason != Reason.CANCELLED:
-                self._fail(goal, error, fix)
+            self.abandon()
+            self._attempt = None
+            self._fail(error)
+        return self._report
 
-    def check_path(self) -> None:
-        """Call `on_outdated` if the path is no longer good. The next step replaces it."""
-        if not (self.plan and self._goal and (keeper := self._goal.keeper)):
-            return
-        with suppress(PlanningError):  # a lost pose is for the next step to report
-            keeper.check(self._world.robot().pose, self._world.options)
-        if keeper.plan is None:
-            self._on_outdated()
+    def abandon(self) -> None:
+        if self._job:
+            self._job.cancel.set()
+            self._job = None
 
-    def _keeper(self, goal: _Goal) -> RouteKeeper:
+    # What each step looks at
+
+    def _place_goal(self) -> Pose:
         """The goal is carried into the map's frame once, and again only if that frame changes."""
-        live_map = self._world.map
-        if goal.keeper is None or goal.keeper.frame != live_map.frame:
-            pose = self._world.on_map(goal.pose)
-            goal.pose = Stamped(live_map.frame, Transform.from_pose(*pose))
-            goal.keeper = RouteKeeper(live_map, [pose])
-        return goal.keeper
+        frame = self._world.frame
+        if self._target is None or self._pose.frame != frame:
+            self._target, self._intended = self._world.on_map(self._pose), None
+            self._pose = Stamped(frame, Transform.from_pose(*self._target))
+            if self._attempt:
+                self._plan_again(NO_GRACE)
+        return self._target
 
-    def _follow(
-        self, goal: _Goal, keeper: RouteKeeper, fix: Fix, cancel: threading.Event | None
-    ) -> None:
-        options, now = self._world.options, self._world.clock()
-        if goal.attempt and fix.source == "initialpose" and fix.pose != goal.attempt.start:
-            keeper.plan = None  # somebody is trying starts by hand, and expects a path from each
-        near = options.arrival_tolerance + (options.max_deviation if goal.still else 0.0)
-        if goal.still and keeper.remaining(fix.pose) > near:
-            keeper.plan = None
-        due = goal.attempt is not None and now - goal.attempt.ended >= options.replan_period
-        plan = keeper.update(
-            fix.pose,
-            lambda: self._search(goal, keeper, fix.pose, cancel),
-            options,
-            compare=due and not goal.still,
-            cancel=cancel,
-        )
-        if plan is not self.plan:
-            goal.stuck_since = goal.still = None
-            self._report(goal, plan, self._success(goal, keeper, plan, fix))
-        elif keeper.remaining(fix.pose) <= near:
-            self._at_the_end(goal, keeper, plan, fix)
+    def _check_path(self, robot: RobotPose) -> None:
+        if self._path is None:
+            return
+        assert self._attempt
+        # Somebody who tries starts by hand expects a path from each.
+        by_hand = robot.source == "initialpose" and robot.pose != self._attempt.start
+        if by_hand or not self._path.is_drivable(self._world, robot.pose):
+            self._plan_again(NO_GRACE if self._searcher.busy else BLOCKED_GRACE)
 
-    def _search(
-        self, goal: _Goal, keeper: RouteKeeper, start: Pose, cancel: threading.Event | None
-    ) -> Plan:
-        if goal.failure and goal.attempt and not self._worth_retrying(goal.attempt, start):
-            raise goal.failure.with_traceback(None)
-        if self.plan and keeper.plan is None:
-            self._on_outdated()
-        live_map = self._world.map
-        planner = live_map.planner
-        find = planner.plan_toward if planner.settings.allow_unknown else planner.plan
-        began = time.perf_counter()
-        goal.failure = None
-        try:
-            return find(start, keeper.goals[0], cancel=cancel)
-        except PlanningError as error:
-            if error.reason != Reason.CANCELLED:
-                goal.failure = error
-            raise
-        finally:
-            seconds = time.perf_counter() - began
-            now = self._world.clock()
-            goal.attempt = _Attempt(now, live_map.revision, self._edits(), start, seconds)
+    def _take_result(self, robot: RobotPose, target: Pose) -> None:
+        if not (self._job and self._job.done and self._attempt):
+            return
+        job, self._job, self._searched_until = self._job, None, self._now
+        way = job.result()
+        if not (way.plan or way.error):
+            return
+        self._way = way
+        if way.obstacle:
+            self._intended = way.intended
+            self._patience.blocked_at(way.obstacle, self._now)
+        if way.obstacle and self._should_wait(way):
+            self._wait(way, robot, target)
+        elif way.error:
+            self._fail(way.error)
+        elif way.plan and self._adopt(way.plan, robot):
+            self._intended, self._stuck_since = way.plan.poses, None
+            self._enter(State.FOLLOWING, explanations.following(way, robot, target))
 
-    def _worth_retrying(self, attempt: _Attempt, start: Pose) -> bool:
-        live_map = self._world.map
-        moved = math.dist(start[:2], attempt.start[:2]) > REST_DISTANCE
-        rested = self._world.clock() - attempt.ended >= max(RETRY_PERIOD, attempt.seconds)
-        changed = moved or live_map.revision != attempt.revision
-        return self._edits() != attempt.edits or (changed and rested)
+    def _check_clocks(self, robot: RobotPose, target: Pose, elapsed: float) -> None:
+        settings, path = self._world.configuration.goal, self._path
+        if self.state in (State.WAITING, State.RETRYING):
+            self._patience.still_blocked(self._now)
+        if self.state is State.RETRYING and self._way.error:
+            self._fail(self._way.error)
+        elif self.state is State.PLANNING and self._intended is not None:
+            self._progress.stalled += elapsed
+        elif self.state is State.ARRIVED and path:
+            self._settle(path)
+        elif self.state is State.FOLLOWING and path:
+            if path.remaining > settings.arrival_tolerance:
+                driven = robot.source != "initialpose"
+                self._progress.update(robot.pose, path.remaining, elapsed if driven else 0.0)
+            elif not path.plan.partial:
+                self._arrived_at = min(self._arrived_at, self._now)
+                self._rest.since = self._now
+                explanation = "at the goal; waiting for the robot to rest"
+                self._enter(State.ARRIVED, self._status(ARRIVED, explanation))
+            elif self._retried_long_enough():
+                self._fail(explanations.shortfall(self._world.layers, path.plan, target))
+        if 0 < settings.progress_timeout < self._progress.stalled:
+            self._end(self._status(Reason.NO_PROGRESS.value, explanations.stalled(settings, robot)))
+
+    def _search_is_due(self, robot: RobotPose) -> bool:
+        attempt, idle = self._attempt, self._now - self._searched_until
+        if self.state in (State.ARRIVED, State.ENDED):
+            return False
+        if self.state is State.PLANNING or attempt is None:
+            return True
+        moved = math.dist(robot.pose[:2], attempt.start[:2]) > REST_DISTANCE
+        changed = moved or self._world.layers is not attempt.layers
+        if self.state is State.FOLLOWING and self._path:
+            # As the robot advances, the same saving becomes a larger share of what remains.
+            outdated = changed and self._world.layers is not self._planned_on
+            period = self._world.configuration.goal.replan_period
+            return (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
+        rested = idle >= max(RETRY_PERIOD, self._way.seconds)
+        impatient = self.state is State.WAITING and not self._should_wait(self._way)
+        return self._edits() != attempt.edits or impatient or (changed and rested)
+
+    def _search(self, robot: RobotPose, target: Pose) -> None:
+        world, path = self._world, self._path
+        kept = (path.plan, path.place) if path and self.state is State.FOLLOWING else None
+        request = Request(robot.pose, target, world.configuration.goal, self._intended, kept)
+        self._attempt = _Attempt(world.layers, self._edits(), robot.pose, self._now)
+        self._job = self._searcher.submit(world.layers, partial(find_way, request))
 
     def _edits(self) -> tuple[int, bool]:
-        return self._world.map.edits, self._world.map.planner.landmarks_ready
+        return self._world.edits, self._searcher.landmarks_ready
 
-    def _at_the_end(self, goal: _Goal, keeper: RouteKeeper, plan: Plan, fix: Fix) -> None:
-        if plan.partial:
-            if self._out_of_patience(goal):
-                raise self._shortfall(keeper, plan)
-            return
-        now = self._world.clock()
-        if goal.still is None:
-            self.status = replace(
-                self.status,
-                message=ARRIVED,
-                explanation="at the goal; waiting for the robot to rest",
-            )
-        if goal.still is None or _moved(goal.still[0], fix.pose):
-            goal.still = fix.pose, now
-        elif now - goal.still[1] >= REST_TIME and self._world.has_pose_within(FRESH_POSE):
-            self._finish(replace(self.status, explanation="at the goal, and at rest"))
+    def _should_wait(self, way: Way) -> bool:
+        """With no other way, the robot drives on to the stop, from where it can see for itself."""
+        patient = self._now < self._patience.ends(self._world.configuration.goal.obstacle_patience)
+        if way.plan:
+            return patient
+        on_its_way = self._path is not None and self.state is State.WAITING
+        moving = self._now - self._rest.since < 2 * REST_TIME
+        return bool(way.stop or on_its_way) and (patient or (moving and not self._overdue()))
 
-    def _shortfall(self, keeper: RouteKeeper, plan: Plan) -> PlanningError:
-        """Why the robot, at the end of a partial route, gets no further."""
-        planner, goal = self._world.map.planner, keeper.goals[0]
-        short = f"the route ends {math.dist(plan.poses[-1, :2], goal[:2]):.2f} m from the goal"
-        column, row = planner.grid.to_cells(goal[:2])
-        if not (0 <= column < planner.grid.width and 0 <= row < planner.grid.height):
-            return PlanningError(Reason.GOAL_OUTSIDE_MAP, f"{short}, and the map has not grown")
-        if 0 < planner.settings.max_iterations <= plan.expansions:
-            return PlanningError(Reason.ITERATION_LIMIT, f"{short}; raise max_iterations")
-        return PlanningError(Reason.TIME_LIMIT, f"{short}; raise max_planning_time")
+    def _overdue(self) -> bool:
+        """A robot at the stop may never seem to rest, if its pose is noisy."""
+        path = self._path
+        return bool(path and path.remaining <= self._world.configuration.goal.arrival_tolerance)
 
-    def _fail(self, goal: _Goal, error: PlanningError, fix: Fix | None) -> None:
-        status = Status(error.reason.value, str(error), active=True)
-        if fix:
-            status = replace(status, start=fix.pose, start_source=fix.source)
-        if goal.keeper:
-            goal.keeper.plan = None
-            status = replace(status, goal=goal.keeper.goals[0])
+    def _retried_long_enough(self) -> bool:
+        if self._stuck_since is None:
+            self._stuck_since = self._now
+        return self._now - self._stuck_since >= self._world.configuration.goal.retry_timeout
+
+    # Transitions
+
+    def _plan_again(self, grace: float) -> None:
+        self.abandon()
+        self._path, self.state = None, State.PLANNING
+        self._report = Report(None, Status(IDLE, "no path until a search ends", active=True), grace)
+
+    def _adopt(self, plan: Plan, robot: RobotPose) -> bool:
+        """Take a plan if it is good now, whatever has changed since its search began."""
+        assert self._attempt
+        path = TrackedPath(plan, self._attempt.layers)
+        if path.is_drivable(self._world, robot.pose):
+            self._path, self._planned_on = path, self._attempt.layers
+            return True
+        if self.state is State.PLANNING and self._intended is None:
+            self._progress.stalled += self._now - self._attempt.began
+        return False
+
+    def _wait(self, way: Way, robot: RobotPose, target: Pose) -> None:
+        stop, path = way.stop, self._path
+        shifted = not path or (
+            stop and abs(complex(*stop.poses[-1, :2]) - path.line.points[-1]) > SAME_STOP
+        )
+        if stop and shifted:
+            if self._adopt(stop, robot):
+                self._enter(State.WAITING, explanations.waiting(way, robot, target))
+        elif not path and self.state is not State.WAITING:
+            self._enter(State.WAITING, explanations.waiting(way, robot, target))
+
+    def _settle(self, path: TrackedPath) -> None:
+        settings = self._world.configuration.goal
+        if path.remaining > settings.arrival_tolerance + settings.max_deviation:
+            self._arrived_at = math.inf
+            self._plan_again(BLOCKED_GRACE)
+        elif self._now - self._rest.since >= REST_TIME and self._world.has_pose(FRESH_POSE):
+            self._end(self._status(ARRIVED, "at the goal, and at rest"))
+        elif 0 < settings.progress_timeout < self._now - self._arrived_at:
+            self._end(self._status(ARRIVED, "at the goal, but the robot's pose does not settle"))
+
+    def _fail(self, error: PlanningError) -> None:
+        status = explanations.failure(error, self._robot, self._target)
+        self._path = None
         if error.reason in AWAITED:
-            goal.stuck_since = None
+            self._stuck_since = None
         elif error.reason == Reason.INVALID_INPUT:
-            return self._finish(status)
-        elif self._out_of_patience(goal):
-            patience = self._world.options.retry_timeout
-            return self._finish(
-                replace(status, explanation=f"gave up after {patience:g} s: {error}")
-            )
+            return self._end(status)
+        elif self._retried_long_enough():
+            timeout = self._world.configuration.goal.retry_timeout
+            return self._end(replace(status, explanation=f"gave up after {timeout:g} s: {error}"))
+        self._way = replace(self._way, error=error)
+        last = self._report.status
         # The text of a failed search changes with every centimetre that the robot drifts.
-        steady = error.reason in (*AWAITED, Reason.NO_TRANSFORM)
-        reworded = steady and status.explanation != self.status.explanation
-        if not goal.reported or status.message != self.status.message or reworded:
-            self._report(goal, None, status)
+        reworded = self._attempt is None and status.explanation != last.explanation
+        if status.message != last.message or reworded or self.state is State.WAITING:
+            self._report = Report(None, status)
+        self.state = State.RETRYING if self._attempt else State.AWAITING
 
-    def _out_of_patience(self, goal: _Goal) -> bool:
-        now = self._world.clock()
-        if goal.stuck_since is None:
-            goal.stuck_since = now
-        return now - goal.stuck_since >= self._world.options.retry_timeout
+    def _end(self, status: Status) -> None:
+        self.abandon()
+        self._path = None
+        self._enter(State.ENDED, replace(status, active=False))
 
-    def _success(self, goal: _Goal, keeper: RouteKeeper, plan: Plan, fix: Fix) -> Status:
-        assert goal.attempt
-        seconds = goal.attempt.seconds
-        remarks = [f"{plan.length:.2f} m in {seconds * 1e3:.1f} ms, {plan.expansions} expansions"]
-        if plan.way_out:
-            remarks.append("the start is too near an obstacle, so the path first leads out")
-        if plan.partial:
-            remarks.append("partial: the path stops short of the goal")
-        elif plan.goal_offset:
-            remarks.append(f"the goal is blocked, and was moved by {plan.goal_offset:.2f} m")
-        figures = {
-            "length": plan.length,
-            "cost": plan.cost,
-            "expansions": plan.expansions,
-            "goal_offset": plan.goal_offset,
-            "partial": plan.partial,
-            "planning_time": seconds,
-        }
-        return Status(OK, "; ".join(remarks), True, fix.source, fix.pose, keeper.goals[0], figures)
+    def _enter(self, state: State, status: Status) -> None:
+        self.state, self._report = state, Report(self._path.plan if self._path else None, status)
 
-    def _say_what_is_awaited(self) -> None:
-        try:
-            status = Status(IDLE, "waiting for a goal", start_source=self._world.robot().source)
-        except PlanningError as error:
-            awaited = "a map" if error.reason == Reason.NO_MAP else "a pose"
-            status = Status(IDLE, f"waiting for {awaited}: {error}")
-        if status != self.status:
-            self.status = status
-
-    def _report(self, goal: _Goal, plan: Plan | None, status: Status) -> None:
-        if plan is not self.plan or not goal.reported:
-            self.edition += 1
-        self.plan, self.status, goal.reported = plan, status, True
-
-    def _finish(self, status: Status) -> None:
-        self._goal = self.plan = None
-        self.edition += 1
-        self.status = replace(status, active=False)
-
-
-def _moved(before: Pose, after: Pose) -> bool:
-    turn = math.remainder(after[2] - before[2], math.tau)
-    return math.dist(before[:2], after[:2]) > REST_DISTANCE or abs(turn) > REST_ANGLE
+    def _status(self, message: str, explanation: str) -> Status:
+        return replace(self._report.status, message=message, explanation=explanation)

@@ -4,8 +4,11 @@ import math
 import threading
 from collections.abc import Callable
 
-from astar_planner.navigation.live_map import LiveMap
+import numpy as np
+
+from astar_planner.maps.grid import Grid
 from astar_planner.planning.landmarks import Landmarks
+from astar_planner.planning.planner import Planner
 
 # Seconds without an edit before the first build, the second, and so on. A SLAM map that changes
 # every few seconds outdates each build, and soon is never quiet for long enough to start another.
@@ -15,40 +18,35 @@ WORTHWHILE_LIFE = 120.0  # s
 
 
 class LandmarkBuilder:
-    """Keeps a LiveMap supplied with landmarks, without building them over and over."""
+    """Keeps a planner supplied with landmarks, without building them over and over."""
 
-    def __init__(self, live_map: LiveMap, clock: Callable[[], float]) -> None:
-        self._map = live_map
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self.wanted = False  # whether `update` should be called again though nothing changes
         self._clock = clock
-        self._edits = 0
-        self._edited_at = -math.inf
-        self._started_at = -math.inf
+        self._edited_at = self._started_at = -math.inf
+        self._grid: Grid | None = None
         self._recent_builds = 0
         self._landmarks: Landmarks | None = None
         self._thread: threading.Thread | None = None
 
-    @property
-    def ready(self) -> bool:
-        return self._map.ready and self._map.planner.landmarks_ready
-
-    def update(self) -> bool:
+    def update(self, planner: Planner, edited: bool) -> bool:
         """Start a build if one is due, and say whether it did."""
         now = self._clock()
         if self._thread and not self._thread.is_alive():
             self._landmarks = self._thread = None  # so that outdated tables are freed
-        if self._edits != self._map.edits:
-            self._edits, self._edited_at = self._map.edits, now
-        if self.ready and now - self._started_at > WORTHWHILE_LIFE:
-            self._recent_builds = 1
-        if not (self._map.ready and self._map.planner.needs_landmarks):
-            return False
+        old, self._grid = self._grid, planner.grid
+        if edited and not _is_repeat(old, planner.grid):
+            self._edited_at = now
+        if not self.wanted and now - self._started_at > WORTHWHILE_LIFE:
+            self._recent_builds = min(self._recent_builds, 1)
+        self.wanted = planner.needs_landmarks
         quiet = QUIET_BEFORE_BUILD[min(self._recent_builds, len(QUIET_BEFORE_BUILD) - 1)]
-        if now - self._edited_at < quiet:
+        if not self.wanted or now - self._edited_at < quiet:
             return False
         self.stop()
-        self._started_at = now
+        self.wanted, self._started_at = False, now
         self._recent_builds += 1
-        self._landmarks = self._map.planner.start_landmarks()
+        self._landmarks = planner.start_landmarks()
         self._thread = threading.Thread(target=self._landmarks.build, name="landmarks", daemon=True)
         self._thread.start()
         return True
@@ -57,3 +55,10 @@ class LandmarkBuilder:
         if self._landmarks and self._thread:
             self._landmarks.discard()
             self._thread.join()
+
+
+def _is_repeat(old: Grid | None, new: Grid) -> bool:
+    """Whether the same map has only been sent again, as SLAM does while the robot stands."""
+    if old is None or old is new:
+        return False
+    return old.same_geometry(new) and np.array_equal(old.data, new.data)

@@ -1,8 +1,6 @@
-"""Everything that the planner publishes, in order, and the heartbeat."""
+"""The owner of the published path and status, with its warnings and the heartbeat."""
 
-import threading
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Protocol
 
@@ -11,21 +9,18 @@ from numpy.typing import NDArray
 
 from astar_planner.errors import Reason
 from astar_planner.maps.grid import Grid, Points
-from astar_planner.navigation.status import IDLE, Note, Status
+from astar_planner.navigation.status import Report, Status
+from astar_planner.planning.plan import Plan
+from astar_planner.sensing.notice import Notice
 
-HEARTBEAT = 1.0  # s
-# An outdated path stays out for up to twice this long, so that a quick replan needs no stop.
-GRACE = 0.1  # s
-# Faults that can recur many times a second. A warning of one is announced once, and fades.
-STREAMS = ("tf", "odom", "scan", "clock", "keepout frame")
-FADE = 10.0  # s
+HEARTBEAT = 0.95  # s
+FADE = 10.0  # s after which the warning of a recurring fault ends
 
 NO_POSES: Points = np.empty((0, 3))
-SEARCHING = Status(IDLE, "no path until a long search ends", active=True)
 
 
 class Outputs(Protocol):
-    """Where the planner's results go."""
+    """Where the server's results go. The search thread calls `costmap` and `log`."""
 
     def path(self, frame: str, poses: Points) -> None: ...
     def status(self, status: Status, values: Mapping[str, str]) -> None: ...
@@ -37,116 +32,77 @@ class Outputs(Protocol):
 
 
 class Outbox:
-    """Publishes for the worker. Its own thread covers for the worker during a long search."""
+    """Only the server's loop calls it, so the heartbeat stops if that loop hangs."""
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, outputs: Outputs, clock: Callable[[], float]) -> None:
         self.landmarks_ready = False
-        self._outputs = outputs
-        self._lock = threading.Lock()
-        self._closed = threading.Event()
-        self._frame = "map"
-        self._status = Status(IDLE, "loading the search kernels; the first start compiles them")
-        self._reported: Status | None = None  # the worker's last; SEARCHING may have replaced it
+        self._outputs, self._clock = outputs, clock
+        self._plan: Plan | None = None
+        self._answer_owed = True  # a path is due, even if that is an empty one once more
+        self._status: Status | None = None
         self._status_at = 0.0
-        self._path_out = False
-        self._outdated_at: float | None = None
-        self._warnings: dict[str, tuple[str, float]] = {}  # by topic: the text, and when
-        self._news: list[Note] = []
-        self._thread = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)
+        self._grace_ends: float | None = None
+        self._warnings: dict[str, tuple[Notice, float]] = {}  # by subject, with when it came
+        self._news: list[Notice] = []
 
-    def open(self) -> None:
-        self._send_path(NO_POSES)
-        self._announce(self._status)
-        self._thread.start()
+    @property
+    def next_due(self) -> float:
+        """When `publish` must be called again."""
+        return self._grace_ends or self._status_at + HEARTBEAT
 
-    def close(self) -> None:
-        """Withdraw the path. Nothing is published after this."""
-        with self._lock:
-            self._closed.set()
-            self._send_path(NO_POSES)
-            self._announce(Status(Reason.CANCELLED.value, "the planner is shutting down"))
-        self._thread.join()
+    def owe_answer(self) -> None:
+        """Have the next report publish its path, as the answer to a new goal."""
+        self._answer_owed = True
 
-    def outdate(self) -> None:
-        """Withdraw the published path and status unless a path follows within a moment."""
-        if self._outdated_at is None:
-            self._outdated_at = time.monotonic()
+    def notify(self, notice: Notice) -> None:
+        """Add, renew or end a warning. It goes out with the next report."""
+        known, _ = self._warnings.pop(notice.subject, (None, 0.0))
+        if notice.text:
+            self._warnings[notice.subject] = notice, self._clock()
+            if not known or (not notice.recurring and (notice.refused or known != notice)):
+                self._news.append(notice)
 
-    def path(self, frame: str, poses: Points) -> None:
-        with self._lock:
-            if not self._closed.is_set():
-                self._frame = frame
-                self._send_path(poses)
+    def publish(self, frame: str, report: Report) -> None:
+        """Publish what has changed. The path goes first: nothing else has a robot waiting."""
+        if self._in_grace(report):
+            return
+        if report.plan is not self._plan or (self._answer_owed and not report.grace):
+            self._plan = report.plan
+            self._answer_owed &= bool(report.grace)
+            self._outputs.path(frame, report.plan.poses if report.plan else NO_POSES)
 
-    def note(self, note: Note) -> None:
-        """Add, renew or end a warning. It goes out with the next `report`."""
-        with self._lock:
-            known = self._warnings.pop(note.topic, None)
-            if note.text:
-                self._warnings[note.topic] = note.text, time.monotonic()
-                if not known or (
-                    note.topic not in STREAMS and (note.refused or known[0] != note.text)
-                ):
-                    self._news.append(note)
-
-    def report(self, frame: str, status: Status) -> None:
-        """Publish new warnings, and `status` if it is not the one last reported."""
-        with self._lock:
-            if self._closed.is_set():
-                return
-            news, self._news, self._frame = self._news, [], frame
-            refusals = [note for note in news if note.refused]
-            for note in news:
-                self._outputs.log(note.text, warning=True)
-            for note in refusals:
-                # It stands until the next heartbeat; after that, only as a warning.
+        status, news, self._news = report.status, self._news, []
+        for notice in news:
+            self._outputs.log(notice.text, warning=True)
+            if notice.refused:  # it stands until the next heartbeat, and then as a warning
                 message = Reason.INVALID_INPUT.value
-                self._send_status(replace(self._status, message=message, explanation=note.text))
-            if status is not self._reported:
-                self._reported = status
-                self._announce(status)
-            elif news and not refusals:
-                self._send_status(self._status)
+                self._send(replace(status, message=message, explanation=notice.text))
+        if status is not self._status:
+            self._status = status
+            self._send(status)
+            self._outputs.markers(frame, status)
+            self._outputs.log(f"{status.message}: {status.explanation}", warning=status.failed)
+        elif self._clock() >= self.next_due or (news and not any(n.refused for n in news)):
+            self._send(status)
 
-    def _announce(self, status: Status) -> None:
-        self._status = status
-        self._send_status(status)
-        self._outputs.markers(self._frame, status)
-        self._outputs.log(f"{status.message}: {status.explanation}", warning=status.failed)
+    def _in_grace(self, report: Report) -> bool:
+        if report.grace and report.status is not self._status:
+            now = self._clock()
+            self._grace_ends = min(self._grace_ends or float("inf"), now + report.grace)
+            if now < self._grace_ends:
+                return True
+        self._grace_ends = None
+        return False
 
-    def _send_path(self, poses: Points) -> None:
-        self._path_out, self._outdated_at = len(poses) > 0, None
-        self._outputs.path(self._frame, poses)
-
-    def _send_status(self, status: Status) -> None:
-        now = self._status_at = time.monotonic()
+    def _send(self, status: Status) -> None:
+        now = self._status_at = self._clock()
         self._warnings = {
-            topic: (text, since)
-            for topic, (text, since) in self._warnings.items()
-            if topic not in STREAMS or now - since < FADE
+            subject: (notice, since)
+            for subject, (notice, since) in self._warnings.items()
+            if not notice.recurring or now - since < FADE
         }
         values = {
             "landmarks": "ready" if self.landmarks_ready else "none",
-            "warning": "; ".join(text for text, _ in self._warnings.values()),
+            "warning": "; ".join(notice.text for notice, _ in self._warnings.values()),
         }
         self._outputs.status(status, values)
-
-    def _withdraw(self) -> None:
-        """An `ok` or `arrived` that the heartbeat went on repeating would pass for the outcome."""
-        self._outdated_at = None
-        if self._path_out:
-            self._send_path(NO_POSES)
-        if self._reported and self._status is not SEARCHING:
-            self._status = SEARCHING
-            self._send_status(SEARCHING)
-
-    def _keep_watch(self) -> None:
-        while not self._closed.wait(GRACE):
-            with self._lock:
-                if self._closed.is_set():
-                    return
-                now = time.monotonic()
-                if self._outdated_at and now - self._outdated_at >= GRACE:
-                    self._withdraw()
-                if now - self._status_at >= HEARTBEAT - GRACE / 2:
-                    self._send_status(self._status)

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from astar_planner.navigation.transforms import Pose
+from astar_planner.navigation.polyline import Place, Polyline, project
+from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Checked, setting
 
 STOP = (0.0, 0.0)
@@ -17,6 +18,7 @@ AIM_SAMPLES = 16
 # The robot turns on the spot from the first bearing, in radians, until it is within the second.
 START_TURNING, STOP_TURNING = 0.4, 0.1
 TURN_GAIN = 2.0  # rad/s for each radian still to turn
+AT_END_SLACK = 0.1  # m
 APPROACH_GAIN = 1.0  # m/s for each metre still to go
 
 
@@ -62,7 +64,10 @@ class PursuitSettings(Checked):
 
 
 class Pursuit:
-    """Follows one path at a time. `settings` may be replaced between commands."""
+    """Follows one path at a time. `settings` may be replaced between commands.
+
+    `hindrance` says why the last command was a stop short of the goal, if it was.
+    """
 
     def __init__(self, settings: PursuitSettings) -> None:
         self.settings = settings
@@ -71,17 +76,15 @@ class Pursuit:
     def follow(self, poses: ArrayLike) -> None:
         """Take a new path of `(N, 3)` x, y, yaw. An empty or invalid one stops the robot."""
         poses = np.asarray(poses, dtype=np.float64).reshape(-1, 3)
+        self.hindrance = ""
         valid = bool(np.isfinite(poses).all())
         self.finished = not (valid and len(poses))
         if self.finished:
             if not valid:
                 raise ValueError("the path holds a value that is not finite")
             return
-        # Points are x + iy, so that turning one into the robot's frame is a multiplication.
-        self._points = poses[:, 0] + 1j * poses[:, 1]
-        self._along = np.concatenate([[0.0], np.cumsum(np.abs(np.diff(self._points)))])
-        self._goal_yaw = float(poses[-1, 2])
-        self._progress: float | None = None
+        self._line = Polyline(poses)
+        self._place: Place | None = None
         self._turning = False
         self._at_end = False
 
@@ -89,33 +92,21 @@ class Pursuit:
         """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame."""
         if self.finished:
             return STOP
-        position, yaw = complex(pose[0], pose[1]), pose[2]
-        progress, offset = self._locate(position)
-        if not offset <= self.settings.max_path_offset:
+        position, yaw, settings = complex(pose[0], pose[1]), pose[2], self.settings
+        place = self._line.follow(pose, self._place, 2 * settings.lookahead)
+        self.hindrance = ""
+        if not place.offset <= settings.max_path_offset:
+            self.hindrance = f"the robot is over {settings.max_path_offset:g} m from the path"
             return STOP
-        self._progress = progress
+        self._place = place
 
-        to_go = max(self._along[-1] - progress, abs(self._points[-1] - position))
-        self._at_end = self._at_end or to_go <= self.settings.xy_goal_tolerance
+        to_go = max(self._line.length - place.along, abs(self._line.points[-1] - position))
+        # Once at the end, only a jump of the pose sets the robot driving again.
+        self._at_end = to_go <= settings.xy_goal_tolerance + (AT_END_SLACK if self._at_end else 0)
         if self._at_end:
             return self._face_goal(yaw)
-        aim = (self._aiming_point(progress) - position) * complex(math.cos(yaw), -math.sin(yaw))
+        aim = (self._aiming_point(place.along) - position) * complex(math.cos(yaw), -math.sin(yaw))
         return self._steer(aim, to_go)
-
-    def _locate(self, position: complex) -> tuple[float, float]:
-        """Metres along the path of its point nearest to `position`, and the distance to it."""
-        first, last = 0, len(self._points)
-        if self._progress is not None:
-            # Look only a little ahead, so as not to jump to a stretch that returns nearby.
-            ahead = self._progress + 2 * self.settings.lookahead
-            first, last = np.searchsorted(self._along, [self._progress, ahead], side="right")
-            first -= 1
-        points = self._points[first : last + 1]
-        steps = np.diff(points, append=points[-1])
-        shares, distances = _project(position, points, steps)
-        nearest = distances.argmin()
-        along = self._along[first + nearest] + shares[nearest] * abs(steps[nearest])
-        return float(along), float(distances[nearest])
 
     def _aiming_point(self, progress: float) -> complex:
         """The farthest point within the lookahead that can be driven at without cutting in.
@@ -124,8 +115,8 @@ class Pursuit:
         robot's margin at every corner.
         """
         ahead = np.linspace(0.0, self.settings.lookahead, AIM_SAMPLES)
-        points = np.interp(progress + ahead, self._along, self._points)
-        _, cuts = _project(points, points[0], (points - points[0])[:, None])
+        points = self._line.points_at(progress + ahead)
+        _, cuts = project(points, points[0], (points - points[0])[:, None])
         too_far = (np.tril(cuts).max(axis=1) > MAX_CUT) & (ahead > MIN_LOOKAHEAD)
         return complex(points[too_far.argmax() - 1 if too_far.any() else -1])
 
@@ -143,18 +134,9 @@ class Pursuit:
         return float(speed), float(speed * curvature)
 
     def _face_goal(self, yaw: float) -> tuple[float, float]:
-        error = math.remainder(self._goal_yaw - yaw, math.tau)
+        error = math.remainder(self._line.poses[-1, 2] - yaw, math.tau)
         self.finished = abs(error) <= self.settings.yaw_goal_tolerance
         return STOP if self.finished else self._turn(error)
 
     def _turn(self, angle: float) -> tuple[float, float]:
         return 0.0, math.copysign(min(self.settings.max_turn_rate, TURN_GAIN * abs(angle)), angle)
-
-
-def _project(
-    points: ArrayLike, starts: ArrayLike, steps: NDArray[np.complex128]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For complex points and segments, broadcast: the nearest share of a step, and how near."""
-    offsets = np.subtract(points, starts)
-    shares = ((offsets * steps.conj()).real / np.maximum(np.abs(steps) ** 2, 1e-18)).clip(0, 1)
-    return shares, np.abs(offsets - shares * steps)

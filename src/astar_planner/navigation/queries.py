@@ -1,11 +1,12 @@
 """Questions that leave the planner's own goal alone, and their answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from astar_planner.errors import PlanningError
-from astar_planner.navigation.transforms import Stamped
 from astar_planner.planning.plan import Plan
+from astar_planner.sensing.transforms import Stamped
 
 
 @dataclass(frozen=True)
@@ -13,22 +14,27 @@ class PlanQuery:
     """A route through `goals`, from `start` or else from the robot.
 
     With `keep_route`, an unchanged goal stays on its last route while the settings stay the same.
+    `patience` is how many seconds it waits for a missing map, pose or sensor. `render` turns the
+    frame and the plan into the caller's own form on the search thread, where slow work belongs.
     """
 
     goals: Sequence[Stamped]
     start: Stamped | None = None
     tolerance: float | None = None
     keep_route: bool = False
+    patience: float = 0.0
+    render: Callable[[str, Plan], Any] = lambda frame, plan: None
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Either a plan in the map's `frame` or an error, and the seconds that the worker took."""
+    """Either a plan in the map's `frame` or an error, and the seconds that the search took."""
 
     frame: str
     plan: Plan | None = None
     error: PlanningError | None = None
     seconds: float = 0.0
+    rendered: Any = None
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from astar_planner.errors import Reason
-from astar_planner.navigation.transforms import Pose
+from astar_planner.planning.plan import Plan
+from astar_planner.sensing.transforms import Pose
 
 IDLE, OK, ARRIVED = "idle", "ok", "arrived"
 INTERNAL_ERROR = "internal_error"
@@ -27,14 +29,13 @@ class Status:
         return self.message not in (IDLE, OK, ARRIVED, Reason.CANCELLED)
 
 
-@dataclass(frozen=True)
-class Note:
-    """A warning about one input. Empty text ends the last warning about that `topic`."""
+class Report(NamedTuple):
+    """What is to be published: the path to follow, or None to stop, and the status.
 
-    topic: str
-    text: str = ""
-    refused: bool = False
+    A report with a `grace` goes out only if no other replaces it within that many seconds, so that
+    a quick search needs no stop.
+    """
 
-    @classmethod
-    def refusal(cls, topic: str, why: object) -> "Note":
-        return cls(topic, f"{topic} refused: {why}", refused=True)
+    plan: Plan | None
+    status: Status
+    grace: float = 0.0

@@ -1,4 +1,4 @@
-"""Lets a callback wait for the worker thread while the executor goes on."""
+"""Lets a callback wait for the server's threads while the executor goes on."""
 
 from collections.abc import Callable
 from typing import Any

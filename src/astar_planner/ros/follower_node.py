@@ -2,8 +2,10 @@
 
 import math
 import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Path
 from rclpy.clock import Clock, ClockType
@@ -13,32 +15,47 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from astar_planner.errors import PlanningError
+from astar_planner.navigation.progress import Rest
 from astar_planner.navigation.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
-from astar_planner.navigation.transforms import Pose
+from astar_planner.navigation.settings import group_from
 from astar_planner.ros import messages
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.pose_feed import PoseFeed
 from astar_planner.ros.runner import run
+from astar_planner.sensing.transforms import Pose
 
 CONTROL_PERIOD = 0.05  # s
 WATCHDOG_PERIOD = 0.1  # s
 # A stop is repeated in case one is lost. Then the topic is left to others, such as a joystick.
 STOP_REPEATS = 5
+STUCK_TIME = 5.0  # s of commands that move nothing
 COMMAND_TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
+
+
+class _Settings(NamedTuple):
+    follower: FollowerSettings
+    pursuit: PursuitSettings
+
+
+def _settings_from(given: Mapping[str, Any]) -> _Settings:
+    return _Settings(group_from(FollowerSettings, given), group_from(PursuitSettings, given))
 
 
 class FollowerNode(Node):
     def __init__(self) -> None:
         super().__init__("follower")
-        self._settings = Parameters(self, [FollowerSettings, PursuitSettings])
-        self._pursuit = Pursuit(self._settings[PursuitSettings])
+        self._settings = Parameters(self, [FollowerSettings, PursuitSettings], _settings_from)
+        self._pursuit = Pursuit(self._settings.value.pursuit)
         self._feed = PoseFeed(self)
         self._frame = ""
         self._planner_heard = -math.inf
         self._hindrance = ""
+        self._rest = Rest()
         self._stops_to_send = 0
         self._commands: Publisher | None = None
 
+        self._status = self.create_publisher(DiagnosticStatus, "~/status", messages.LATCHED)
+        self._status.publish(DiagnosticStatus(name=self.get_name(), message="ok"))
         self.create_subscription(Path, "plan", self._on_path, messages.LATCHED)
         self.create_subscription(
             DiagnosticStatus, "astar_planner/status", self._on_status, messages.LATCHED
@@ -66,9 +83,24 @@ class FollowerNode(Node):
         self._planner_heard = time.monotonic()
 
     def _control(self) -> None:
-        self._pursuit.settings = self._settings[PursuitSettings]
+        self._pursuit.settings = self._settings.value.pursuit
         pose = self._pose_to_drive_from()
-        self._send(*(self._pursuit.command(pose) if pose else STOP))
+        command = self._pursuit.command(pose) if pose else STOP
+        self._send(*command)
+        if command == STOP:
+            self._rest = Rest()
+        if pose:
+            self._check_progress(pose)
+
+    def _check_progress(self, pose: Pose) -> None:
+        now = time.monotonic()
+        self._rest.update(pose, now)
+        if self._pursuit.hindrance:
+            self._report("off_path", self._pursuit.hindrance)
+        elif now - self._rest.since > STUCK_TIME:
+            self._report("stuck", f"commands on cmd_vel have moved nothing for {STUCK_TIME:g} s")
+        else:
+            self._report("", "")
 
     def _watch(self) -> None:
         self._match_subscriber()
@@ -78,28 +110,35 @@ class FollowerNode(Node):
     def _pose_to_drive_from(self) -> Pose | None:
         """The robot's pose in the path's frame, or None if the robot must stand still."""
         if self._pursuit.finished:
+            self._report("", "")
             return None
-        settings = self._settings[FollowerSettings]
+        settings = self._settings.value.follower
         if 0 < settings.planner_timeout < time.monotonic() - self._planner_heard:
-            self._report("planner", "nothing arrives on astar_planner/status")
+            self._report("no_planner", "nothing arrives on astar_planner/status")
             return None
         base_frame = messages.frame_name(settings.robot_base_frame)
         try:
-            fix = self._feed.localisation.robot(self._frame, base_frame, settings.max_pose_age)
+            robot = self._feed.localisation.robot(self._frame, base_frame, settings.max_pose_age)
         except PlanningError as error:
-            self._report("pose", str(error))
+            self._report("no_pose", str(error))
             return None
-        self._hindrance = ""
-        return fix.pose
+        return robot.pose
 
     def _report(self, hindrance: str, explanation: str) -> None:
-        if hindrance != self._hindrance:
-            self.get_logger().warning(f"standing still: {explanation}")
+        """Say why the robot cannot go on; with empty text, that it can."""
+        if hindrance == self._hindrance:
+            return
         self._hindrance = hindrance
+        status = DiagnosticStatus(name=self.get_name(), message=hindrance or "ok")
+        if hindrance:
+            self.get_logger().warning(f"standing still: {explanation}")
+            status.level = DiagnosticStatus.ERROR
+            status.values = [KeyValue(key="explanation", value=explanation)]
+        self._status.publish(status)
 
     def _match_subscriber(self) -> None:
         """Publish the type that the robot takes, which the ROS distribution does not settle."""
-        wanted = [self._settings[FollowerSettings].cmd_vel_type]
+        wanted = [self._settings.value.follower.cmd_vel_type]
         if wanted == ["auto"]:
             subscribers = self.get_subscriptions_info_by_topic(self.resolve_topic_name("cmd_vel"))
             wanted = [each.topic_type.removeprefix("geometry_msgs/msg/") for each in subscribers]
@@ -124,7 +163,7 @@ class FollowerNode(Node):
             return
         command = Twist(linear=Vector3(x=speed), angular=Vector3(z=turn_rate))
         if self._commands.msg_type is TwistStamped:
-            frame = messages.frame_name(self._settings[FollowerSettings].robot_base_frame)
+            frame = messages.frame_name(self._settings.value.follower.robot_base_frame)
             header = Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
             command = TwistStamped(header=header, twist=command)
         self._commands.publish(command)

@@ -1,8 +1,10 @@
 """Hears OccupancyGrids from latched and volatile publishers alike."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node, SubscriptionEventCallbacks
@@ -10,14 +12,15 @@ from rclpy.qos import QoSPolicyKind, QoSProfile
 from rclpy.subscription import Subscription
 
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.status import Note
 from astar_planner.ros import messages
+from astar_planner.sensing.notice import Notice
 
 ROLL_CALL_PERIOD = 1.0  # s
+UPDATES = QoSProfile(depth=100)
 
 
 class GridFeed:
-    """Calls `on_grid(frame, grid)` for each good message on `topic`, and `on_note` with faults.
+    """Calls `on_grid(frame, grid)` for each good message on `topic`, and `on_notice` with faults.
 
     The volatile subscription is added only once a publisher needs it: with both, every latched
     grid is received twice.
@@ -28,14 +31,27 @@ class GridFeed:
         node: Node,
         topic: str,
         on_grid: Callable[[str, Grid], None],
-        on_note: Callable[[Note], None],
+        on_notice: Callable[[Notice], None],
     ) -> None:
         self._node, self._topic = node, topic
-        self._on_grid, self._on_note = on_grid, on_note
-        self._heard = self._orphaned = self._volatile = False
+        self._on_grid, self._on_notice = on_grid, on_notice
+        self._orphaned = self._volatile = False
+        self._last: tuple[str, float, Grid] | None = None  # its frame, stamp and cells
         self._resolved_topic = self._subscribe(messages.LATCHED).topic_name
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         node.create_timer(ROLL_CALL_PERIOD, self._count_publishers, clock=steady)
+
+    def follow_updates(self) -> None:
+        """Apply the patches that come beside the grid, as RViz and Nav2 do."""
+        if not find_spec("map_msgs"):
+            self._node.get_logger().info("map_msgs is not installed, so map_updates is not read")
+            return
+        from map_msgs.msg import OccupancyGridUpdate
+
+        topic, resolve = f"{self._topic}_updates", self._node.resolve_topic_name
+        if resolve(topic) == resolve(topic, only_expand=True):  # not remapped itself
+            topic = f"{self._resolved_topic}_updates"
+        self._node.create_subscription(OccupancyGridUpdate, topic, self._on_update, UPDATES)
 
     def _subscribe(self, qos: QoSProfile) -> Subscription:
         events = SubscriptionEventCallbacks(incompatible_qos=self._on_mismatch)
@@ -47,22 +63,54 @@ class GridFeed:
         try:
             grid = messages.grid_from(message)
         except ValueError as error:
-            self._on_note(Note.refusal(self._topic, error))
+            self._on_notice(Notice.refusal(self._topic, error))
         else:
-            self._heard = True
-            self._on_note(messages.orientation_note(self._topic, message.info.origin))
-            self._on_grid(messages.frame_name(message.header.frame_id), grid)
+            self._on_notice(messages.orientation_notice(self._topic, message.info.origin))
+            header = message.header
+            self._take(messages.frame_name(header.frame_id), messages.seconds(header.stamp), grid)
+
+    def _take(self, frame: str, stamp: float, grid: Grid) -> None:
+        self._last = frame, stamp, grid
+        self._on_grid(frame, grid)
+
+    def _on_update(self, update: Any) -> None:
+        if self._last is None:
+            return
+        frame, stamp, grid = self._last
+        if 0 < messages.seconds(update.header.stamp) < stamp:
+            return  # a newer whole grid has overtaken it
+        try:
+            if messages.frame_name(update.header.frame_id) not in ("", frame):
+                raise ValueError(f"its frame is '{update.header.frame_id}', not '{frame}'")
+            self._take(frame, stamp, _patched(grid, update))
+        except ValueError as error:
+            self._on_notice(Notice.refusal(f"{self._topic}_updates", error, recurring=True))
 
     def _on_mismatch(self, event: Any) -> None:
         if event.last_policy_kind != QoSPolicyKind.DURABILITY:
-            self._on_note(Note.refusal(self._topic, "a publisher is best-effort; make it reliable"))
+            self._on_notice(
+                Notice.refusal(self._topic, "a publisher is best-effort; make it reliable")
+            )
         elif not self._volatile:
             self._volatile = True
             self._subscribe(messages.VOLATILE)
 
     def _count_publishers(self) -> None:
-        orphaned = self._heard and not self._node.count_publishers(self._resolved_topic)
+        orphaned = bool(self._last) and not self._node.count_publishers(self._resolved_topic)
         if orphaned != self._orphaned:
             self._orphaned = orphaned
             text = f"the {self._topic}'s publisher has gone; its last grid stays in use"
-            self._on_note(Note(f"{self._topic} publisher", text if orphaned else ""))
+            self._on_notice(Notice(f"{self._topic} publisher", text if orphaned else ""))
+
+
+def _patched(grid: Grid, update: Any) -> Grid:
+    x, y, width, height = update.x, update.y, update.width, update.height
+    if min(x, y) < 0 or x + width > grid.width or y + height > grid.height:
+        raise ValueError(
+            f"{width} x {height} cells at ({x}, {y}) do not fit {grid.width} x {grid.height}"
+        )
+    if len(update.data) != width * height:
+        raise ValueError(f"data has {len(update.data)} cells, not {width} x {height}")
+    data = grid.data.copy()
+    data[y : y + height, x : x + width] = np.frombuffer(update.data, np.int8).reshape(height, width)
+    return Grid(data, grid.resolution, grid.origin)

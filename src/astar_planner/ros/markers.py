@@ -5,8 +5,8 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner.navigation.status import Status
-from astar_planner.navigation.transforms import Pose
 from astar_planner.ros.messages import pose_message
+from astar_planner.sensing.transforms import Pose
 
 BLUE = ColorRGBA(r=0.1, g=0.4, b=0.9, a=1.0)
 GREEN = ColorRGBA(r=0.1, g=0.7, b=0.2, a=1.0)

@@ -13,8 +13,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from astar_planner.maps.grid import Grid, check_size
-from astar_planner.navigation.status import Note
-from astar_planner.navigation.transforms import Stamped, Transform
+from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.transforms import Stamped, Transform
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=1)
@@ -37,10 +37,10 @@ def _is_zero(rotation: Quaternion) -> bool:
     return not (rotation.x or rotation.y or rotation.z or rotation.w)
 
 
-def orientation_note(topic: str, pose: Pose) -> Note:
+def orientation_notice(topic: str, pose: Pose) -> Notice:
     """A warning if the pose has an all-zero quaternion, and otherwise the end of one."""
     text = f"{topic}: the orientation is a zero quaternion, read as no rotation"
-    return Note(topic, text if _is_zero(pose.orientation) else "")
+    return Notice(topic, text if _is_zero(pose.orientation) else "")
 
 
 def transform_from(position: Any, rotation: Quaternion) -> Transform:

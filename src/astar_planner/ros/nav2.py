@@ -18,8 +18,9 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.errors import Reason
-from astar_planner.navigation.coordinator import Coordinator
 from astar_planner.navigation.queries import Answer, PlanQuery
+from astar_planner.navigation.server import Server
+from astar_planner.planning.plan import Plan
 from astar_planner.ros.deferred import deferred
 from astar_planner.ros.messages import LATCHED, frame_name, path_message, poses_from, stamped_from
 from astar_planner.ros.path_bytes import path_bytes
@@ -46,11 +47,11 @@ RESULT_TIMEOUT = 10  # s that a result can be fetched, as in Nav2
 
 
 class Nav2Adapter:
-    """Offers the actions and services that Nav2's behaviour trees call, as coordinator queries."""
+    """Offers the actions and services that Nav2's behaviour trees call, as server queries."""
 
-    def __init__(self, node: Node, coordinator: Coordinator) -> None:
+    def __init__(self, node: Node, server: Server) -> None:
         self._node = node
-        self._coordinator = coordinator
+        self._server = server
         self._searches: dict[bytes, Event] = {}  # by goal id; setting one cancels the search
         description = "The planner_id that Nav2's actions may name. An empty one is taken too."
         node.declare_parameter(
@@ -109,32 +110,38 @@ class Nav2Adapter:
         if not goals:
             return "NO_VIAPOINTS_GIVEN", "goals is empty: give at least one pose"
         try:
-            query = _query(goals, request.start if request.use_start else None)
+            query = _query(goals, request.start if request.use_start else None, self._render)
         except ValueError as error:
             return ERROR_CODES[Reason.INVALID_INPUT], f"{Reason.INVALID_INPUT}: {error}"
 
         future, complete = deferred(self._node)
         goal_id = bytes(handle.goal_id.uuid)
-        self._searches[goal_id] = self._coordinator.plan(
+        self._searches[goal_id] = self._server.plan(
             query, lambda answer: complete(self._fill(result, answer))
         )
         refusal = await future
         del self._searches[goal_id]
         return refusal
 
+    def _render(self, frame: str, plan: Plan) -> Path:
+        """Runs on the search thread: a long Path takes more time than Nav2 waits for a reply."""
+        path = path_message(self._header(frame), plan.poses)
+        _hide_from_collector(path)
+        return path
+
     def _fill(self, result: Any, answer: Answer) -> tuple[str, str] | None:
-        """Runs on the worker: a long Path takes more time to build than Nav2 waits for a reply."""
-        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=answer.frame)
         result.planning_time = Duration(seconds=answer.seconds).to_msg()
         if answer.plan is None:
             assert answer.error is not None
-            result.path.header = header
+            result.path.header = self._header(answer.frame)
             self._results.publish(result.path)
             return ERROR_CODES[answer.error.reason], f"{answer.error.reason}: {answer.error}"
-        self._results.publish(path_bytes(header, answer.plan.poses))
-        result.path = path_message(header, answer.plan.poses)
-        _hide_from_collector(result.path)
+        result.path = answer.rendered
+        self._results.publish(path_bytes(result.path.header, answer.plan.poses))
         return None
+
+    def _header(self, frame: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         if search := self._searches.get(bytes(handle.goal_id.uuid)):
@@ -149,14 +156,14 @@ class Nav2Adapter:
             response.is_valid = False
             return response
         future, complete = deferred(self._node)
-        self._coordinator.check_path(frame_name(request.path.header.frame_id), poses, complete)
+        self._server.check_path(frame_name(request.path.header.frame_id), poses, complete)
         validity = await future
         response.is_valid = validity.valid
         response.invalid_pose_indices = [int(index) for index in validity.blocked]
         return response
 
     def _clear_marks(self, _request: Any, response: Any) -> Any:
-        self._coordinator.clear_marks()
+        self._server.clear_marks()
         return response
 
 
@@ -170,11 +177,12 @@ def _waypoints(request: Any) -> list[Any]:
     return request.goals.goals
 
 
-def _query(goals: list[Any], start: Any | None) -> PlanQuery:
+def _query(goals: list[Any], start: Any | None, render: Callable[[str, Plan], Path]) -> PlanQuery:
     return PlanQuery(
         goals=[stamped_from(goal.header, goal.pose) for goal in goals],
         start=None if start is None else stamped_from(start.header, start.pose),
         keep_route=True,
+        render=render,
     )
 
 

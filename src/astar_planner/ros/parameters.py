@@ -1,8 +1,8 @@
 """Settings as live ROS parameters."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import Field, fields, replace
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import Field, fields
+from typing import Any, Generic, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -10,11 +10,11 @@ from rclpy.parameter import Parameter
 
 from astar_planner.settings import Checked
 
-Group = TypeVar("Group", bound=Checked)
+Value = TypeVar("Value")
 
 
-class Parameters:
-    """Declares each field of some `Checked` classes. `parameters[Class]` is its current value.
+class Parameters(Generic[Value]):
+    """Declares each field of some `Checked` classes. `value` is what `read` makes of those set.
 
     A bad value at start-up raises ValueError. A bad change is refused whole, by name; after a good
     one, `on_change` is called.
@@ -24,37 +24,48 @@ class Parameters:
         self,
         node: Node,
         groups: Sequence[type[Checked]],
+        read: Callable[[Mapping[str, Any]], Value],
         on_change: Callable[[], None] = lambda: None,
     ) -> None:
-        self._logger = node.get_logger()
-        self._on_change = on_change
-        self._values = {group: group() for group in groups}
-        declared = [
-            node.declare_parameter(field.name, field.default, _descriptor(field))
-            for group in groups
-            for field in fields(group)
-        ]
-        self._values = self._with(declared)
+        self._node, self._read, self._on_change = node, read, on_change
+        self._given: dict[str, Any] = {}
+        self._declaring = False
+        self.declare({"": groups})
         node.add_on_set_parameters_callback(self._set)
 
-    def __getitem__(self, group: type[Group]) -> Group:
-        return cast(Group, self._values[group])
+    def declare(self, groups_by_prefix: Mapping[str, Sequence[type[Checked]]]) -> None:
+        """Add groups whose names begin with a prefix, such as a sensor's."""
+        self._declaring = True
+        try:
+            for prefix, groups in groups_by_prefix.items():
+                for field in (field for group in groups for field in fields(group)):
+                    self._declare(prefix + field.name, field)
+        finally:
+            self._declaring = False
+        self.value = self._read(self._given)
 
-    def _with(self, parameters: Sequence[Parameter]) -> dict[type[Checked], Checked]:
-        given = {parameter.name: parameter.value for parameter in parameters}
-        return {
-            group: replace(old, **{f.name: given[f.name] for f in fields(group) if f.name in given})
-            for group, old in self._values.items()
-        }
+    def _declare(self, name: str, field: "Field[Any]") -> None:
+        if self._node.has_parameter(name):
+            return
+        # With no default, a value can only be the user's.
+        given = self._node.declare_parameter(name, None, _descriptor(field)).value
+        if given is None:
+            self._node.undeclare_parameter(name)
+            self._node.declare_parameter(name, field.default, _descriptor(field))
+        else:
+            self._given[name] = given
 
     def _set(self, parameters: Sequence[Parameter]) -> SetParametersResult:
+        if self._declaring:
+            return SetParametersResult(successful=True)
+        given = self._given | {parameter.name: parameter.value for parameter in parameters}
         try:
-            values = self._with(parameters)
+            value = self._read(given)
         except ValueError as error:
-            self._logger.warning(f"parameter refused: {error}")
+            self._node.get_logger().warning(f"parameter refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
-        if values != self._values:
-            self._values = values
+        changed, self._given, self.value = value != self.value, given, value
+        if changed:
             self._on_change()
         return SetParametersResult(successful=True)
 

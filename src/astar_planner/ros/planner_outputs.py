@@ -24,7 +24,7 @@ RVIZ_SCALE = bytes(_FIXED_SHADES.get(cost, 1 + 97 * (cost - 1) // 251) for cost 
 
 
 class PlannerOutputs:
-    """The coordinator's `Outputs`, over ROS."""
+    """The server's `Outputs`, over ROS."""
 
     def __init__(self, node: Node) -> None:
         self._clock, self._logger = node.get_clock(), node.get_logger()

@@ -7,28 +7,28 @@ from typing import Any
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
-from astar_planner.navigation.localisation import Localisation
-from astar_planner.navigation.status import Note
-from astar_planner.navigation.transforms import Stamped
 from astar_planner.ros import messages
+from astar_planner.sensing.localisation import Localisation
+from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.transforms import Stamped
 
 
 class PoseFeed:
     """Subscribes for `node`. Ask `localisation` for poses, from any thread.
 
-    `on_pose` is called after each message, and `on_note` for each faulty one.
+    `on_pose` is called after each message, and `on_notice` for each faulty one.
     """
 
     def __init__(
         self,
         node: Node,
         on_pose: Callable[[], None] = lambda: None,
-        on_note: Callable[[Note], None] | None = None,
+        on_notice: Callable[[Notice], None] | None = None,
     ) -> None:
         self.localisation = Localisation()
         self._logger = node.get_logger()
         self._on_pose = on_pose
-        self._on_note = on_note or self._log
+        self._on_notice = on_notice or self._log
         try:
             from tf2_msgs.msg import TFMessage
         except ImportError:
@@ -50,7 +50,7 @@ class PoseFeed:
                 )
                 self.localisation.add_transform(child, pose, static=static)
             except ValueError as error:
-                self._on_note(Note.refusal("tf", f"for '{child}', {error}"))
+                self._on_notice(Notice.refusal("tf", f"for '{child}', {error}", recurring=True))
         self._on_pose()
 
     def _on_odometry(self, message: Odometry) -> None:
@@ -60,10 +60,10 @@ class PoseFeed:
             pose = messages.stamped_from(message.header, message.pose.pose)
             self.localisation.add_odometry(child, pose)
         except ValueError as error:
-            self._on_note(Note.refusal("odom", error))
-        if (note := messages.orientation_note("odom", message.pose.pose)).text:
-            self._on_note(note)
+            self._on_notice(Notice.refusal("odom", error, recurring=True))
+        if (notice := messages.orientation_notice("odom", message.pose.pose)).text:
+            self._on_notice(notice._replace(recurring=True))
         self._on_pose()
 
-    def _log(self, note: Note) -> None:
-        self._logger.warning(note.text, throttle_duration_sec=5.0)
+    def _log(self, notice: Notice) -> None:
+        self._logger.warning(notice.text, throttle_duration_sec=5.0)

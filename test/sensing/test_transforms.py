@@ -7,15 +7,14 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from astar_planner import PlanningError
-from astar_planner.navigation.localisation import Localisation
-from astar_planner.navigation.transforms import (
+from astar_planner.sensing.localisation import Localisation
+from astar_planner.sensing.transform_tree import (
     MAX_FRAMES,
     NotYetError,
-    Stamped,
-    Transform,
     TransformError,
     TransformTree,
 )
+from astar_planner.sensing.transforms import Stamped, Transform
 from support.planner_scenes import at
 
 
@@ -46,7 +45,7 @@ def test_any_two_frames_of_a_random_tree_relate_as_their_matrices_do(seed):
         found = tree.lookup(str(target), str(source))
         expected = np.linalg.inv(in_root[target]) @ in_root[source]
         assert matrix(found) == pytest.approx(expected)
-        assert found.planar == pytest.approx(expected[:2, [0, 1, 3]])
+        assert found.matrix == pytest.approx(expected[:3])
         assert found.pose[2] == pytest.approx(math.atan2(expected[1, 0], expected[0, 0]))
 
 
@@ -63,7 +62,7 @@ def test_a_stamp_just_ahead_can_be_waited_for_and_one_far_off_names_the_clocks()
     tree.add("base", at(1, 0, stamp=100))
     assert tree.lookup("map", "base", 100.1).pose == (1, 0, 0)
     with pytest.raises(NotYetError):
-        tree.lookup("map", "base", 100.1, patient=True)
+        tree.lookup("map", "base", 100.1, wait=True)
     with pytest.raises(TransformError, match="use_sim_time"):
         tree.lookup("map", "base", 1.7e9)
 
@@ -97,7 +96,27 @@ def test_a_flood_of_new_frames_pushes_out_only_the_longest_silent():
         tree.lookup("map", "tag0")
 
 
-def test_the_start_comes_from_tf_then_odometry_and_is_lost_when_both_fall_silent():
+def test_a_second_publisher_that_is_late_adds_to_the_history():
+    clock = Clock()
+    tree = TransformTree(clock)
+    for step in range(100):
+        clock.now = 0.02 * step
+        for stamp in (10 + clock.now, 10 + clock.now - 0.03):
+            tree.add("base", at(stamp, 0, stamp=stamp))
+    assert tree.lookup("map", "base").pose[0] == pytest.approx(11.98)
+    assert tree.lookup("map", "base", 10.555).pose[0] == pytest.approx(10.555)
+
+
+def test_a_clock_that_is_set_back_a_little_is_followed_after_a_moment():
+    clock = Clock()
+    tree = TransformTree(clock)
+    for step in range(60):
+        clock.now = 0.02 * step
+        tree.add("base", at(step, 0, stamp=clock.now + (5 if step < 30 else 1)))
+    assert tree.lookup("map", "base").pose[0] == 59
+
+
+def test_the_start_comes_from_odometry_until_tf_gives_it_and_never_goes_back():
     clock = Clock()
     poses = Localisation(clock)
     poses.add_odometry("base_footprint", at(5, 0, frame="odom"))
@@ -106,17 +125,35 @@ def test_the_start_comes_from_tf_then_odometry_and_is_lost_when_both_fall_silent
 
     poses.add_transform("odom", at(0, 1), static=True)
     poses.add_transform("base_link", at(0.5, 0, frame="base_footprint"), static=True)
+    assert poses.robot("map", "base_link", 1) == ((5.5, 1, 0), "odom")
     poses.add_transform("base_footprint", at(2, 0, frame="odom"))
     assert poses.robot("map", "base_link", 1) == ((2.5, 1, 0), "tf")
 
     clock.now += 2
     poses.add_odometry("base_footprint", at(6, 0, frame="odom"))
-    assert poses.robot("map", "base_link", 1) == ((6.5, 1, 0), "odom")
-
-    clock.now += 2
     with pytest.raises(PlanningError, match="has not arrived") as failure:
         poses.robot("map", "base_link", 1)
     assert failure.value.reason == "no_pose"
+
+
+@pytest.mark.parametrize("period", [0.1, 4.0])
+def test_a_correction_holds_however_old_its_stamp_until_its_localiser_dies(period):
+    clock = Clock()
+    poses = Localisation(clock)
+
+    def run(seconds, alive):
+        for step in range(round(seconds * 10)):
+            clock.now += 0.1
+            poses.add_transform("base_link", at(1, 0, frame="odom", stamp=100 + clock.now))
+            if alive and step % round(period * 10) == 0:
+                poses.add_transform("odom", at(0, 2, stamp=97 + clock.now))
+            assert poses.robot("map", "base_link", 0.5).pose == (1, 2, 0)
+            placement = poses.placement("map", "base_link")
+            assert placement.of("base_link", 100 + clock.now, 0.5, wait=True).pose == (1, 2, 0)
+
+    run(20, alive=True)
+    with pytest.raises(PlanningError, match="'map' to 'odom' has not arrived"):
+        run(2.2 + 2 * period, alive=False)
 
 
 @pytest.mark.parametrize(

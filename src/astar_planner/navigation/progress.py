@@ -1,0 +1,88 @@
+"""The clocks of a goal: whether the robot gets nearer, is at rest, or has waited long enough."""
+
+import math
+from random import Random
+
+from astar_planner.sensing.transforms import Pose
+
+REST_DISTANCE, REST_ANGLE = 0.02, 0.03  # m, rad; less than this is no motion
+STEP = 0.1  # m nearer to the goal that count as progress
+UNDER_WAY = 0.25  # m from the start; less may be noise in the pose
+SETBACK = 0.5  # m more to go than before; that is a new way, and progress is counted along it
+PLACE = 1.0  # m; the side of a square of floor
+MOST_PASSES = 2  # into a dead end and out again
+NEW_OBSTACLE = 1.5  # m from the last one
+GONE_FOR = 3.0  # s after which a way that was blocked counts as having opened
+# Two robots that block each other must not both turn away at the same moment.
+MOST_EXTRA_PATIENCE = 0.4
+
+
+class Progress:
+    """`stalled` is the time that the robot has spent on the move without getting nearer.
+
+    A detour is progress too, though it leads away at first. Shuttling and circling are not: they
+    cover the same floor over and over.
+    """
+
+    def __init__(self) -> None:
+        self.stalled = 0.0
+        self._least = self._mark = math.inf  # metres to go: ever, and on the present way
+        self._start: Pose | None = None
+        self._under_way = False
+        self._way = 0
+        self._ways_by_place: dict[tuple[int, int], set[int]] = {}
+
+    def update(self, robot: Pose, remaining: float, seconds: float) -> None:
+        # A path that nothing has begun to drive along stays, as in RViz with no controller.
+        self._start = self._start or robot
+        self._under_way |= math.dist(robot[:2], self._start[:2]) > UNDER_WAY
+        self.stalled += seconds * self._under_way
+        if remaining > self._mark + SETBACK:
+            self._mark, self._way = remaining, self._way + 1
+        elif remaining < self._mark - STEP:
+            place = math.floor(robot[0] / PLACE), math.floor(robot[1] / PLACE)
+            ways = self._ways_by_place.setdefault(place, set())
+            ways.add(self._way)
+            if len(ways) <= MOST_PASSES or remaining < self._least - STEP / 2:
+                self.stalled = 0.0
+            self._mark, self._least = remaining, min(self._least, remaining)
+
+
+class Rest:
+    """Since when the robot has stood still."""
+
+    def __init__(self) -> None:
+        self.since = math.inf
+        self._pose: Pose | None = None
+
+    def update(self, robot: Pose, now: float) -> None:
+        if self._pose:
+            turn = math.remainder(robot[2] - self._pose[2], math.tau)
+            if math.dist(robot[:2], self._pose[:2]) <= REST_DISTANCE and abs(turn) <= REST_ANGLE:
+                return
+        self._pose, self.since = robot, now
+
+
+class Patience:
+    """How long one obstacle has blocked the way."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._obstacle = math.inf, math.inf
+        self._since = self._last_blocked = -math.inf
+        self._stretch = 1.0
+
+    def blocked_at(self, obstacle: tuple[float, float], now: float) -> None:
+        if (
+            math.dist(obstacle, self._obstacle) > NEW_OBSTACLE
+            or now - self._last_blocked > GONE_FOR
+        ):
+            self._obstacle, self._since = obstacle, now
+            self._stretch = 1 + MOST_EXTRA_PATIENCE * self._random.random()
+        self._last_blocked = now
+
+    def still_blocked(self, now: float) -> None:
+        self._last_blocked = now
+
+    def ends(self, patience: float) -> float:
+        return self._since + patience * self._stretch

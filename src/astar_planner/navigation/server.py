@@ -1,0 +1,207 @@
+"""The planner as a service: its inputs, and the threads of its loop and its searches."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from random import Random
+from typing import TypeVar
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.navigation.goal import State
+from astar_planner.navigation.inbox import MOST_WAITING, Inbox, Region
+from astar_planner.navigation.outbox import Outputs
+from astar_planner.navigation.queries import Answer, PlanQuery, Validity
+from astar_planner.navigation.searcher import PlannerFactory, Searcher
+from astar_planner.navigation.server_loop import ServerLoop
+from astar_planner.navigation.settings import Configuration
+from astar_planner.navigation.world import World
+from astar_planner.planning.planner import Planner, warm_up
+from astar_planner.sensing.localisation import Localisation
+from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.transforms import Stamped
+from astar_planner.sensing.view import Observation
+from astar_planner.start_up import loading_for_good
+
+Result = TypeVar("Result")
+
+SHUTDOWN_PATIENCE = 2.0  # s
+
+
+class Server:
+    """Call its methods from one thread. They only post, and return at once.
+
+    It can be stopped and started again, and keeps its map and marks meanwhile. A simulation that
+    turns the `clock` itself calls `settle` in place of `start`.
+    """
+
+    def __init__(
+        self,
+        outputs: Outputs,
+        localisation: Localisation,
+        configuration: Configuration,
+        *,
+        clock: Callable[[], float] = time.monotonic,
+        make_planner: PlannerFactory = Planner.from_layers,
+        seed: int | None = None,
+    ) -> None:
+        self.ready = threading.Event()  # set once the kernels are loaded
+        self.world = World(localisation, configuration, clock)
+        self._inbox, self._searcher = Inbox(), Searcher(make_planner)
+        self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher, Random(seed))
+        self._stopping = threading.Event()
+        self._stopping.set()
+        self._threads: list[threading.Thread] = []
+        self._loading = self._searcher.call(lambda: self._load_kernels(configuration))
+
+    # Running
+
+    def start(self) -> None:
+        for thread in self._threads:  # a search that outlasted the last stop
+            thread.join()
+        self._stopping = stopping = threading.Event()
+        self._loop.open()
+        self._threads = [
+            threading.Thread(target=run, args=(stopping,), name=name, daemon=True)
+            for name, run in (("server", self._run_loop), ("search", self._run_searches))
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Withdraw the path and end the threads. A compile cannot be stopped, and is abandoned."""
+        self._stopping.set()
+        self._inbox.wake.set()
+        self._searcher.wake.set()
+        for thread in self._threads:
+            thread.join(SHUTDOWN_PATIENCE)
+
+    def settle(self) -> None:
+        """Step the loop, and run its searches on this thread, until there is nothing left to do."""
+        while True:
+            self._searcher.run_jobs()
+            self._loading.result()
+            self._loop.step()
+            if not self._searcher.busy:
+                return
+
+    def _run_loop(self, stopping: threading.Event) -> None:
+        wake = self._inbox.wake
+        while not stopping.is_set():
+            wake.clear()
+            if self._loading.done or self.ready.is_set():
+                self._loop.step()
+            else:
+                self._loop.publish()
+            wake.wait(self._loop.pause())
+        self._loop.close()
+
+    def _run_searches(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            self._searcher.wake.clear()
+            self._searcher.run_jobs(self._inbox.wake.set)
+            if not stopping.is_set():
+                self._searcher.wake.wait()
+
+    def _load_kernels(self, configuration: Configuration) -> None:
+        with nullcontext() if self.ready.is_set() else loading_for_good():
+            warm_up()
+            self.world.sensors.load_kernels(configuration.sources.values())
+        self.ready.set()
+
+    # Inputs
+
+    def configure(self, configuration: Configuration) -> None:
+        if not self.world.sensors.has_kernels(configuration.sources.values()):
+            self._searcher.call(lambda: self._load_kernels(configuration))
+        self._inbox.post(self._inbox.configurations, configuration)
+
+    def set_map(self, frame: str, grid: Grid) -> None:
+        self._inbox.post(self._inbox.maps, (frame, grid))
+
+    def set_keepout(self, frame: str, mask: Grid) -> None:
+        self._inbox.post(self._inbox.keepouts, (frame, mask))
+
+    def observe(self, source: str, observation: Observation) -> None:
+        """Raises ValueError if the source's topic carries too many frames."""
+        self.world.sensors.add(source, observation)
+        self._inbox.wake.set()
+
+    def refuse(self, source: str, frame: str, fault: object) -> None:
+        """Report a sensor's malformed message."""
+        with suppress(ValueError):
+            self.world.sensors.refuse(source, frame, str(fault))
+        self.notify(Notice.refusal(source, fault, recurring=True))
+
+    def clear_marks(self, region: Region | None = None) -> None:
+        """Forget what sensors have marked, everywhere or in a region. Later queries see that."""
+        self._inbox.post(self._inbox.clearings, region)
+
+    def notify(self, notice: Notice) -> None:
+        """Warn in the status and the log. Only a refusal is worth waking the loop for."""
+        self._inbox.notices.append(notice)
+        if notice.refused:
+            self._inbox.wake.set()
+
+    def pose_changed(self) -> None:
+        """Poses come too often to wake the loop, unless something is waiting for one."""
+        goal = self._loop.goal
+        if (goal and goal.state is State.AWAITING) or self.world.sensors.waiting:
+            self._inbox.wake.set()
+
+    # Goals and queries
+
+    def set_goal(self, goal: Stamped | PlanningError) -> None:
+        """Replace the goal, even in mid-search. An error stands for a goal that is faulty."""
+        self._inbox.post(self._inbox.goals, goal)
+
+    def cancel(self) -> None:
+        self.set_goal(PlanningError(Reason.CANCELLED, "the goal was cancelled"))
+
+    def plan(self, query: PlanQuery, done: Callable[[Answer], None]) -> threading.Event:
+        """Have `done` called once; it must be quick. Set the returned event to cancel."""
+        cancel = self._loop.desk.plan(query, done)
+        self._inbox.wake.set()
+        return cancel
+
+    def check_path(self, frame: str, poses: Points, done: Callable[[Validity], None]) -> None:
+        """Have `done` told whether the rest of a path can be driven. It waits for no search."""
+        desk = self._loop.desk
+
+        def check() -> None:
+            validity = Validity(False)
+            try:
+                validity = desk.validity(frame, poses)
+            finally:
+                done(validity)
+
+        if not desk.ask(check):
+            done(Validity(False))
+        self._inbox.wake.set()
+
+    def inspect(
+        self, look: Callable[[str, Planner], Result], done: Callable[[Result | None], None]
+    ) -> None:
+        """Call `look` on the search thread, with the map's frame and the up-to-date planner.
+
+        `done` gets its result, or None if there is no map or the server is swamped.
+        """
+
+        def work(frame: str, planner: Planner, _: threading.Event) -> None:
+            result = None
+            try:
+                result = look(frame, planner)
+            finally:
+                done(result)
+
+        def submit() -> None:
+            if self.world.has_map and self._searcher.backlog < MOST_WAITING:
+                self._searcher.submit(self.world.layers, partial(work, self.world.frame))
+            else:
+                done(None)
+
+        if not self._loop.desk.ask(submit):
+            done(None)
+        self._inbox.wake.set()

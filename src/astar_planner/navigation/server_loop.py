@@ -1,0 +1,135 @@
+"""The server's loop: it applies inputs, checks the path, publishes, and sends the heartbeat."""
+
+import traceback
+from collections.abc import Callable
+from random import Random
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation import explanations
+from astar_planner.navigation.goal import Goal, State
+from astar_planner.navigation.inbox import Inbox, drain
+from astar_planner.navigation.outbox import Outbox, Outputs
+from astar_planner.navigation.query_desk import QueryDesk
+from astar_planner.navigation.searcher import Searcher
+from astar_planner.navigation.status import IDLE, INTERNAL_ERROR, Report, Status
+from astar_planner.navigation.upkeep import Upkeep
+from astar_planner.navigation.world import World
+from astar_planner.sensing.clocks import ClockWatch
+from astar_planner.sensing.transforms import Stamped
+
+# Every post wakes the loop at once. This is how often it also looks at the robot and the time.
+ACTIVE_PERIOD, IDLE_PERIOD = 0.04, 0.25  # s
+EXPIRY_PERIOD = 0.5  # s
+
+LOADING = Status(IDLE, "loading the search kernels; the first start compiles them")
+
+
+class ServerLoop:
+    """`step` never searches, so no search can delay a withdrawal."""
+
+    def __init__(
+        self,
+        outputs: Outputs,
+        world: World,
+        inbox: Inbox,
+        searcher: Searcher,
+        random: Random,
+    ) -> None:
+        self.desk = QueryDesk(world, searcher, self._warn)
+        self.goal: Goal | None = None
+        self._outputs, self._world, self._inbox, self._searcher = outputs, world, inbox, searcher
+        self._random = random
+        self._outbox = Outbox(outputs, world.clock)
+        self._upkeep = Upkeep(world, searcher, outputs)
+        self._clocks = ClockWatch()
+        self._report = Report(None, LOADING)
+        self._expired_at = 0.0
+        self._last_fault = ""
+
+    def open(self) -> None:
+        self._report = Report(None, LOADING)
+        self._outbox.owe_answer()
+
+    def step(self) -> None:
+        goals = drain(self._inbox.goals)
+        self.desk.collect()
+        self._guarded(self._apply_inputs, ends_goal=True)
+        self._guarded(lambda: self._serve_goal(goals), ends_goal=True)
+        self.publish()
+        self._guarded(self.desk.step)
+        self._guarded(self._upkeep.step)
+
+    def publish(self) -> None:
+        for notice in drain(self._inbox.notices):
+            self._outbox.notify(notice)
+        self._outbox.landmarks_ready = self._searcher.landmarks_ready
+        self._guarded(lambda: self._outbox.publish(self._world.frame, self._report))
+
+    def pause(self) -> float:
+        """Seconds until the next step is due, if nothing arrives."""
+        period = ACTIVE_PERIOD if self.goal or self.desk.waiting else IDLE_PERIOD
+        return min(max(self._outbox.next_due - self._world.clock(), 0.001), period)
+
+    def close(self) -> None:
+        """Withdraw the path, and answer every open query."""
+        self._end_goal(Reason.CANCELLED.value, "the planner is shutting down")
+        self.publish()
+        self._guarded(self.desk.close)
+        self._upkeep.stop()
+
+    def _apply_inputs(self) -> None:
+        world = self._world
+        notices = world.apply(self._inbox)
+        stamp = world.localisation.latest_stamp
+        if clocks := self._clocks.check(world.clock(), self._outputs.ros_time(), stamp):
+            notices.append(clocks)
+        for notice in notices:
+            self._outbox.notify(notice)
+
+    def _serve_goal(self, goals: list[Stamped | PlanningError]) -> None:
+        world = self._world
+        for request in goals:
+            if isinstance(request, PlanningError):
+                self._end_goal(request.reason.value, str(request))
+            else:
+                self._end_goal(IDLE, "")
+                self.goal = Goal(request, world, self._searcher, self._random)
+        self._expire_marks(new_trip=bool(goals))
+        if self.goal:
+            self._report = self.goal.step()
+            if self.goal.state is State.ENDED:
+                self.goal = None
+        elif self._report.status.message == IDLE:
+            status, last = explanations.idle(world), self._report.status
+            self._report = Report(None, last if status == last else status)
+
+    def _expire_marks(self, new_trip: bool) -> None:
+        """A trip with any way left keeps its marks, or the robot would turn back to look."""
+        own_trip = self.goal and not new_trip and self.goal.state is not State.RETRYING
+        due = (
+            new_trip or self.desk.waiting or self._world.clock() > self._expired_at + EXPIRY_PERIOD
+        )
+        if due and not (own_trip or self.desk.on_trip):
+            self._expired_at = self._world.clock()
+            self._world.expire_marks()
+
+    def _end_goal(self, message: str, explanation: str) -> None:
+        if self.goal:
+            self.goal.abandon()
+        self.goal, self._report = None, Report(None, Status(message, explanation))
+        self._outbox.owe_answer()
+
+    def _guarded(self, work: Callable[[], None], *, ends_goal: bool = False) -> None:
+        """No fault may end the loop, or leave a path out that nobody is watching."""
+        try:
+            work()
+        except Exception as error:
+            fault = f"{type(error).__name__}: {error}"
+            if fault != self._last_fault or (ends_goal and self.goal):
+                self._last_fault = fault
+                self._warn(traceback.format_exc())
+                if ends_goal:
+                    self._end_goal(INTERNAL_ERROR, f"{fault}; the goal was dropped")
+
+    def _warn(self, text: str) -> None:
+        self._outputs.log(text, warning=True)

@@ -1,0 +1,73 @@
+"""The settings of a running planner, beside those of the search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from astar_planner.sensing.settings import SensingSettings, SourceSettings
+from astar_planner.settings import MAX_RADIUS, Checked, Settings, setting
+
+Group = TypeVar("Group", bound=Checked)
+
+
+@dataclass(frozen=True)
+class GoalSettings(Checked):
+    """How a goal is followed. Times are by the wall clock."""
+
+    arrival_tolerance: float = setting(
+        0.25, "The robot has arrived this near the path's end.", unit="m", low=0, high=MAX_RADIUS
+    )
+    max_deviation: float = setting(
+        0.5, "Replan when the robot strays this far from the path.", unit="m", low=0
+    )
+    replan_period: float = setting(
+        1.0, "Least time between looks for a cheaper route.", unit="s", low=0
+    )
+    replan_gain: float = setting(
+        0.1, "Share of the remaining cost that a new route must save.", low=0, high=1
+    )
+    obstacle_patience: float = setting(
+        8.0, "Least wait for an obstacle to go, before a long detour.", unit="s", low=0
+    )
+    retry_timeout: float = setting(
+        30.0, "How long a goal with no way through is tried again.", unit="s", low=0
+    )
+    progress_timeout: float = setting(
+        30.0, "A robot that gets no nearer for this long fails; 0 never does.", unit="s", low=0
+    )
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Every setting of the server. `required` sources were named by the user."""
+
+    planning: Settings = field(default_factory=Settings)
+    goal: GoalSettings = field(default_factory=GoalSettings)
+    sensing: SensingSettings = field(default_factory=SensingSettings)
+    sources: Mapping[str, SourceSettings] = field(
+        default_factory=lambda: {"scan": SourceSettings()}
+    )
+    required: frozenset[str] = frozenset()
+
+    @classmethod
+    def from_parameters(cls, given: Mapping[str, Any]) -> "Configuration":
+        """From the parameters that a user has set, by their ROS names. Others are ignored."""
+        sensing = group_from(SensingSettings, given)
+        names = sensing.source_names
+        named = {key.partition(".")[0] for key in given if "." in key}
+        return cls(
+            group_from(Settings, given),
+            group_from(GoalSettings, given),
+            sensing,
+            {name: group_from(SourceSettings, given, f"{name}.") for name in names},
+            frozenset(names if "observation_sources" in given else named.intersection(names)),
+        )
+
+
+def group_from(group: type[Group], given: Mapping[str, Any], prefix: str = "") -> Group:
+    """A group of settings, from those of `given` that are its own."""
+    keys = {each.name: prefix + each.name for each in fields(group)}
+    try:
+        return group(**{name: given[key] for name, key in keys.items() if key in given})
+    except ValueError as error:
+        raise ValueError(f"{prefix}{error}") from None

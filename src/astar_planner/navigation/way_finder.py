@@ -1,0 +1,200 @@
+"""The search for the node's own goal: a way there, or a place to wait before what blocks it."""
+
+import math
+import threading
+import time
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.grid import Points
+from astar_planner.maps.layers import Marks
+from astar_planner.navigation.alternatives import Comparison, unless_failed
+from astar_planner.navigation.polyline import Place, Polyline
+from astar_planner.navigation.settings import GoalSettings
+from astar_planner.planning.plan import Plan
+from astar_planner.planning.planner import Planner
+from astar_planner.sensing.transforms import Pose
+
+SHORT_DETOUR = 4.0  # m that a way round may add, and still be taken at once
+STANDOFF = 0.6  # m between a waiting robot and the first place that it cannot pass
+LEAST_APPROACH = 0.15  # m; a nearer stop is not worth a path
+ONE_OBSTACLE = 1.0  # m of clear path that must lie between two blocked stretches
+OFF_COURSE = 2.0  # m from the intended route, at which it is no longer the robot's
+# A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
+HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
+
+
+class Blocker(NamedTuple):
+    name: str
+    x: float
+    y: float
+
+
+class Request(NamedTuple):
+    start: Pose
+    goal: Pose
+    settings: GoalSettings
+    intended: Points | None  # the whole route that the robot last meant to take
+    kept: tuple[Plan, Place] | None  # a path that is still good, which a new one must beat
+
+
+@dataclass(frozen=True)
+class Way:
+    """A `plan` or an `error`; or neither, if the kept path is the best.
+
+    `obstacle` is where marks shut the `intended` route with no short way round. Then `plan` is the
+    long one, and `stop` leads to a safe place before the obstacle, unless that is too near.
+    """
+
+    plan: Plan | None = None
+    error: PlanningError | None = None
+    obstacle: tuple[float, float] | None = None
+    sensor: str = ""  # that has seen it
+    stop: Plan | None = None
+    intended: Points | None = None
+    seconds: float = 0.0
+
+
+def find_way(request: Request, planner: Planner, cancel: threading.Event) -> Way:
+    began = time.perf_counter()
+    way = _WayFinder(request, planner, cancel).find()
+    return replace(way, seconds=time.perf_counter() - began)
+
+
+class _WayFinder:
+    def __init__(self, request: Request, planner: Planner, cancel: threading.Event) -> None:
+        self._request, self._planner, self._cancel = request, planner, cancel
+        self._start, self._goal = request.start, request.goal
+        self._marks = [marks for marks in planner.layers.of_kind(Marks) if len(marks.points)]
+
+    def find(self) -> Way:
+        try:
+            way = Way(self._to_goal())
+        except PlanningError as error:
+            if error.reason == Reason.CANCELLED:
+                raise
+            way = Way(error=error)
+        if self._marks and (way.plan or (way.error and way.error.reason in _BY_OBSTACLES)):
+            way = self._before_a_taken_goal() or self._before_a_long_detour(way) or way
+        return self._against_the_kept_path(way, *self._request.kept) if self._request.kept else way
+
+    def _to_goal(self) -> Plan:
+        planner = self._planner
+        find = planner.plan_toward if planner.settings.allow_unknown else planner.plan
+        return find(self._start, self._goal, cancel=self._cancel)
+
+    def _to(self, pose: Points, tolerance: float | None = 0.0) -> Plan | None:
+        plan = self._planner.plan
+        found = unless_failed(
+            lambda: plan(self._start, pose, tolerance=tolerance, cancel=self._cancel)
+        )
+        return found if found and not found.partial else None
+
+    def _against_the_kept_path(self, way: Way, kept: Plan, place: Place) -> Way:
+        request = self._request
+        comparison = Comparison(self._planner, request.settings, *request[:2], kept, place)
+        if way.obstacle or not way.plan or not comparison.is_beaten_by(way.plan):
+            return Way()
+        return Way(comparison.by_the_same_way(way.plan, self._cancel)) if kept.partial else way
+
+    def _without_marks(self, intended: Points | None = None) -> Polyline | None:
+        """The `intended` route if the map itself leaves it open, and else the map's best."""
+        planner, layers = self._planner, self._planner.layers
+        planner.set_layers(layers.without_marks())
+        try:
+            if intended is not None and not len(planner.blocked_segments(intended)):
+                return Polyline(intended)
+            plan = unless_failed(self._to_goal)
+            return Polyline(plan.poses) if plan else None
+        finally:
+            planner.set_layers(layers)
+
+    def _rest_of_intended(self) -> Points | None:
+        if (intended := self._request.intended) is None:
+            return None
+        place = Polyline(intended).nearest(self._start)
+        return intended[place.segment :] if place.offset <= OFF_COURSE else None
+
+    def _blocked_stretches(self, route: Polyline) -> list[tuple[int, int]]:
+        """The first and last pose of each."""
+        blocked = self._planner.blocked_segments(route.poses)
+        gaps = np.flatnonzero(np.diff(route.along[blocked]) > ONE_OBSTACLE) + 1
+        return [(int(run[0]), int(run[-1]) + 1) for run in np.split(blocked, gaps) if len(run)]
+
+    def _before_a_long_detour(self, way: Way) -> Way | None:
+        rest = self._rest_of_intended()
+        least = (
+            math.dist(self._start[:2], self._goal[:2]) if rest is None else Polyline(rest).length
+        )
+        if way.plan and way.plan.length <= least + SHORT_DETOUR:
+            return None
+        route = self._without_marks(rest)
+        if route is None or (way.plan and way.plan.length <= route.length + SHORT_DETOUR):
+            return None
+
+        def has_no_short_way_round(stretch: tuple[int, int]) -> bool:
+            beyond = route.index_at(route.along[min(stretch[1], len(route.along) - 1)] + STANDOFF)
+            past = self._to(route.poses[beyond], None if beyond == len(route.poses) - 1 else 0.0)
+            return past is None or past.length > route.along[beyond] + SHORT_DETOUR
+
+        stretches = self._blocked_stretches(route)
+        first = bisect_left(stretches, True, key=has_no_short_way_round)
+        return self._waiting(way, route, stretches[first][0]) if first < len(stretches) else None
+
+    def _waiting(self, way: Way, route: Polyline, blocked: int) -> Way:
+        """`way`, with a stop before the route's pose `blocked`."""
+        along = route.along[blocked] - STANDOFF
+        stop = self._to(route.poses[route.index_at(along)]) if along > LEAST_APPROACH else None
+        stop = replace(stop, partial=True) if stop and stop.length < along + SHORT_DETOUR else None
+        x, y = route.poses[blocked, :2].tolist()
+        sensor = self._nearest_mark(x, y).name
+        return replace(way, obstacle=(x, y), sensor=sensor, stop=stop, intended=route.poses)
+
+    def _nearest_mark(self, x: float, y: float) -> Blocker:
+        nearest = [
+            Blocker(
+                marks.name, *marks.points[np.hypot(*(marks.points - (x, y)).T).argmin()].tolist()
+            )
+            for marks in self._marks
+        ]
+        return min(nearest, key=lambda mark: math.hypot(mark.x - x, mark.y - y))
+
+    def _before_a_taken_goal(self) -> Way | None:
+        """Stop on the near side of what stands on the goal. Its far side only looks free."""
+        points = np.concatenate([marks.points for marks in self._marks])
+        offsets = points[:, 0] + 1j * points[:, 1] - complex(*self._goal[:2])
+        if np.abs(offsets).min() > HIDDEN_DEPTH:
+            return None
+        route = self._without_marks()
+        if route is None or not (stretches := self._blocked_stretches(route)):
+            return None
+        approach = complex(*self._goal[:2]) - route.points_at(route.length - 2 * HIDDEN_DEPTH)
+        seen = offsets[np.abs(offsets) < 1.5 * HIDDEN_DEPTH] * np.exp(
+            -1j * np.angle(approach)
+        )  # the robot comes along +x
+        on_line = (np.abs(seen.imag) < ON_THE_LINE) & (np.abs(seen) <= HIDDEN_DEPTH)
+        depth = -seen.real[on_line].min(initial=math.inf)
+        if not -ON_THE_LINE <= depth < np.ptp(seen.imag):
+            return None
+
+        first, tolerance = stretches[-1][0], self._planner.settings.tolerance
+        for index in (first - 2, first - 1, first):  # with a cell or two to spare, if that may be
+            end = np.array([*route.poses[max(index, 0), :2], self._goal[2]])
+            offset = math.dist(end[:2], self._goal[:2])
+            if offset <= tolerance and (plan := self._to(end)):
+                way = Way(replace(plan, goal_offset=offset))
+                return self._before_a_long_detour(way) or way
+        blocker = self._nearest_mark(*self._goal[:2])
+        error = PlanningError(
+            Reason.GOAL_BLOCKED,
+            f"{blocker.name} sees something at ({blocker.x:.2f}, {blocker.y:.2f}) that stands on "
+            f"the goal, and its near side is beyond the tolerance of {tolerance:g} m",
+        )
+        return self._waiting(Way(error=error), route, first)
+
+
+_BY_OBSTACLES = (Reason.NO_PATH, Reason.GOAL_BLOCKED)

@@ -1,0 +1,177 @@
+"""All that a plan depends on besides its goal, as the server's loop knows it now."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.navigation.inbox import Inbox, drain
+from astar_planner.navigation.settings import Configuration
+from astar_planner.planning.path_check import PathChecker
+from astar_planner.sensing.localisation import Localisation, RobotPose
+from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.sensors import Sensors
+from astar_planner.sensing.transforms import Pose, Stamped, Transform
+
+# A goal waits for these without limit.
+AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
+
+
+class World:
+    """`layers` is an immutable snapshot, and a new object after any change.
+
+    `edits` counts the changes other than to marks.
+    """
+
+    def __init__(
+        self, localisation: Localisation, configuration: Configuration, clock: Callable[[], float]
+    ) -> None:
+        self.localisation, self.clock = localisation, clock
+        self.sensors = Sensors(localisation, clock)
+        self.frame = "map"
+        self.edits = 0
+        self._layers: Layers | None = None
+        self._checker: PathChecker | None = None
+        self._refused_map: tuple[str, Grid] | None = None
+        self._keepout: tuple[str, Grid] | None = None  # as it came: its frame and mask
+        self._keepout_laid = False
+        self._keepout_fault = ""
+        self._configure(configuration)
+
+    @property
+    def has_map(self) -> bool:
+        return self._layers is not None
+
+    @property
+    def layers(self) -> Layers:
+        """Raises `no_map` before the first map."""
+        if self._layers is None:
+            raise PlanningError(
+                Reason.NO_MAP, "no map has arrived; start a map server, or remap the map topic"
+            )
+        return self._layers
+
+    # Questions
+
+    def robot(self, max_age: float | None = None) -> RobotPose:
+        """The robot's pose in the map's frame. Raises `no_map` or `no_pose`."""
+        _, settings = self.layers, self.configuration.sensing
+        max_age = max_age or settings.pose_timeout
+        return self.localisation.robot(self.frame, settings.base_frame, max_age)
+
+    def has_pose(self, max_age: float) -> bool:
+        with suppress(PlanningError):
+            return bool(self.robot(max_age))
+        return False
+
+    def on_map(self, pose: Stamped) -> Pose:
+        """`pose` in the map's frame. Raises `no_map` or `no_transform`."""
+        _ = self.layers
+        return self.localisation.pose_in(self.frame, pose)
+
+    def require_overlays(self) -> None:
+        """Raises `no_transform` while a keepout mask is unplaced, and `no_scan` while blind."""
+        if self._keepout_fault:
+            raise PlanningError(Reason.NO_TRANSFORM, self._keepout_fault)
+        self.sensors.require_sight()
+
+    def blocked_segments(self, poses: Points, way_out: int | None = 0) -> list[int]:
+        """As `Planner.blocked_segments`, on the newest layers."""
+        checker, self._checker = self._checker, None  # a fault must leave none half updated
+        if checker is None:
+            checker = PathChecker(self.layers)
+        elif checker.layers is not self.layers:
+            checker.update(self.layers)
+        self._checker = checker
+        return checker.blocked_segments(poses, way_out).tolist()
+
+    # Changes
+
+    def apply(self, inbox: Inbox) -> list[Notice]:
+        """Take in all that has arrived. Gives what was wrong with any of it."""
+        notices = self._apply_settings_and_map(inbox)
+        for keepout in drain(inbox.keepouts):
+            self._keepout, self._keepout_laid = keepout, False
+        clearings = drain(inbox.clearings)
+        if self._layers is None:
+            self.sensors.skip("there is no map")
+            return notices
+        notices += self._lay_keepout()
+        notices += self.sensors.update(self.frame, self.layers)
+        for region in clearings:
+            self.sensors.clear(region)
+        self._lay_marks()
+        return notices
+
+    def expire_marks(self) -> None:
+        """Call it only while no trip depends on them."""
+        with suppress(PlanningError):
+            self.sensors.expire(self.layers, self.robot().pose)
+            self._lay_marks()
+
+    def edit(self, layers: Layers) -> None:
+        self._layers = layers
+        self.edits += 1
+
+    def _configure(self, configuration: Configuration) -> None:
+        self.configuration = configuration
+        self.sensors.configure(configuration.sensing, configuration.sources, configuration.required)
+
+    def _apply_settings_and_map(self, inbox: Inbox) -> list[Notice]:
+        """Settings and a map may not suit each other. Either is tried again at the next change."""
+        configurations, maps = drain(inbox.configurations), drain(inbox.maps)
+        if not (configurations or maps):
+            return []
+        for configuration in configurations:
+            self._configure(configuration)
+        notices, wanted = [], self.configuration.planning
+        if newest := maps[-1] if maps else self._refused_map:
+            try:
+                self._take_map(*newest)
+                self._refused_map = None
+                notices.append(Notice("map size"))
+            except ValueError as error:
+                self._refused_map = newest
+                notices.append(Notice.refusal("map size", error))
+        try:
+            if self._layers and self._layers.settings != wanted:
+                self.edit(replace(self._layers, settings=wanted))
+            notices.append(Notice("parameters"))
+        except ValueError as error:
+            notices.append(Notice.refusal("parameters", error))
+        return notices
+
+    def _take_map(self, frame: str, grid: Grid) -> None:
+        frame, old = frame or "map", self._layers
+        overlays = old.overlays if old and frame == self.frame else ()
+        try:
+            self.edit(Layers(grid, self.configuration.planning, overlays))
+        except ValueError:
+            if old is None or old.settings == self.configuration.planning:
+                raise
+            self.edit(Layers(grid, old.settings, overlays))
+        self._keepout_laid &= frame == self.frame
+        self.frame = frame
+
+    def _lay_keepout(self) -> list[Notice]:
+        if self._keepout is None or self._keepout_laid:
+            return []
+        frame, mask = self._keepout
+        try:
+            if frame not in ("", self.frame):
+                origin = self.on_map(Stamped(frame, Transform.from_pose(*mask.origin)))
+                mask = Grid(mask.data, mask.resolution, origin)
+            self.edit(self.layers.with_overlay(Keepout(mask)))
+        except (PlanningError, ValueError) as error:
+            self._keepout_fault = f"the keepout mask cannot be laid on the map: {error}"
+            return [Notice("keepout frame", self._keepout_fault, recurring=True)]
+        self._keepout_laid, self._keepout_fault = True, ""
+        return []
+
+    def _lay_marks(self) -> None:
+        marks = self.sensors.overlays()
+        if marks != self.layers.of_kind(Marks):
+            others = (each for each in self.layers.overlays if not isinstance(each, Marks))
+            self._layers = replace(self.layers, overlays=(*others, *marks))

@@ -1,0 +1,1 @@
+"""Transforms, the pose of the robot, and what its sensors see. No ROS."""

@@ -1,0 +1,124 @@
+"""The obstacles that one sensor has seen, in the grid's frame."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import helper, kernel
+from astar_planner.maps.grid import Points
+from astar_planner.sensing.transforms import Transform
+from astar_planner.sensing.walls import Flags
+
+# A mark is a row: a place, the heights between which it was seen, when it was first and last
+# seen, and whether other sensors look straight through it, as through glass.
+Spans = NDArray[np.float64]
+X, Y, LOW, HIGH, FIRST_SEEN, LAST_SEEN, PRIVATE = range(7)
+RETURN_COLUMNS, MARK_COLUMNS = 4, 7  # a return has a place and heights only
+
+SAME_THING = 0.1  # m of height between two sightings in one cell; more, and both are kept
+MAX_MARKS = 100_000
+
+
+class MarkStore:
+    """`rows` holds a mark for each cell and height. `revision` grows when the cells change."""
+
+    def __init__(self) -> None:
+        self.rows: Spans = np.empty((0, MARK_COLUMNS))
+        self.revision = 0
+
+    @property
+    def points(self) -> Points:
+        return np.ascontiguousarray(self.rows[:, :2])
+
+    def update(self, gone: Flags, returns: Spans, cell: float, now: float) -> int:
+        """Drop the `gone` marks and add `returns`. Gives the number that did not fit."""
+        self.rows, changed = _merge(self.rows, gone, returns, cell, now)
+        self.revision += changed
+        excess = max(len(self.rows) - MAX_MARKS, 0)
+        if excess:  # the longest unseen are last
+            self.rows = self.rows[:MAX_MARKS]
+        return excess
+
+    def drop(self, gone: Flags) -> None:
+        if gone.any():
+            self.rows = self.rows[~gone]
+            self.revision += 1
+
+    def move(self, transform: Transform, which: Flags) -> None:
+        if which.any():
+            self.rows[which, :2] = transform.apply(self.rows[which, :2])
+            self.revision += 1
+
+    def distances(self, point: tuple[float, ...]) -> NDArray[np.float64]:
+        return distances(self.rows, point)
+
+
+def distances(spans: Spans, point: tuple[float, ...]) -> NDArray[np.float64]:
+    return np.sqrt((spans[:, X] - point[0]) ** 2 + (spans[:, Y] - point[1]) ** 2)
+
+
+@helper
+def _slot(keys: NDArray[np.int64], x: float, y: float, cell: float) -> tuple[int, int]:
+    """A cell's key, and its place in a hash table with linear probing, where 0 is empty."""
+    key = (math.floor(y / cell) << 32) + math.floor(x / cell) + (1 << 62)
+    slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(36)) & len(keys) - 1
+    while keys[slot] and keys[slot] != key:
+        slot = slot + 1 & len(keys) - 1
+    return key, int(slot)
+
+
+@helper
+def _index(returns: Spans, cell: float, rows: Spans) -> tuple[NDArray, NDArray, int]:
+    """Put one span for each cell into `rows`. Gives the table that finds them, and their count."""
+    size = 1 << math.ceil(math.log2(1.5 * len(returns) + 2))
+    keys, found_at, count = np.zeros(size, np.int64), np.empty(size, np.int32), 0
+    for index in range(len(returns)):
+        key, slot = _slot(keys, returns[index, X], returns[index, Y], cell)
+        if keys[slot]:
+            row = found_at[slot]
+            rows[row, LOW] = min(rows[row, LOW], returns[index, LOW])
+            rows[row, HIGH] = max(rows[row, HIGH], returns[index, HIGH])
+        else:
+            keys[slot], found_at[slot] = key, count
+            for column in range(RETURN_COLUMNS):
+                rows[count, column] = returns[index, column]
+            count += 1
+    return keys, found_at, count
+
+
+@kernel
+def one_per_cell(returns: Spans, cell: float) -> Spans:
+    rows = np.empty((len(returns), RETURN_COLUMNS))
+    return rows[: _index(returns, cell, rows)[2]]
+
+
+@kernel
+def _merge(
+    marks: Spans, gone: Flags, returns: Spans, cell: float, now: float
+) -> tuple[Spans, bool]:
+    """The new marks, newest first, and whether they fill other cells than before."""
+    rows = np.empty((len(marks) + len(returns), MARK_COLUMNS))
+    keys, found_at, fresh = _index(returns, cell, rows)
+    for row in range(fresh):
+        rows[row, FIRST_SEEN], rows[row, LAST_SEEN], rows[row, PRIVATE] = now, now, 0.0
+    known, count, changed = np.zeros(fresh, np.bool_), fresh, False
+    for old in range(len(marks)):
+        _, slot = _slot(keys, marks[old, X], marks[old, Y], cell)
+        if keys[slot]:
+            row = found_at[slot]
+            known[row] = True
+            gap = max(marks[old, LOW] - rows[row, HIGH], rows[row, LOW] - marks[old, HIGH])
+            if gap <= SAME_THING:
+                rows[row, LOW] = min(rows[row, LOW], marks[old, LOW])
+                rows[row, HIGH] = max(rows[row, HIGH], marks[old, HIGH])
+                rows[row, FIRST_SEEN] = marks[old, FIRST_SEEN]
+                rows[row, PRIVATE] = marks[old, PRIVATE]
+                continue
+        if gone[old]:
+            changed |= keys[slot] == 0
+        else:
+            for column in range(MARK_COLUMNS):
+                rows[count, column] = marks[old, column]
+            count += 1
+    return rows[:count], changed or not known.all()
