@@ -1,6 +1,7 @@
 """Why there is no plan."""
 
 from enum import Enum
+from typing import NamedTuple
 
 
 class Reason(str, Enum):
@@ -25,17 +26,32 @@ class Reason(str, Enum):
         return self.value
 
 
+class Blocker(NamedTuple):
+    """What is in the way, and a place on it in metres.
+
+    `name` is "map", "unknown", "keepout", or the name of a set of marks.
+    """
+
+    name: str
+    x: float
+    y: float
+
+
 class PlanningError(Exception):
     """A request that has no plan. The text gives the values and what to change.
 
     `leg` counts from 0 along a route through waypoints, and is None for a single goal.
+    `blocker` is None unless an obstacle is the cause, and there was time to find it.
     """
 
-    def __init__(self, reason: Reason, message: str, leg: int | None = None) -> None:
-        super().__init__(reason, message, leg)
+    def __init__(
+        self, reason: Reason, message: str, leg: int | None = None, blocker: Blocker | None = None
+    ) -> None:
+        super().__init__(reason, message, leg, blocker)
         self.reason = reason
         self.message = message
         self.leg = leg
+        self.blocker = blocker
 
     def __str__(self) -> str:
         return self.message

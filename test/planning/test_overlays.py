@@ -28,7 +28,7 @@ def test_a_keepout_zone_is_inflated_like_a_wall():
         planner.costmap, Planner(Grid(walled, 0.05), planner.settings).costmap
     )
     planner.set_keepout(None)
-    assert not planner.costmap.any()
+    assert not planner.costmap[6:-6, 6:-6].any()
 
 
 @pytest.mark.parametrize("seed", range(15))

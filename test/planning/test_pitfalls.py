@@ -105,8 +105,8 @@ def test_a_sealed_goal_on_a_large_map_is_no_path_not_a_limit():
 
 def test_too_narrow_and_walled_off_read_differently():
     def explanation(wall):
-        planner = point_robot(f"...../...../{wall}/...../.....", robot_radius=0.8)
-        error = refusal(planner.plan, (2.5, 0.5), (2.5, 4.5))
+        planner = point_robot("...../" * 4 + wall + "/....." * 4, robot_radius=0.8)
+        error = refusal(planner.plan, (2.5, 1.5), (2.5, 7.5))
         assert error.reason == "no_path"
         return str(error)
 

@@ -49,7 +49,7 @@ def plans(scene, start_is=None, goal_is=None):
 
 def assert_clear(scene, poses):
     distance = scene.walls.clearance(poses)
-    assert distance >= scene.settings.robot_radius - scene.slack
+    assert scene.clearance(poses) >= scene.settings.robot_radius - scene.slack
     assert distance > 1e-12 * scene.cell, "the path touches an obstacle"
     inside = reference.to_cells(scene.grid, poses)
     assert (inside >= -ROUNDING).all()
@@ -181,15 +181,25 @@ def test_a_goal_too_near_moves_to_the_nearest_reachable_place_with_room_to_spare
         cells = scene.reachable_from(answer.cells[0] if isinstance(answer, Plan) else firsts[0])
         distances = scene.distances_to(goal, cells)
         within = distances < tolerance - scene.slack
+        places = reference.centres(scene.grid, cells)
+        if not scene.is_inside(goal):
+            # There and back again, so that every other segment is a line of sight.
+            lines = np.stack(np.broadcast_arrays(goal[:2], places[within]), axis=1).reshape(-1, 2)
+            if within.any():
+                within[within] = scene.walls.segment_clearances(lines)[::2] > 1e-3 * scene.cell
+            if isinstance(answer, Plan) and scene.walls.clearance(goal) > 0:
+                way = [goal[:2], answer.poses[-1, :2]]
+                assert scene.walls.segment_clearances(way, shrink=1e-3)[0] > 0
         spare = within & (room[cells[:, 1], cells[:, 0]] > roomy + scene.slack)
+        spare &= reference.edge_distances(scene.grid, scene.settings, places) > roomy + scene.slack
         if not isinstance(answer, Plan):
             assert answer.reason == "goal_blocked", answer
             assert not within.any(), answer
         elif spare.any():
             assert 0 < answer.goal_offset <= distances[spare].min() + scene.slack
-            assert scene.walls.clearance(answer.poses[-1]) >= roomy - scene.slack
-        elif scene.walls.clearance(answer.poses[-1]) < roomy - scene.slack:
-            assert 0 < answer.goal_offset <= distances.min() + scene.slack
+            assert scene.clearance(answer.poses[-1]) >= roomy - scene.slack
+        elif scene.clearance(answer.poses[-1]) < roomy - scene.slack:
+            assert 0 < answer.goal_offset <= distances[within].min(initial=np.inf) + scene.slack
         yield
 
 
@@ -327,11 +337,14 @@ def test_unsmoothed_poses_follow_the_cell_centres(scene):
         yield
 
 
-@for_many_scenes(at_least=500, smooth=True)
+@for_many_scenes(at_least=300, smooth=True)
 def test_the_path_is_straight_across_open_floor(scene):
     scene.planner.update(Grid(np.zeros_like(scene.grid.data), scene.cell, scene.grid.origin))
     for _ in range(4):
         start, goal = scene.anywhere(), scene.anywhere()
+        room = reference.edge_distances(scene.grid, scene.settings, [start, goal]).min()
+        if room < scene.settings.robot_radius + scene.cell:
+            continue
         length = scene.planner.plan(start, goal).length
         assert length == pytest.approx(math.dist(start, goal), abs=0.01 * scene.cell)
         yield

@@ -63,3 +63,9 @@ def test_a_piece_of_each_map_inflates_as_the_reference_does(file):
     costs = np.minimum(Planner(piece).costmap, reference.BLOCKED)
     assert (costs >= reference.costmap(piece, Settings(), +1e-9)).all()
     assert (costs <= reference.costmap(piece, Settings(), -1e-9)).all()
+
+
+@each_file("maps/willow_garage/*.yaml")
+def test_a_way_out_passes_a_pocket_of_floor_that_leads_nowhere(file):
+    plan = Planner(load_map(file)).plan((39.729, 23.729), (39.85, 23.75))
+    assert plan.length == pytest.approx(0.123, abs=0.001)

@@ -57,6 +57,13 @@ def centre_distances(grid, obstacles):
     return nearest * grid.resolution
 
 
+def edge_distances(grid, settings, points):
+    """From each point to the map's edge, which blocks, at no cost, unless unknown is allowed."""
+    inside = to_cells(grid, points)
+    nearest = np.minimum(inside, grid.data.shape[::-1] - inside).min(axis=-1) * grid.resolution
+    return nearest + (np.inf if settings.allow_unknown else 0)
+
+
 def costmap(grid, settings, nudge=0.0):
     """Costs with every blocked cell at 253. `nudge` is added to each distance, to settle ties."""
     obstacles = obstacle_mask(grid, settings)
@@ -67,7 +74,9 @@ def costmap(grid, settings, nudge=0.0):
     if not settings.trinary_costmap:
         cost = np.maximum(cost, 252 * grid.data.astype(int) // 100)
     cost[grid.data < 0] = np.maximum(cost[grid.data < 0], settings.unknown_cost)
-    cost[obstacles | (distance < settings.robot_radius)] = BLOCKED
+    every_centre = centres(grid, np.indices(obstacles.shape)[::-1].transpose(1, 2, 0))
+    overhangs = edge_distances(grid, settings, every_centre) + nudge < settings.robot_radius
+    cost[obstacles | overhangs | (distance < settings.robot_radius)] = BLOCKED
     return cost.astype(np.uint8)
 
 

@@ -110,12 +110,17 @@ class Scene:
             except PlanningError as error:
                 yield start, goal, error
 
+    def clearance(self, path):
+        """Metres from a point or path to the nearest obstacle, or to an edge that blocks."""
+        to_edge = reference.edge_distances(self.grid, self.settings, path).min()
+        return min(self.walls.clearance(path), to_edge)
+
     def is_clear(self, path):
         """Whether a point or path keeps the radius by more than rounding."""
-        return self.walls.clearance(path) > self.settings.robot_radius + self.slack
+        return self.clearance(path) > self.settings.robot_radius + self.slack
 
     def is_too_near(self, point):
-        distance = self.walls.clearance(point)
+        distance = self.clearance(point)
         return distance < self.settings.robot_radius - self.slack or self.is_inside(point)
 
     def is_inside(self, point, walls=None):

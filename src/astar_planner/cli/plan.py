@@ -85,6 +85,7 @@ def run(args: argparse.Namespace) -> int:
         if error.reason is Reason.INVALID_INPUT:
             raise ValueError(str(error)) from error
         result = {"status": error.reason.value, "explanation": str(error), "leg": error.leg}
+        result["blocker"] = error.blocker and error.blocker._asdict()
     print(json.dumps(result) if args.json else _for_people(result), flush=True)
 
     if args.plot:

@@ -29,8 +29,12 @@ def clearance(cost: Costs, ax: float, ay: float, bx: float, by: float, reach: fl
         enter, leave = _between(ay, by, row - reach, row + 1 + reach)
         x0, x1 = ax + enter * (bx - ax), ax + leave * (bx - ax)
         first, end = max(int(min(x0, x1) - reach), 0), min(int(max(x0, x1) + reach) + 1, width)
+        gap_y = max(row - max(ay, by), min(ay, by) - row - 1, 0.0)
         for column in range(first, end):
-            if cost[row, column] >= LETHAL:
+            if cost[row, column] < LETHAL:
+                continue
+            gap_x = max(column - max(ax, bx), min(ax, bx) - column - 1, 0.0)
+            if gap_x**2 + gap_y**2 < least**2:  # the box around the segment is no further away
                 least = min(least, _to_square(ax - column, ay - row, bx - column, by - row))
     return least
 

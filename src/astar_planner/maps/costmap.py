@@ -5,7 +5,7 @@ import copy
 import numpy as np
 
 from astar_planner.maps.extra_cost import extra_costs, sources_of
-from astar_planner.maps.inflation import LETHAL, Costs, Inflation
+from astar_planner.maps.inflation import LETHAL, Costs, Inflation, Pause, no_pause
 from astar_planner.maps.layers import ExtraCost, Layers, Marks
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
@@ -24,8 +24,7 @@ class Costmap(LayeredMap):
         """Redo the cost around what differs. Returns the windows in which it changed."""
         changed = []
         for window in self._reached_by(self._edits_for(layers)):
-            outer = window.grown(self._inflation.reach, self.cost.shape)
-            cost = self._inflated(outer)[window.within(outer)]
+            cost = self._inflated(window)
             if not np.array_equal(cost, self.cost[window]):
                 self.cost[window] = cost
                 changed.append(window)
@@ -37,6 +36,12 @@ class Costmap(LayeredMap):
         bare.cost = self.cost.copy()
         bare.update(self.layers.without_kind(Marks, ExtraCost))
         return bare.cost
+
+    def cost_with(self, layers: Layers, window: Window, pause: Pause) -> Costs:
+        """What `cost[window]` would be with other overlays, or with unknown cells allowed."""
+        other = copy.copy(self)
+        other._take(layers)
+        return other._inflated(window, pause)
 
     def _edits_for(self, layers: Layers) -> list[Window]:
         """Take `layers`, and return where they differ from the last ones."""
@@ -65,11 +70,14 @@ class Costmap(LayeredMap):
             return [Window.whole(shape)]
         return [edit.grown(reach, shape) for edit in edits]
 
-    def _inflated(self, window: Window) -> Costs:
-        cost = np.empty(self.layers.grid.data[window].shape, np.uint8)
-        self._fill_unmarked(window, cost)
-        cost[self._marks_in(window)] = LETHAL
-        self._inflation.apply(cost)
+    def _inflated(self, window: Window, pause: Pause = no_pause) -> Costs:
+        occupancy = self.layers.grid.data
+        outer = window.grown(self._inflation.reach, occupancy.shape)
+        cost = np.empty(occupancy[outer].shape, np.uint8)
+        self._fill_unmarked(outer, cost)
+        cost[self._marks_in(outer)] = LETHAL
+        self._inflation.apply(cost, pause)
         if self._extra is not None:
-            np.maximum(cost, self._extra[window], out=cost)
-        return cost
+            np.maximum(cost, self._extra[outer], out=cost)
+        self.block_edge(outer, cost, self.radius)
+        return cost[window.within(outer)]

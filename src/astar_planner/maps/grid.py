@@ -57,6 +57,9 @@ class Grid:
         object.__setattr__(self, "has_unknown", lowest < 0)
         object.__setattr__(self, "highest", highest)
 
+    def __reduce__(self) -> tuple[type["Grid"], tuple[object, ...]]:
+        return Grid, (self.data, self.resolution, self.origin)  # so a copy is read-only too
+
     @property
     def width(self) -> int:
         return int(self.data.shape[1])

@@ -5,6 +5,7 @@ table of costs. The kernel's loops run along rows, so that they vectorise.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from astar_planner.jit import kernel
 
 Costs = NDArray[np.uint8]
+Pause = Callable[[int], None]  # is told how many cells were just worked on, and may raise
 
 MAX_COST = 252  # the dearest passable cell
 INSCRIBED = 253  # nearer to an obstacle than the robot's radius
@@ -21,6 +23,11 @@ UNKNOWN = 255  # an unknown cell that counts as an obstacle
 
 MAX_REACH = 2048  # cells
 ROUNDING = 1e-9  # cells; a distance this near a radius equals it
+BAND = 1 << 25  # cells times the reach, which are inflated between two pauses
+
+
+def no_pause(_cells: int) -> None:
+    """For work that nothing interrupts."""
 
 
 def checked_reach(radius: float, longest_side: int, cost_radius: float, decay: float) -> int:
@@ -57,10 +64,16 @@ class Inflation:
         self._costs = np.zeros(far + 1, np.uint8)
         _fill_costs(self._costs[:far], float(radius), float(cost_radius), float(decay))
 
-    def apply(self, cells: Costs) -> None:
+    def apply(self, cells: Costs, pause: Pause = no_pause) -> None:
         """Raise the cost of `cells` around those that are LETHAL or UNKNOWN, in place."""
         rows_away = np.empty(cells.shape, self._row_counts)
-        _inflate(cells, rows_away, self._squared_gaps, self._costs)
+        run = np.empty(cells.shape[1], self._squared_gaps.dtype)
+        _count_rows_up(cells, rows_away, run, self.reach)
+        rows = BAND // (cells.shape[1] * (self.reach + 8)) + 1
+        for end in range(len(cells), 0, -rows):
+            band = slice(max(end - rows, 0), end)
+            _inflate(cells[band], rows_away[band], run, self._squared_gaps, self._costs)
+            pause(cells[band].size * (self.reach // 8 + 1))
 
 
 @kernel
@@ -74,22 +87,32 @@ def _fill_costs(costs: Costs, radius: float, cost_radius: float, decay: float) -
 
 
 @kernel
-def _inflate(
-    cells: Costs, rows_away: NDArray[Any], squared_gaps: NDArray[Any], costs: Costs
-) -> None:
-    height, width = cells.shape
-    narrow = squared_gaps.dtype.type  # numba would widen to 64 bits, and fit fewer in a vector
-    reach = len(squared_gaps) - 1
-    beyond, far = narrow(reach + 1), narrow(len(costs) - 1)
-
-    # Rows to the nearest obstacle in the same column: first those before, then those after.
-    run = np.full(width, beyond)
-    for row in range(height):
-        for column in range(width):
+def _count_rows_up(cells: Costs, rows_away: NDArray[Any], run: NDArray[Any], reach: int) -> None:
+    """Rows back to the last obstacle in the same column. `run` is left with the final row's."""
+    narrow = run.dtype.type  # numba would widen to 64 bits, and fit fewer in a vector
+    beyond = narrow(reach + 1)
+    for column in range(len(run)):
+        run[column] = beyond
+    for row in range(len(cells)):
+        for column in range(len(run)):
             further = min(narrow(run[column] + 1), beyond)
             run[column] = narrow(0) if cells[row, column] >= LETHAL else further
             rows_away[row, column] = run[column]
 
+
+@kernel
+def _inflate(
+    cells: Costs,
+    rows_away: NDArray[Any],
+    run: NDArray[Any],
+    squared_gaps: NDArray[Any],
+    costs: Costs,
+) -> None:
+    """Go down a band of rows. `run` carries the rows to the nearest obstacle from band to band."""
+    height, width = cells.shape
+    narrow = squared_gaps.dtype.type
+    reach = len(squared_gaps) - 1
+    beyond, far = narrow(reach + 1), narrow(len(costs) - 1)
     padded = np.full(width + 2 * reach, far)
     vertical = padded[reach:]
     nearest, inflated = np.empty(width, narrow), np.empty(width, np.uint8)

@@ -66,6 +66,9 @@ class Marks(Overlay):
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "points", _checked_points(points))
 
+    def __reduce__(self) -> tuple[type["Marks"], tuple[object, ...]]:
+        return Marks, (self.name, self.points)
+
 
 Kind = TypeVar("Kind", bound=Overlay)
 

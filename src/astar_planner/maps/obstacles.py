@@ -1,11 +1,14 @@
 """A map and its overlays laid on the same cells, before any inflation."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
-from astar_planner.maps.grid import Grid, Points
-from astar_planner.maps.inflation import LETHAL, MAX_COST, UNKNOWN, Costs
+from astar_planner.maps.clearance import FORGIVEN, is_clear
+from astar_planner.maps.grid import Grid, Point, Points
+from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
 from astar_planner.maps.keepout import keepout_cells
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.maps.windows import Window
@@ -38,6 +41,45 @@ class LayeredMap:
             for name in _COST_SETTINGS
         )
 
+    def edge_distance(self, point: Point) -> float:
+        """How far inside the map a point is; infinite if the robot may overhang the edge."""
+        if self.layers.settings.allow_unknown:
+            return math.inf
+        (x, y), (height, width) = point, self.cost.shape
+        return min(x, y, width - x, height - y)
+
+    def is_clear(self, a: Point, b: Point, spare: float = 0.0) -> bool:
+        """Whether the robot, and `spare` more, clears every obstacle and the edge from a to b."""
+        radius = self.radius + spare
+        inside = min(self.edge_distance(a), self.edge_distance(b)) >= radius - FORGIVEN
+        return inside and is_clear(self.cost, a, b, radius)
+
+    def block_edge(self, window: Window, cost: Costs, radius: float) -> None:
+        """Block the cells of `cost`, shaped like `window`, that are within `radius` of the edge."""
+        depth = 0 if self.layers.settings.allow_unknown else math.ceil(radius - 0.5 - ROUNDING)
+        for lines, span, size in zip(
+            (cost, cost.T), window, self.layers.grid.data.shape, strict=True
+        ):
+            for band in (
+                lines[: max(depth - span.start, 0)],
+                lines[max(size - depth - span.start, 0) :],
+            ):
+                if band.size:
+                    np.maximum(band, INSCRIBED, out=band)
+
+    def mapped(self, window: Window) -> NDArray[np.bool_]:
+        """Where the map itself shows an obstacle, be it occupied or unknown."""
+        values, settings = self.layers.grid.data[window], self.layers.settings
+        if not settings.allow_unknown:
+            return values.view(np.uint8) >= settings.occupied_threshold  # -1 reads as 255
+        return values >= settings.occupied_threshold
+
+    def marked(self, window: Window, only: Marks | None = None) -> NDArray[np.bool_]:
+        """Where a mark lies."""
+        marked = np.zeros(self.cost[window].shape, np.bool_)
+        marked[self._marks_in(window, only)] = True
+        return marked
+
     def occupied(self, window: Window) -> NDArray[np.bool_]:
         """Where the map or a mark shows something solid. Unknown and keepout cells are not."""
         solid = self.layers.grid.data[window] >= self.layers.settings.occupied_threshold
@@ -67,13 +109,12 @@ class LayeredMap:
         """The flat index of each mark's cell, in ascending order."""
         return np.sort(np.concatenate([np.empty(0, np.int64), *self._cells_of.values()]))
 
-    def _marks_in(self, window: Window) -> tuple[Indices, Indices]:
+    def _marks_in(self, window: Window, only: Marks | None = None) -> tuple[Indices, Indices]:
         """Rows and columns, counted from the window's corner."""
         width = self.layers.grid.width
-        first, last = self._marks.searchsorted(
-            [window.rows.start * width, window.rows.stop * width]
-        )
-        rows, columns = np.divmod(self._marks[first:last], width)
+        marks = np.sort(self._cells_of[only]) if only else self._marks
+        first, last = marks.searchsorted([window.rows.start * width, window.rows.stop * width])
+        rows, columns = np.divmod(marks[first:last], width)
         inside = (columns >= window.columns.start) & (columns < window.columns.stop)
         return rows[inside] - window.rows.start, columns[inside] - window.columns.start
 

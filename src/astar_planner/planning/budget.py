@@ -13,6 +13,7 @@ from astar_planner.settings import Settings
 # limits and early endings, and grow to about a millisecond, because each look waits for the GIL.
 FIRST_BATCH, LARGEST_BATCH = 2048, 65536
 NO_LIMIT = 2**62
+QUICK = 1 << 20  # cells; reading so few is too quick to be worth failing a time limit for
 
 
 class Budget:
@@ -20,6 +21,7 @@ class Budget:
 
     def __init__(self, settings: Settings, cancel: threading.Event | None = None) -> None:
         self.expansions = 0
+        self._spent = 0
         self._settings = settings
         self._cancel = cancel
         self._advice = "raise it" if settings.allow_partial else "raise it, or set allow_partial"
@@ -42,6 +44,12 @@ class Budget:
         side = copy.copy(self)
         side._settings = replace(self._settings, max_iterations=0)
         return side
+
+    def spend(self, cells: int) -> None:
+        """Note work outside a search, in cells read, and `check` once it has added up."""
+        self._spent += cells
+        if self._spent > QUICK:
+            self.check()
 
     def check(self) -> None:
         """Raise if the plan is cancelled or out of time."""

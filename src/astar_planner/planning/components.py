@@ -3,14 +3,17 @@
 A diagonal step needs both cells beside it, so 4 and 8 neighbours connect the same cells.
 """
 
+import weakref
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Cell, Cells, Point
-from astar_planner.maps.inflation import INSCRIBED, LETHAL, Costs
+from astar_planner.maps.inflation import INSCRIBED, Costs
+from astar_planner.maps.layers import Layers
 
 Indices = NDArray[np.int32]
 
@@ -19,7 +22,7 @@ class Components:
     """Run i covers the flat indices `runs[i, 0]` up to `runs[i, 1]`, and has `labels[i]`."""
 
     def __init__(self, cost: Costs, blocked: int = INSCRIBED) -> None:
-        self._width = cost.shape[1]
+        self.shape, self._width = cost.shape, cost.shape[1]
         self.runs = _find_runs(cost, np.uint8(blocked)).reshape(-1, 2)
         self.labels = np.arange(len(self.runs), dtype=np.int32)
         _join_runs(self.runs, self._width, self.labels)
@@ -29,6 +32,12 @@ class Components:
         index = np.int32(cell[1] * self._width + cell[0])
         return int(self.labels[self.runs.ravel().searchsorted(index, "right") // 2])
 
+    def erase(self, label: int, cells: NDArray[np.bool_]) -> None:
+        """Clear a component from a mask of the same shape."""
+        bounds = self.runs[self.labels == label].ravel()
+        lengths = np.diff(bounds, prepend=0, append=cells.size)
+        cells &= (np.arange(len(lengths)) % 2 == 0).repeat(lengths).reshape(cells.shape)
+
     def nearest_in_runs(self, label: int, point: Point) -> Cells:
         """Column and row of the cell nearest to `point` in each run of a component."""
         first, end = self.runs[self.labels == label].T
@@ -36,26 +45,35 @@ class Components:
         nearest = np.clip(np.floor(point[0]), columns, columns + end - first - 1)
         return np.column_stack([nearest, rows]).astype(np.int64)
 
-    def members(self, label: int, cells: Cells) -> Cells:
-        """Those of some passable cells that are in a component."""
+    def members(self, label: ArrayLike, cells: Cells) -> Cells:
+        """Those of some passable cells that are in a component, or in any of several."""
+        labels = self.labels_of(cells)
+        return cells[np.isin(labels, label) if np.ndim(label) else labels == label]
+
+    def labels_of(self, cells: Cells) -> Indices:
         indices = (cells[:, 1] * self._width + cells[:, 0]).astype(np.int32)
-        return cells[self.labels[self.runs.ravel().searchsorted(indices, "right") // 2] == label]
+        return self.labels[self.runs.ravel().searchsorted(indices, "right") // 2]
 
 
 class Connections:
-    """A costmap's components, each kind labelled when it is first needed."""
+    """A costmap's components, labelled when they are first needed."""
 
-    def __init__(self, cost: Costs) -> None:
+    def __init__(self, cost: Costs, earlier: "Connections | None" = None) -> None:
         self._cost = cost
+        self._remembered: dict[str, tuple[object, Components]] = (
+            earlier._remembered if earlier else {}
+        )
 
     @cached_property
     def for_robot(self) -> Components:
         return Components(self._cost)
 
-    @cached_property
-    def for_point(self) -> Components:
-        """Those of a robot with no radius, which tell a narrow gap from a wall."""
-        return Components(self._cost, LETHAL)
+    def remembered(self, name: str, layers: Layers, label: Callable[[], Components]) -> Components:
+        """The components of other layers, which `label` gives unless they are known by `name`."""
+        key = layers.settings, *map(weakref.ref, (layers.grid, *layers.overlays))
+        if name not in self._remembered or self._remembered[name][0] != key:
+            self._remembered[name] = key, label()
+        return self._remembered[name][1]
 
 
 @helper

@@ -1,23 +1,20 @@
 """How an exact start or goal joins the grid, and where a blocked goal goes. Units are cells."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.maps.clearance import is_clear
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell, Cells, Point
-from astar_planner.maps.inflation import INSCRIBED, ROUNDING, Costs
-from astar_planner.maps.windows import Window
+from astar_planner.maps.grid import Cell, Point
+from astar_planner.maps.inflation import INSCRIBED, ROUNDING
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
+from astar_planner.planning.nearby import Sight, Wanted, outwards
 
 JOIN_REACH = 2.2  # takes in the centres of the eight cells around a point's own
-# Looking this far, or at this many cells, is too quick to be worth failing a time limit for.
-USUAL_REACH, USUAL_TRIES = 64, 256
 LONGEST_JOIN = 1.5  # from a moved goal to its centre, which keeps that a single step
 HAIR = 1e-3  # what a goal at the very edge of the floor keeps in hand
 
@@ -39,36 +36,48 @@ def joins(costmap: Costmap, point: Point, tolerance: float, budget: Budget) -> l
     That is its own cell if possible. Otherwise it may lie between two components, or deep in a
     slot that holds the robot but no centre.
     """
-    cost, radius = costmap.cost, costmap.radius
     own = int(point[0]), int(point[1])
-    if cost[own[::-1]] < INSCRIBED and is_clear(cost, point, centre(own), radius):
+    if costmap.cost[own[::-1]] < INSCRIBED and costmap.is_clear(point, centre(own)):
         return [End(point, own)]
-    if not is_clear(cost, point, point, radius):
+    if not _is_clear(costmap, point, point, budget):
         return []
     ends: list[End] = []
-    for cell in _outwards(cost, point, JOIN_REACH + radius + tolerance, budget):
+    for cell in outwards(costmap.cost, point, JOIN_REACH + costmap.radius + tolerance, budget):
         if ends and math.dist(point, centre(cell)) > JOIN_REACH:
             break
-        if is_clear(cost, point, centre(cell), radius):
+        if _is_clear(costmap, point, centre(cell), budget):
             ends.append(End(point, cell))
     return ends
 
 
 def moved_goal(
-    costmap: Costmap,
-    reachable: Callable[[Cells], Cells],
-    goal: Point,
-    tolerance: float,
-    budget: Budget,
+    costmap: Costmap, reachable: Wanted, goal: Point, tolerance: float, budget: Budget
 ) -> End | None:
-    """The nearest reachable place within `tolerance`, with a cell to spare if one has it."""
-    for cell in _outwards(costmap.cost, goal, tolerance + ROUNDING, budget, reachable):
-        if is_clear(costmap.cost, centre(cell), centre(cell), costmap.radius + 1):
+    """The nearest place within `tolerance` that is reachable, and in sight of the goal.
+
+    It has a cell to spare, if any has.
+    """
+    sight = Sight(costmap, goal, tolerance + JOIN_REACH, budget)
+
+    def within(reach: float) -> Iterator[Cell]:
+        return outwards(costmap.cost, goal, reach, budget, lambda c: sight.visible(reachable(c)))
+
+    for cell in within(tolerance + ROUNDING):
+        if _is_clear(costmap, centre(cell), centre(cell), budget, spare=1):
             return End(centre(cell), cell)
-    nearest = _outwards(costmap.cost, goal, tolerance + JOIN_REACH, budget, reachable)
-    places = [place for cell in islice(nearest, 8) for place in _toward(costmap, cell, goal)]
+    places = [
+        place
+        for cell in islice(within(tolerance + JOIN_REACH), 8)
+        for place in _toward(costmap, cell, goal, budget)
+        if sight.shows(np.array([place.point]))
+    ]
     best = min(places, key=lambda place: math.dist(place.point, goal), default=None)
     return best if best and math.dist(best.point, goal) <= tolerance + ROUNDING else None
+
+
+def _is_clear(costmap: Costmap, a: Point, b: Point, budget: Budget, spare: float = 0.0) -> bool:
+    budget.spend(int(4 * costmap.radius**2))
+    return costmap.is_clear(a, b, spare)
 
 
 def nearest_reachable(components: Components, label: int, point: Point) -> End:
@@ -78,47 +87,24 @@ def nearest_reachable(components: Components, label: int, point: Point) -> End:
     return End(centre((column, row)), (column, row))
 
 
-def _toward(costmap: Costmap, cell: Cell, goal: Point) -> Iterator[End]:
+def _toward(costmap: Costmap, cell: Cell, goal: Point, budget: Budget) -> Iterator[End]:
     """Places that join a cell's centre, each as far toward the goal as bisection finds room.
 
     Besides the direct line it tries the two along the axes, which meet a straight wall squarely.
     """
-    cost, radius, (x, y) = costmap.cost, costmap.radius, centre(cell)
+    x, y = centre(cell)
 
     def joinable(point: Point) -> bool:
-        return math.dist(point, (x, y)) <= LONGEST_JOIN and is_clear(cost, point, (x, y), radius)
+        return math.dist(point, (x, y)) <= LONGEST_JOIN and _is_clear(
+            costmap, point, (x, y), budget
+        )
 
     for good in filter(joinable, [(x, y), (goal[0], y), (x, goal[1])]):
         bad = goal
         while math.dist(good, bad) > HAIR:
             middle = (good[0] + bad[0]) / 2, (good[1] + bad[1]) / 2
-            if joinable(middle) and is_clear(cost, middle, middle, radius + HAIR):
+            if joinable(middle) and costmap.is_clear(middle, middle, HAIR):
                 good = middle
             else:
                 bad = middle
         yield End(good, cell)
-
-
-def _outwards(
-    cost: Costs,
-    point: Point,
-    reach: float,
-    budget: Budget,
-    wanted: Callable[[Cells], Cells] = lambda cells: cells,
-) -> Iterator[Cell]:
-    """The passable cells within `reach`, nearest first, in rings so that near finds are quick."""
-    inner, outer = -1.0, 16.0
-    reach = min(reach, math.hypot(*cost.shape))
-    while inner < reach:
-        outer = min(outer, reach)
-        if outer > USUAL_REACH:
-            budget.check()
-        window = Window.around(point, outer, cost.shape)
-        cells = wanted(np.argwhere(cost[window] < INSCRIBED)[:, ::-1] + window.corner)
-        distances = np.hypot(*(cells + 0.5 - point).T)
-        ring = np.flatnonzero((distances > inner) & (distances <= outer))
-        for tried, index in enumerate(ring[distances[ring].argsort(kind="stable")]):
-            if tried >= USUAL_TRIES:
-                budget.check()
-            yield int(cells[index, 0]), int(cells[index, 1])
-        inner, outer = outer, 1.5 * outer

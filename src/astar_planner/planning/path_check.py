@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.maps.clearance import clear_segments, is_clear
+from astar_planner.maps.clearance import clear_segments
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import ROUNDING
 from astar_planner.maps.layers import Layers
@@ -48,7 +48,12 @@ def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> N
         return np.empty(0, np.intp)
     points, on_map = _on_grid(grid, poses if len(poses) > 1 else poses.repeat(2, axis=0))
     clear = clear_segments(world.cost, points, max(world.radius - FORGIVEN, 1e-10))
-    clear &= on_map[:-1] & on_map[1:]
+    inside = on_map
+    if not settings.allow_unknown:
+        x, y = points.T
+        from_edge = np.minimum(np.minimum(x, grid.width - x), np.minimum(y, grid.height - y))
+        inside = on_map & (from_edge >= world.radius - FORGIVEN)
+    clear &= inside[:-1] & inside[1:]
 
     if way_out is None:
         way_out = 0 if clear[0] else _first_on_floor(world, points, clear)
@@ -78,13 +83,15 @@ def _first_on_floor(world: LayeredMap, points: Points, clear: NDArray[np.bool_])
             for value in points[index]
         )
         around = map(centre, product(columns, rows))
-        if all(is_clear(world.cost, each, each, world.radius) for each in around):
+        if all(world.is_clear(each, each) for each in around):
             return int(index)
     return len(clear)
 
 
 def _on_grid(grid: Grid, poses: Points) -> tuple[Points, NDArray[np.bool_]]:
     """The poses in cells, pulled onto the grid for the kernels' sake, and which were on it."""
+    if poses.ndim != 2 or poses.shape[1] not in (2, 3):
+        raise ValueError(f"poses must be (N, 2) or (N, 3) numbers, not {poses.shape}")
     with np.errstate(invalid="ignore", over="ignore"):
         points = grid.to_cells(poses[:, :2])
     pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN

@@ -1,5 +1,6 @@
 """The planner: a map and its settings in, plans out."""
 
+import contextlib
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -50,6 +51,13 @@ class Planner:
         planner = cls.__new__(cls)
         planner._begin(layers)
         return planner
+
+    def __getstate__(self) -> Layers:
+        """A copy starts anew, because the parts of a planner share memory."""
+        return self.layers
+
+    def __setstate__(self, layers: Layers) -> None:
+        self._begin(layers)
 
     def _begin(self, layers: Layers) -> None:
         warm_up()  # so that compiling never counts against a plan's limits
@@ -119,7 +127,7 @@ class Planner:
                 legs.append(self._plan(start, goal, tolerance, budget))
             except PlanningError as error:
                 message = f"leg {index + 1} of {len(goals)}: {error}"
-                raise PlanningError(error.reason, message, index) from None
+                raise PlanningError(error.reason, message, index, error.blocker) from None
             if legs[-1].partial:
                 break
             start = legs[-1].poses[-1]
@@ -228,6 +236,8 @@ class Planner:
 
     def set_layers(self, layers: Layers) -> None:
         """Take a map, settings and overlays at once. Only what differs is redone."""
+        if not isinstance(layers, Layers):
+            raise ValueError(f"layers must be Layers, not {type(layers).__name__}")
         reconfigured = layers.settings != self.settings
         if in_place := self._map.can_update(layers):
             changed = self._map.update(layers)
@@ -241,7 +251,7 @@ class Planner:
         else:
             self._search = Search(self._map.cost, layers.settings)
         if changed:
-            self._connections = Connections(self._map.cost)
+            self._connections = Connections(self._map.cost, self._connections)
         if self._landmarks and not self._landmarks.hold_for(self._map, changed):
             self._landmarks.discard()
             self._landmarks = None
@@ -254,7 +264,7 @@ class Planner:
         current = self.landmarks_ready and self._landmarks_revision == self.revision
         if table_count(self.settings, self._map.cost.size) and not current:
             self.start_landmarks().build()
-        _ = self._connections.for_robot, self._connections.for_point
+        _ = self._connections.for_robot
 
     @property
     def needs_landmarks(self) -> bool:
@@ -302,3 +312,6 @@ def _use_every_kernel() -> None:
     parked, far = (0.5, 0.15), (299.0, 0.5)
     planner.plan(far, parked)
     planner.blocked_segments(planner.plan(parked, far).poses)
+    planner.set_marks([(9.0, 0.3), (9.0, 0.6)])
+    with contextlib.suppress(PlanningError):
+        planner.plan(parked, far)

@@ -95,7 +95,7 @@ class Search:
         row, column = divmod(int(self._queue.state[astar.NEAREST]), self._graph.width)
         return column, row
 
-    def costs_so_far(self, cells: slice = slice(None)) -> NDArray[np.int64]:
+    def costs_so_far(self, cells: slice | NDArray[np.int64] = slice(None)) -> NDArray[np.int64]:
         """The last search's cost to each cell, by flat index; -1 where it did not reach."""
         scores = self._scores[cells]
         return np.where(scores > self._bottom, self._top - (scores & ~FLAGS), -1)

@@ -1,25 +1,27 @@
 """Where a trip begins and ends on the grid, or why it cannot be made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.clearance import clearance, is_clear
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Point
-from astar_planner.maps.inflation import UNKNOWN
+from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
-from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Culprit, Diagnosis
+from astar_planner.planning.ends import JOIN_REACH, End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.nearby import Sight, rings
 from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
 Pose = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
+
+Cause = tuple[str, Culprit | None]  # in words, and what they blame
 
 NO_WAY_OUT: Path = np.empty(0, np.complex128)
 FARTHEST = 1e12  # m
@@ -53,7 +55,8 @@ class TripFinder:
     def __init__(
         self, costmap: Costmap, connections: Connections, tolerance: float, budget: Budget
     ) -> None:
-        self._costmap, self._connections, self._budget = costmap, connections, budget
+        self._costmap, self._budget = costmap, budget
+        self._diagnosis = Diagnosis(costmap, connections, budget)
         self._components = connections.for_robot
         self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
         self._tolerance = tolerance / self._grid.resolution
@@ -71,7 +74,7 @@ class TripFinder:
         if beyond_map and not allow_beyond_map:
             raise self._outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
-        if start == goal and is_clear(self._costmap.cost, start, goal, self._costmap.radius):
+        if start == goal and self._costmap.is_clear(start, goal):
             here = End(start, (int(start_x), int(start_y)))
             return Trip(NO_WAY_OUT, here, here, 0.0, partial=False)
 
@@ -80,7 +83,7 @@ class TripFinder:
             first = starts[0]
             last = nearest_reachable(self._components, self._label(first), goal)
         else:
-            first, last = self._connect(start, starts, goal)
+            opening, first, last = self._connect(start, opening, starts, goal)
         offset = math.dist(goal, last.point) * self._grid.resolution
         return Trip(opening, first, last, offset, partial=beyond_map)
 
@@ -88,42 +91,56 @@ class TripFinder:
         costmap = self._costmap
         if starts := joins(costmap, start, self._tolerance, self._budget):
             return NO_WAY_OUT, starts
-        if is_occupied(costmap, start):
-            cause = "is inside an obstacle: check the robot's localisation"
-        elif is_clear(costmap.cost, start, start, costmap.radius):
-            cause = f"{self._too_near(start)}: move the robot, or raise tolerance"
-        elif found := way_out(costmap, start, self._tolerance, self._budget):
+        parked = not is_occupied(costmap, start) and not costmap.is_clear(start, start)
+        if parked and (found := way_out(costmap, start, self._tolerance, self._budget)):
             return found[0], [found[1]]
-        elif in_keepout(costmap, start):
-            cause = "is in a keepout zone, and walls close every way out of it"
-        else:
-            reach = (costmap.radius + self._tolerance) * self._grid.resolution
-            cause = (
-                f"{self._too_near(start)}, and has no way out within {reach:.3g} m: "
-                f"move the robot, or raise tolerance{self._unknown_hint(start)}"
-            )
-        raise PlanningError(Reason.START_BLOCKED, f"the start {self._named(start)} {cause}")
+        subject = f"the start {self._named(start)}"
+        raise self._failure(Reason.START_BLOCKED, subject, partial(self._why_stuck, start))
 
-    def _connect(self, start: Point, starts: list[End], goal: Point) -> tuple[End, End]:
+    def _connect(
+        self, start: Point, opening: Path, starts: list[End], goal: Point
+    ) -> tuple[Path, End, End]:
+        goals = joins(self._costmap, goal, self._tolerance, self._budget)
+        if ends := self._ends(starts, goals, goal):
+            return opening, *ends
+
+        # The nearest floor may not be the goal's.
+        at_goal = np.array([each.cell for each in goals]) if goals else self._floor_beside(goal)
+        if len(opening) and len(at_goal):
+            wanted = partial(self._components.members, self._components.labels_of(at_goal))
+            found = way_out(self._costmap, start, self._tolerance, self._budget, wanted)
+            if found and (ends := self._ends([found[1]], goals, goal)):
+                return found[0], *ends
+
+        if goals:
+            subject = f"no route joins {self._named(start)} and {self._named(goal)}:"
+            why = partial(self._diagnosis.between, starts[0].cell, goals[0].cell)
+            raise self._failure(Reason.NO_PATH, subject, why)
+        why = partial(self._why_out_of_reach, goal, starts[0].cell, at_goal)
+        raise self._failure(Reason.GOAL_BLOCKED, f"the goal {self._named(goal)}", why)
+
+    def _ends(self, starts: list[End], goals: list[End], goal: Point) -> tuple[End, End] | None:
+        """A start and a goal in one component. With no `goals` to join, the goal is moved."""
         by_label: dict[int, End] = {}
         for each in starts:
             by_label.setdefault(self._label(each), each)
-        if goals := joins(self._costmap, goal, self._tolerance, self._budget):
-            for last in goals:
-                if first := by_label.get(self._label(last)):
-                    return first, last
-            raise self._no_path(start, starts[0], goals[0])
-        for label, first in by_label.items():
+        for last in goals:
+            if first := by_label.get(self._label(last)):
+                return first, last
+        for label, first in () if goals else by_label.items():
             reachable = partial(self._components.members, label)
             if moved := moved_goal(self._costmap, reachable, goal, self._tolerance, self._budget):
                 return first, moved
-        tolerance = self._tolerance * self._grid.resolution
-        raise PlanningError(
-            Reason.GOAL_BLOCKED,
-            f"the goal {self._named(goal)} {self._too_near(goal)}, and the robot can reach no "
-            f"place within the tolerance of {tolerance:g} m: move the goal, or raise tolerance"
-            f"{self._unknown_hint(goal)}",
-        )
+        return None
+
+    def _floor_beside(self, goal: Point) -> Cells:
+        """A cell of each component that a blocked goal could move to."""
+        sight = Sight(self._costmap, goal, self._tolerance + JOIN_REACH, self._budget)
+        found: dict[int, Cell] = {}
+        for cells in rings(self._costmap.cost, goal, self._tolerance, self._budget, sight.visible):
+            labels, firsts = np.unique(self._components.labels_of(cells), return_index=True)
+            found = dict(zip(labels.tolist(), cells[firsts].tolist(), strict=True)) | found
+        return np.array(list(found.values()), np.int64).reshape(-1, 2)
 
     def _label(self, end: End) -> int:
         return self._components.label(end.cell)
@@ -143,31 +160,50 @@ class TripFinder:
             f"{self._named((0, 0))} and {far_corner}: check its frame and the map's origin",
         )
 
-    def _too_near(self, point: Point) -> str:
-        radius = self._costmap.radius
-        distance = clearance(self._costmap.cost, *point, *point, radius + 1)
-        if not distance:
-            return "is on an obstacle"
-        if distance >= radius:
-            return "is in a gap that holds the robot but no cell's centre"
+    def _failure(self, reason: Reason, subject: str, why: Callable[[], Cause]) -> PlanningError:
+        """The reason is known already, so running out of time costs only its details."""
+        try:
+            words, culprit = why()
+        except PlanningError as error:
+            if error.reason is Reason.CANCELLED:
+                raise
+            words, culprit = "max_planning_time ran out before the obstacle was found", None
+            subject += "" if reason is Reason.NO_PATH else " is blocked:"
+        if culprit is None:
+            return PlanningError(reason, f"{subject} {words}")
+        return PlanningError(reason, f"{subject} {words}{culprit.hint}", blocker=culprit.blocker)
+
+    def _why_stuck(self, start: Point) -> Cause:
+        costmap, diagnosis = self._costmap, self._diagnosis
+        if is_occupied(costmap, start):
+            culprit = diagnosis.nearest(start, WALL, MARK)
+            return f"is inside {culprit}: check the robot's localisation", culprit
+        if in_keepout(costmap, start):
+            culprit = diagnosis.nearest(start, ZONE)
+            return f"is in {culprit}, and other zones or walls close every way out", culprit
+        reach = costmap.radius + self._tolerance
+        words, culprit = self._too_near(start, reach)
+        metres = reach * self._grid.resolution
+        advice = "move the robot, or raise tolerance"
+        return f"{words}, and has no way out within {metres:.3g} m: {advice}", culprit
+
+    def _why_out_of_reach(self, goal: Point, start: Cell, at_goal: Cells) -> Cause:
+        if len(at_goal):
+            words, culprit = self._diagnosis.between(start, tuple(at_goal[0].tolist()))
+            return f"is too near an obstacle, and no route leads to its side: {words}", culprit
+        words, culprit = self._too_near(goal, self._tolerance)
         return (
-            f"is {distance * self._grid.resolution:.3f} m from an obstacle, which leaves no room "
-            f"for robot_radius {self._settings.robot_radius:g} m"
-        )
+            f"{words}, and the robot can reach no place within the tolerance of "
+            f"{self._tolerance * self._grid.resolution:g} m: move the goal, or raise tolerance"
+        ), culprit
 
-    def _unknown_hint(self, point: Point) -> str:
-        cost = self._costmap.cost
-        nearby = cost[Window.around(point, self._costmap.radius, cost.shape)]
-        return _UNKNOWN_HINT if (nearby == UNKNOWN).any() else ""
-
-    def _no_path(self, start: Point, first: End, goal: End) -> PlanningError:
-        settings, label = self._settings, self._connections.for_point.label
-        cause = "the goal is walled off"
-        if label(first.cell) == label(goal.cell):
-            cause = f"every gap is too narrow for robot_radius {settings.robot_radius:g} m"
-        hint = _UNKNOWN_HINT if not settings.allow_unknown and self._grid.has_unknown else ""
-        ends = f"{self._named(start)} and {self._named(goal.point)}"
-        return PlanningError(Reason.NO_PATH, f"no route joins {ends}: {cause}{hint}")
-
-
-_UNKNOWN_HINT = "; unknown cells count as obstacles unless allow_unknown is true"
+    def _too_near(self, point: Point, reach: float) -> Cause:
+        costmap, culprit = self._costmap, self._diagnosis.around(point, reach + 1)
+        if culprit is None or culprit.kind not in MAPPED:
+            return f"is hemmed in by {culprit or 'obstacles'}", culprit
+        if costmap.is_clear(point, point):
+            return f"is in a gap by {culprit} that holds the robot but no cell's centre", culprit
+        if costmap.mapped(Window.at(point)).all():
+            return f"is on {culprit}", culprit
+        radius = self._settings.robot_radius
+        return f"is too near {culprit} for robot_radius {radius:g} m", culprit

@@ -1,0 +1,157 @@
+"""What blocks a trip, and where. Units are cells.
+
+Obstacles are lifted kind by kind, the most fleeting first, until there is a way. The kind that
+was lifted last is to blame.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.errors import Blocker
+from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.grid import Cell, Cells, Point
+from astar_planner.maps.inflation import INSCRIBED, LETHAL
+from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.maps.windows import Window
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.components import Components, Connections
+from astar_planner.planning.crossing import shut_place
+from astar_planner.planning.ends import centre
+from astar_planner.planning.nearby import Sight, outwards
+
+# The kinds of obstacle, as a message calls them.
+WALL, UNKNOWN, EDGE = "a wall of the map", "unknown cells", "the map's edge"
+ZONE, MARK = "a keepout zone", "an obstacle from"
+MAPPED = (WALL, UNKNOWN, EDGE)
+
+
+class Culprit(NamedTuple):
+    kind: str
+    blocker: Blocker
+
+    def __str__(self) -> str:
+        name, x, y = self.blocker
+        return f"{self.kind}{f' {name}' if self.kind == MARK else ''} at ({x:.2f}, {y:.2f})"
+
+    @property
+    def hint(self) -> str:
+        return {
+            UNKNOWN: "; unknown cells count as obstacles unless allow_unknown is true",
+            EDGE: "; the whole robot stays on the map unless allow_unknown is true",
+        }.get(self.kind, "")
+
+
+class Diagnosis:
+    """Looks into one failure. At a limit, the budget raises."""
+
+    def __init__(self, costmap: Costmap, connections: Connections, budget: Budget) -> None:
+        self._costmap, self._connections, self._budget = costmap, connections, budget
+        self._layers = costmap.layers
+
+    def between(self, start: Cell, goal: Cell) -> tuple[str, Culprit | None]:
+        """Why no route joins two passable cells, in words, and what is to blame."""
+
+        def joins(components: Components) -> bool:
+            return components.label(start) == components.label(goal)
+
+        def blame(real: Components, lifted: Components | None, *kinds: str) -> Culprit | None:
+            shut = shut_place(real, lifted, start, goal, self._budget)
+            return self.nearest(centre(shut), *kinds)
+
+        real, bare = self._connections.for_robot, self._layers
+        for kind, bare in self._without_overlays():
+            if joins(lifted := self._components(kind, bare, INSCRIBED)):
+                culprit = blame(real, lifted, kind)
+                return f"the way is shut by {culprit}", culprit
+            real = lifted
+        if not bare.settings.allow_unknown:
+            bold = replace(bare, settings=replace(bare.settings, allow_unknown=True))
+            if joins(lifted := self._components(UNKNOWN, bold, INSCRIBED)):
+                culprit = blame(real, lifted, UNKNOWN, EDGE)
+                return f"the way is shut by {culprit}", culprit
+        if joins(for_point := self._components(WALL, bare, LETHAL)):
+            culprit, radius = blame(real, for_point, *MAPPED), bare.settings.robot_radius
+            return f"the gap by {culprit} is too narrow for robot_radius {radius:g} m", culprit
+        culprit = blame(for_point, None, WALL, UNKNOWN)
+        return f"the goal is walled off by {culprit}", culprit
+
+    def around(self, point: Point, reach: float) -> Culprit | None:
+        """What leaves the robot no place within `reach` of a point."""
+        window = Window.around(point, reach, self._costmap.cost.shape)
+        sight = Sight(self._costmap, point, reach, self._budget, walls_only=True)
+        local = point[0] - window.corner[0], point[1] - window.corner[1]
+        real = self._costmap.cost[window]
+
+        def visible(cells: Cells) -> Cells:
+            return sight.visible(cells + window.corner) - window.corner
+
+        for kind, bare in self._without_overlays():
+            lifted = self._costmap.cost_with(bare, window, self._budget.spend)
+            gained = np.where(real >= INSCRIBED, lifted, np.uint8(INSCRIBED))
+            for column, row in outwards(gained, local, reach, self._budget, visible):
+                place = centre((column + window.corner[0], row + window.corner[1]))
+                return self.nearest(point, kind) or self.nearest(place, kind)
+            real = lifted
+        return self.nearest(point, *MAPPED) or self.nearest(point, ZONE, MARK)
+
+    def nearest(self, point: Point, *kinds: str) -> Culprit | None:
+        """The nearest obstacle of these kinds, if it is about a robot's radius away or less."""
+        reach = self._costmap.radius + 2
+        window = Window.around(point, reach, self._costmap.cost.shape)
+        local = point[0] - window.corner[0], point[1] - window.corner[1]
+        found: list[tuple[str, str, Point]] = []
+        for kind, name, cells in self._obstacles(window, kinds):
+            self._budget.spend(window.area)
+            for column, row in outwards(~cells * np.uint8(LETHAL), local, reach, self._budget):
+                found.append(
+                    (kind, name, centre((column + window.corner[0], row + window.corner[1])))
+                )
+                break
+        if EDGE in kinds and self._costmap.edge_distance(point) <= reach:
+            (x, y), (height, width) = point, self._costmap.cost.shape
+            found += [(EDGE, "map", at) for at in ((0, y), (width, y), (x, 0), (x, height))]
+        if not found:
+            return None
+        # A cell's side is half a cell nearer than its centre.
+        kind, name, place = min(found, key=lambda f: math.dist(f[2], point) + (f[0] == EDGE) / 2)
+        return Culprit(kind, Blocker(name, *self._layers.grid.to_world(place).tolist()))
+
+    def _obstacles(
+        self, window: Window, kinds: tuple[str, ...]
+    ) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+        """The kind, the name and the cells of each layer of these kinds."""
+        values, settings = self._layers.grid.data[window], self._layers.settings
+        if WALL in kinds:
+            yield WALL, "map", values >= settings.occupied_threshold
+        if UNKNOWN in kinds and not settings.allow_unknown:
+            yield UNKNOWN, "unknown", values < 0
+        if ZONE in kinds:
+            yield ZONE, Keepout.name, self._costmap.kept_out(window)
+        if MARK in kinds:
+            for marks in self._layers.of_kind(Marks):
+                yield MARK, marks.name, self._costmap.marked(window, marks)
+
+    def _without_overlays(self) -> Iterator[tuple[str, Layers]]:
+        """Each kind of overlay that is present, and the layers once it is lifted too."""
+        layers = self._layers.without_marks()
+        if self._layers.of_kind(Marks):
+            yield MARK, layers
+        if layers.of_kind(Keepout):
+            yield ZONE, layers.without(Keepout.name)
+
+    def _components(self, stage: str, layers: Layers, blocked: int) -> Components:
+        """Those of other layers. They hold no marks, so retries find them ready."""
+
+        def label() -> Components:
+            cost = self._costmap.cost
+            if layers is not self._layers:
+                cost = self._costmap.cost_with(layers, Window.whole(cost.shape), self._budget.spend)
+            self._budget.spend(cost.size)
+            return Components(cost, blocked)
+
+        return self._connections.remembered(stage, layers, label)
