@@ -82,9 +82,12 @@ def test_waypoints_are_passed_in_order_and_a_failure_names_its_leg(plan):
 
 
 def test_no_plan_exits_with_1_and_says_why(plan):
-    code, output, _ = plan(f"{TRIP} --robot-radius 1.2")
+    code, output, _ = plan(f"{TRIP} --robot-radius 0.6")
     assert code == 1
     assert output.startswith("No plan (no_path): ")
+
+    blocker = json.loads(plan(f"{TRIP} --robot-radius 0.6 --json")[1])["blocker"]
+    assert (blocker["name"], blocker["y"]) == ("map", 2)
 
 
 @pytest.mark.parametrize(
