@@ -52,7 +52,7 @@ setup(
         "roads": ROADS,
         "web": PLOT,
         "demo": ROS + PLOT,
-        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7"],
+        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7", "shapely>=2"],
         "bench": [*PLOT, *ROADS, "edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },

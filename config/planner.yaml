@@ -7,6 +7,14 @@
     # ---- Map and search ----
     # Least distance from the path to any obstacle.
     robot_radius: 0.22  # m
+    # The robot's outline in the base frame, as [[x, y], ...]; it replaces robot_radius.
+    footprint: ""  # m
+    # Room to keep around the footprint, or the circle.
+    footprint_padding: 0.0  # m
+    # Of the tightest turn; 0 turns on the spot.
+    minimum_turning_radius: 0.0  # m
+    # Let a robot with a footprint or a turning radius drive backwards.
+    allow_reverse: false
     # How far from an obstacle the floor costs extra.
     inflation_radius: 0.7  # m
     # How fast that cost decays with distance.

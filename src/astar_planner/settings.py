@@ -1,10 +1,13 @@
 """Every setting, declared once. ROS parameters and command-line options come from here."""
 
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
+
+from astar_planner.footprint import Polygon, checked_footprint
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -21,6 +24,7 @@ class Spec:
     high: float | None = None
     choices: tuple[Any, ...] = ()
     item: type | None = None  # for a list, the type of its items; the limits hold for each
+    parse: Callable[[Any], Any] | None = None  # checks a value that may also be given as text
 
 
 def setting(
@@ -39,6 +43,11 @@ def setting(
 def list_setting(item: type[Value], description: str) -> tuple[Value, ...]:
     """Declare a field that holds any number of values, and by default none."""
     return field(default=(), metadata={"spec": Spec(description, item=item)})
+
+
+def parsed_setting(parse: Callable[[Any], Any], description: str, *, unit: str) -> Any:
+    """Declare a field that ROS and the command line give as text, which is empty by default."""
+    return field(default="", metadata={"spec": Spec(description, unit, parse=parse)})
 
 
 _KINDS: dict[type, tuple[type, str]] = {
@@ -82,7 +91,9 @@ class Checked:
     def __post_init__(self) -> None:
         for each in fields(self):
             value, spec = getattr(self, each.name), each.metadata["spec"]
-            if spec.item:
+            if spec.parse:
+                value = spec.parse(value)
+            elif spec.item:
                 value = _checked_list(each.name, value, spec.item, spec)
             else:
                 value = _checked(each.name, value, type(each.default), spec)
@@ -95,6 +106,20 @@ class Settings(Checked):
 
     robot_radius: float = setting(
         0.22, "Least distance from the path to any obstacle.", unit="m", low=0, high=MAX_RADIUS
+    )
+    footprint: Any = parsed_setting(  # noqa: RUF009
+        checked_footprint,
+        "The robot's outline in the base frame, as [[x, y], ...]; it replaces robot_radius.",
+        unit="m",
+    )
+    footprint_padding: float = setting(
+        0.0, "Room to keep around the footprint, or the circle.", unit="m", low=0, high=MAX_RADIUS
+    )
+    minimum_turning_radius: float = setting(
+        0.0, "Of the tightest turn; 0 turns on the spot.", unit="m", low=0, high=MAX_RADIUS
+    )
+    allow_reverse: bool = setting(
+        False, "Let a robot with a footprint or a turning radius drive backwards."
     )
     inflation_radius: float = setting(
         0.7, "How far from an obstacle the floor costs extra.", unit="m", low=0, high=MAX_RADIUS
@@ -148,3 +173,29 @@ class Settings(Checked):
                 "heuristic manhattan overestimates with connectivity 8: "
                 "choose octile, or set connectivity to 4"
             )
+
+    @property
+    def has_headings(self) -> bool:
+        """Whether it matters which way the robot faces."""
+        return bool(self.footprint or self.minimum_turning_radius)
+
+    @property
+    def outline(self) -> Polygon:
+        """The robot is all that lies within `padding` of this. A round one's is a single point."""
+        return self.footprint or ((0.0, 0.0),)
+
+    @property
+    def padding(self) -> float:
+        return self.footprint_padding + (0.0 if self.footprint else self.robot_radius)
+
+    @property
+    def body_name(self) -> str:
+        """The robot, as a message calls it."""
+        name = "the footprint" if self.footprint else f"robot_radius {self.robot_radius:g} m"
+        padding = self.footprint_padding
+        return f"{name} with footprint_padding {padding:g} m" if padding else name
+
+    @property
+    def outer_radius(self) -> float:
+        """How far the padded robot reaches from its base."""
+        return self.padding + max(math.hypot(*point) for point in self.outline)

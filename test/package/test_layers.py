@@ -84,7 +84,14 @@ def test_the_core_imports_only_its_few_libraries():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ([f"{p.parent.name}.{p.stem}" for p in MODULES if layer_of(p) in CORE], {"rclpy"}),
+        (
+            [
+                ".".join(p.relative_to(SOURCE).with_suffix("").parts)
+                for p in MODULES
+                if layer_of(p) in CORE
+            ],
+            {"rclpy"},
+        ),
         (["cli.main"], {"rclpy", "numba", "scipy", "matplotlib"}),
     ],
     ids=["core", "command line"],

@@ -29,5 +29,25 @@ assert signatures() == before, (before, signatures())
 """
 
 
-def test_every_kernel_is_loaded_with_the_only_types_that_it_is_called_with():
-    subprocess.run([sys.executable, "-c", SIGNATURES], check=True)
+HEADINGS = (
+    SIGNATURES
+    + """
+import contextlib
+from astar_planner import PlanningError
+assert before["grow"] == 0, "a round robot must not wait for the search with headings"
+triangle = "[[0.5, 0], [-0.2, 0.25], [-0.2, -0.25]]"
+warm_up(Settings(footprint=triangle))
+before = signatures()
+for changes in ({"footprint": triangle}, {"minimum_turning_radius": 1, "allow_reverse": True}):
+    planner = Planner(Grid(data, 0.05), Settings(**changes))
+    planner.set_marks([(3, 3), *((x / 20, 5) for x in range(9, 300))])
+    for goal in ((5, 9), (3, 3, 1), (14, 2), (0.3, 4.4, 1.6)):
+        with contextlib.suppress(PlanningError):
+            planner.blocked_segments(planner.plan_through((5, 0.3, 0), [(8, 1), goal]).poses)
+assert signatures() == before, (before, signatures())
+"""
+)
+
+
+def test_kernels_load_for_the_robot_that_needs_them_with_the_only_types_they_are_called_with():
+    subprocess.run([sys.executable, "-c", HEADINGS], check=True)

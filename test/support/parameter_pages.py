@@ -69,6 +69,8 @@ def page_text():
 
 
 def _text(value):
+    if value == "":
+        return '""'
     if value == ():
         return "[]"
     return str(value).lower() if isinstance(value, bool) else str(value)

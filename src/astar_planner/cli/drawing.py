@@ -10,8 +10,10 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from astar_planner.maps.grid import Grid
+from astar_planner.footprint import Polygon
+from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
+from astar_planner.maps.outline import corners
 from astar_planner.settings import Settings
 
 FLOOR_COLOUR = "#ffffff"
@@ -89,6 +91,19 @@ def draw_map(
         ("expanded cells", EXPANDED_COLOUR, expanded is not None),
     ]
     return [Patch(facecolor=colour, label=label) for label, colour, shown in entries if shown]
+
+
+def draw_outlines(axes: Axes, footprint: Polygon, poses: Points) -> Artist:
+    """Draw the robot at both ends, and wherever it has moved by most of its length."""
+    outline = corners(footprint)
+    placed = outline * np.exp(1j * poses[:, 2:]) + (poses[:, :1] + 1j * poses[:, 1:2])
+    moved = np.append(0, np.abs(np.diff(placed, axis=0)).max(axis=1).cumsum())
+    _, shown = np.unique(moved // (0.7 * np.ptp(outline.real)), return_index=True)
+    for index in shown:
+        axes.fill(placed[index].real, placed[index].imag, fc="none", ec=PATH_COLOUR, lw=0.6)
+    for index, colour in ((0, START_COLOUR), (-1, GOAL_COLOUR)):
+        axes.fill(placed[index].real, placed[index].imag, color=colour, alpha=0.35, zorder=3)
+    return Patch(facecolor="none", edgecolor=PATH_COLOUR, label="footprint")
 
 
 def _shrink(values: NDArray, step: int) -> NDArray:

@@ -33,6 +33,7 @@ def add_command(subparsers: Any) -> None:
     add("map", metavar="MAP", type=Path, help="a map_server YAML file, or a Moving AI .map")
     add("--start", required=True, help="where the robot is", **position)
     add("--goal", required=True, help="where it should go", **position)
+    add("--start-yaw", type=float, metavar="RAD", help="heading at the start (default: any)")
     add("--yaw", type=float, metavar="RAD", help="heading at the goal (default: along the path)")
     add("--via", action="append", default=[], help="a waypoint; repeat for more", **position)
     add("--plot", type=Path, metavar="FILE", help="draw the search and the path: .png, .svg, .pdf")
@@ -49,9 +50,13 @@ def _add_settings(group: Any) -> None:
             how = {"action": argparse.BooleanOptionalAction}
         elif spec.item:
             how = {"type": spec.item, "nargs": "*", "metavar": "ITEM"}
+        elif spec.parse:
+            how["metavar"] = "TEXT"
         elif not spec.choices:
             how["metavar"] = spec.unit.upper() or "N"
-        default = "none" if spec.item else f"{field.default} {spec.unit}".strip().lower()
+        default = (
+            "none" if spec.item or spec.parse else f"{field.default} {spec.unit}".strip().lower()
+        )
         description = f"{spec.description} Default: {default}.".replace("%", "%%")
         group.add_argument(f"--{field.name.replace('_', '-')}", help=description, **how)
 
@@ -59,6 +64,7 @@ def _add_settings(group: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings)}
     settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    start = args.start if args.start_yaw is None else [*args.start, args.start_yaw]
     goals = [*args.via, args.goal if args.yaw is None else [*args.goal, args.yaw]]
 
     from astar_planner.maps.map_files import load_map
@@ -68,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     with loading_for_good():
         from astar_planner.planning.planner import Planner
 
-        _load_kernels()
+        _load_kernels(settings)
     planner = Planner(grid, settings)
     if args.prepare:
         planner.prepare()
@@ -76,10 +82,7 @@ def run(args: argparse.Namespace) -> int:
     plan = None
     began = time.perf_counter()
     try:
-        if args.via:
-            plan = planner.plan_through(args.start, goals)
-        else:
-            plan = planner.plan(args.start, goals[0])
+        plan = planner.plan_through(start, goals) if args.via else planner.plan(start, goals[0])
         result = _success(plan, time.perf_counter() - began)
     except PlanningError as error:
         if error.reason is Reason.INVALID_INPUT:
@@ -92,11 +95,11 @@ def run(args: argparse.Namespace) -> int:
         from astar_planner.cli.plot import save_plot
 
         outcome = f"{plan.length:.2f} m" if plan else result["status"]
-        save_plot(args.plot, f"{args.map.name}: {outcome}", planner, [args.start, *goals], plan)
+        save_plot(args.plot, f"{args.map.name}: {outcome}", planner, [start, *goals], plan)
     return 0 if plan else NO_PLAN
 
 
-def _load_kernels() -> None:
+def _load_kernels(settings: Settings) -> None:
     """Keep compiling out of the reported time, and tell a waiting person what takes so long."""
     from astar_planner.planning.planner import warm_up
 
@@ -104,7 +107,7 @@ def _load_kernels() -> None:
     if sys.stderr.isatty():
         notice.start()
     try:
-        warm_up()
+        warm_up(settings)
     finally:
         notice.cancel()
 

@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from astar_planner.cli.drawing import GOAL_COLOUR, PATH_COLOUR, ROUTE_COLOUR, START_COLOUR, draw_map
+from astar_planner.cli.drawing import (
+    GOAL_COLOUR,
+    PATH_COLOUR,
+    ROUTE_COLOUR,
+    START_COLOUR,
+    draw_map,
+    draw_outlines,
+)
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 
@@ -28,6 +35,8 @@ def save_plot(
             *route.T, color=ROUTE_COLOUR, lw=1, ls="--", label="grid route", zorder=3
         )
         legend += axes.plot(*plan.poses[:, :2].T, color=PATH_COLOUR, lw=2, label="path")
+        if planner.settings.footprint:
+            legend.append(draw_outlines(axes, planner.settings.footprint, plan.poses))
 
     points = np.array([stop[:2] for stop in stops])
     for label, marked, marker, colour in [

@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import checked_reach
+from astar_planner.maps.outline import inscribed_radius
 from astar_planner.settings import Settings
+
+MAX_BODY = 500  # cells
 
 
 class Overlay:
@@ -96,13 +99,19 @@ class Layers:
         for overlay in self.overlays:
             overlay.check(self.settings)
         checked_reach(*self.inflation)
+        cells = self.settings.outer_radius / self.grid.resolution
+        if self.settings.has_headings and cells > MAX_BODY:
+            raise ValueError(
+                f"the footprint is too large for this map: the robot reaches {cells:,.0f} cells "
+                f"from its base, and the limit is {MAX_BODY}; use a coarser resolution"
+            )
 
     @property
     def inflation(self) -> tuple[float, int, float, float]:
         """The arguments of this map's `Inflation`, in cells."""
         settings, cell = self.settings, self.grid.resolution
         return (
-            settings.robot_radius / cell,
+            inscribed_radius(settings) / cell,
             max(self.grid.data.shape),
             settings.inflation_radius / cell,
             settings.cost_scaling_factor * cell,

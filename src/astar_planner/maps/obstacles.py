@@ -11,6 +11,7 @@ from astar_planner.maps.grid import Grid, Point, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
 from astar_planner.maps.keepout import keepout_cells
 from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.maps.outline import inscribed_radius
 from astar_planner.maps.windows import Window
 
 Indices = NDArray[np.int64]
@@ -32,7 +33,7 @@ class LayeredMap:
     @property
     def radius(self) -> float:
         """The robot's, in cells."""
-        return self.layers.settings.robot_radius / self.layers.grid.resolution
+        return inscribed_radius(self.layers.settings) / self.layers.grid.resolution
 
     def can_update(self, layers: Layers) -> bool:
         """Whether `layers` keeps the geometry and the settings that give a cell its cost."""
@@ -154,6 +155,8 @@ class Obstacles(LayeredMap):
 
 _COST_SETTINGS = (
     "robot_radius",
+    "footprint",
+    "footprint_padding",
     "inflation_radius",
     "cost_scaling_factor",
     "occupied_threshold",

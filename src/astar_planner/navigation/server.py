@@ -107,7 +107,7 @@ class Server:
 
     def _load_kernels(self, configuration: Configuration) -> None:
         with nullcontext() if self.ready.is_set() else loading_for_good():
-            warm_up()
+            warm_up(configuration.planning)
             self.world.sensors.load_kernels(configuration.sources.values())
         self.ready.set()
 

@@ -5,14 +5,14 @@ was lifted last is to blame.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.errors import Blocker
+from astar_planner.errors import Blocker, PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL
@@ -46,14 +46,42 @@ class Culprit(NamedTuple):
         }.get(self.kind, "")
 
 
+Cause = tuple[str, Culprit | None]  # in words, and what they blame
+
+
 class Diagnosis:
     """Looks into one failure. At a limit, the budget raises."""
 
     def __init__(self, costmap: Costmap, connections: Connections, budget: Budget) -> None:
         self._costmap, self._connections, self._budget = costmap, connections, budget
-        self._layers = costmap.layers
+        self._layers, self._grid = costmap.layers, costmap.layers.grid
 
-    def between(self, start: Cell, goal: Cell) -> tuple[str, Culprit | None]:
+    def named(self, point: Point) -> str:
+        x, y = self._grid.to_world(point)
+        return f"({x:.2f}, {y:.2f})"
+
+    def outside(self, reason: Reason, name: str, point: Point) -> PlanningError:
+        far_corner = self.named((self._grid.width, self._grid.height))
+        return PlanningError(
+            reason,
+            f"the {name} {self.named(point)} is outside the map, whose opposite corners are "
+            f"{self.named((0, 0))} and {far_corner}: check its frame and the map's origin",
+        )
+
+    def failure(self, reason: Reason, subject: str, why: Callable[[], Cause]) -> PlanningError:
+        """The reason is known already, so running out of time costs only its details."""
+        try:
+            words, culprit = why()
+        except PlanningError as error:
+            if error.reason is Reason.CANCELLED:
+                raise
+            words, culprit = "max_planning_time ran out before the obstacle was found", None
+            subject += "" if reason is Reason.NO_PATH else " is blocked:"
+        if culprit is None:
+            return PlanningError(reason, f"{subject} {words}")
+        return PlanningError(reason, f"{subject} {words}{culprit.hint}", blocker=culprit.blocker)
+
+    def between(self, start: Cell, goal: Cell) -> Cause:
         """Why no route joins two passable cells, in words, and what is to blame."""
 
         def joins(components: Components) -> bool:
@@ -75,8 +103,8 @@ class Diagnosis:
                 culprit = blame(real, lifted, UNKNOWN, EDGE)
                 return f"the way is shut by {culprit}", culprit
         if joins(for_point := self._components(WALL, bare, LETHAL)):
-            culprit, radius = blame(real, for_point, *MAPPED), bare.settings.robot_radius
-            return f"the gap by {culprit} is too narrow for robot_radius {radius:g} m", culprit
+            culprit = blame(real, for_point, *MAPPED)
+            return f"the gap by {culprit} is too narrow for {bare.settings.body_name}", culprit
         culprit = blame(for_point, None, WALL, UNKNOWN)
         return f"the goal is walled off by {culprit}", culprit
 
@@ -99,9 +127,9 @@ class Diagnosis:
             real = lifted
         return self.nearest(point, *MAPPED) or self.nearest(point, ZONE, MARK)
 
-    def nearest(self, point: Point, *kinds: str) -> Culprit | None:
-        """The nearest obstacle of these kinds, if it is about a robot's radius away or less."""
-        reach = self._costmap.radius + 2
+    def nearest(self, point: Point, *kinds: str, reach: float = 0.0) -> Culprit | None:
+        """The nearest obstacle of these kinds within `reach`, or else about a robot's radius."""
+        reach = reach or self._costmap.radius + 2
         window = Window.around(point, reach, self._costmap.cost.shape)
         local = point[0] - window.corner[0], point[1] - window.corner[1]
         found: list[tuple[str, str, Point]] = []

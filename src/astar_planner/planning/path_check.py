@@ -12,6 +12,7 @@ from astar_planner.maps.inflation import ROUNDING
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.obstacles import LayeredMap, Obstacles
 from astar_planner.planning.ends import centre
+from astar_planner.planning.headings.check import clear_moves
 from astar_planner.planning.shaping import as_path
 from astar_planner.planning.smoothing import Floor, measure
 from astar_planner.planning.way_out import is_way_out
@@ -46,7 +47,12 @@ def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> N
     grid, settings = world.layers.grid, world.layers.settings
     if not len(poses):
         return np.empty(0, np.intp)
-    points, on_map = _on_grid(grid, poses if len(poses) > 1 else poses.repeat(2, axis=0))
+    ends = poses if len(poses) > 1 else poses.repeat(2, axis=0)
+    points, on_map = _on_grid(grid, ends)
+    if settings.has_headings:
+        return np.flatnonzero(
+            ~(clear_moves(world, points, ends, way_out) & on_map[:-1] & on_map[1:])
+        )
     clear = clear_segments(world.cost, points, max(world.radius - FORGIVEN, 1e-10))
     inside = on_map
     if not settings.allow_unknown:

@@ -28,7 +28,7 @@ def joined(legs: list[Plan]) -> Plan:
     last = legs[-1]
     return Plan(
         poses=np.concatenate([leg.poses[:-1] for leg in legs] + [last.poses[-1:]]),
-        cells=_without_repeats(np.concatenate([leg.cells for leg in legs])),
+        cells=without_repeats(np.concatenate([leg.cells for leg in legs])),
         cost=sum(leg.cost for leg in legs),
         length=sum(leg.length for leg in legs),
         expansions=last.expansions,  # the legs share one count
@@ -38,5 +38,5 @@ def joined(legs: list[Plan]) -> Plan:
     )
 
 
-def _without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
+def without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
     return cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,10 @@ from astar_planner.planning import path_check
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, centre
-from astar_planner.planning.heuristics import NO_TABLES
+from astar_planner.planning.headings.planner import ALONE, HeadingPlanner, Leg
+from astar_planner.planning.headings.robot import Robot
+from astar_planner.planning.headings.trip import GridParts
+from astar_planner.planning.heuristics import NO_TABLES, Tables
 from astar_planner.planning.landmarks import Landmarks, table_count
 from astar_planner.planning.moves import route_cost, step_costs
 from astar_planner.planning.plan import Plan, joined
@@ -60,12 +63,13 @@ class Planner:
         self._begin(layers)
 
     def _begin(self, layers: Layers) -> None:
-        warm_up()  # so that compiling never counts against a plan's limits
+        warm_up(layers.settings)  # so that compiling never counts against a plan's limits
         self.revision = 0  # grows whenever anything that plans depend on changes
         self._map = Costmap(layers)
         self._search = Search(self._map.cost, self.settings)
         self._connections = Connections(self._map.cost)
         _ = self._connections.for_robot  # now, so that the first plan's work follows its trip
+        self._robot = Robot(self._map) if self.settings.has_headings else None
         self._landmarks: Landmarks | None = None
         self._landmarks_revision = 0
 
@@ -124,7 +128,8 @@ class Planner:
         legs: list[Plan] = []
         for index, goal in enumerate(goals):
             try:
-                legs.append(self._plan(start, goal, tolerance, budget))
+                leg = Leg(index > 0, goals[index + 1] if index + 1 < len(goals) else None)
+                legs.append(self._plan(start, goal, tolerance, budget, leg=leg))
             except PlanningError as error:
                 message = f"leg {index + 1} of {len(goals)}: {error}"
                 raise PlanningError(error.reason, message, index, error.blocker) from None
@@ -140,8 +145,13 @@ class Planner:
         tolerance: float,
         budget: Budget,
         allow_beyond_map: bool = False,
+        leg: Leg = ALONE,
     ) -> Plan:
         start, goal = checked_pose("start", start), checked_pose("goal", goal)
+        if self._robot:
+            parts = GridParts(self._map, self._connections, self._search, self._tables())
+            planner = HeadingPlanner(self._robot, parts, tolerance, budget)
+            return planner.plan(start, goal, leg, allow_beyond_map)
         finder = TripFinder(self._map, self._connections, tolerance, budget)
         trip = finder.find(start, goal, allow_beyond_map)
         trip, cells = self._search_route(trip, budget)
@@ -162,7 +172,7 @@ class Planner:
 
     def _search_route(self, trip: Trip, budget: Budget) -> tuple[Trip, Cells]:
         """The route, and the trip as far as it got."""
-        tables = self._landmarks.tables if self._landmarks else NO_TABLES
+        tables = self._tables()
         try:
             return trip, self._search.find(trip.start.cell, trip.goal.cell, tables, budget)
         except PlanningError as error:
@@ -171,6 +181,9 @@ class Planner:
         nearest = self._search.nearest()
         cut_short = trip._replace(goal=End(centre(nearest), nearest), partial=True)
         return cut_short, self._search.route_to(nearest)
+
+    def _tables(self) -> Tables:
+        return self._landmarks.tables if self._landmarks else NO_TABLES
 
     def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
         path = centres_between(trip.start.point, cells, trip.goal.point)
@@ -248,8 +261,12 @@ class Planner:
         if in_place and not reconfigured:
             for window in changed:
                 self._search.refresh(window)
+                if self._robot:
+                    self._robot.refresh(window)
         else:
+            warm_up(layers.settings)
             self._search = Search(self._map.cost, layers.settings)
+            self._robot = Robot(self._map) if layers.settings.has_headings else None
         if changed:
             self._connections = Connections(self._map.cost, self._connections)
         if self._landmarks and not self._landmarks.hold_for(self._map, changed):
@@ -285,20 +302,25 @@ class Planner:
 
 
 _warming = threading.RLock()
-_warmed = False
+_warmed: set[Callable[[], None]] = set()
 
 
-def warm_up() -> None:
-    """Compile or load every kernel, once, so that no later call waits for one."""
-    global _warmed
+def warm_up(settings: Settings | None = None) -> None:
+    """Compile or load the kernels for this robot, once, so that no later call waits for one."""
+    _once(_use_every_kernel)
+    if settings and settings.has_headings:
+        _once(_use_heading_kernels)
+
+
+def _once(work: Callable[[], None]) -> None:
     with _warming:
-        if _warmed:
+        if work in _warmed:
             return
-        _warmed = True  # already, because the planner below calls this too
+        _warmed.add(work)  # already, because the planners that it makes come here too
         try:
-            _use_every_kernel()
+            work()
         except BaseException:
-            _warmed = False
+            _warmed.remove(work)
             raise
 
 
@@ -315,3 +337,10 @@ def _use_every_kernel() -> None:
     planner.set_marks([(9.0, 0.3), (9.0, 0.6)])
     with contextlib.suppress(PlanningError):
         planner.plan(parked, far)
+
+
+def _use_heading_kernels() -> None:
+    square = [(0.3, 0.2), (-0.3, 0.2), (-0.3, -0.2), (0.3, -0.2)]
+    settings = Settings(footprint=square, max_planning_time=0)
+    planner = Planner(Grid(np.zeros((30, 30), np.int8), 0.1), settings)
+    planner.blocked_segments(planner.plan((0.25, 1.0, 0.0), (2.0, 2.0, 3.0)).poses)

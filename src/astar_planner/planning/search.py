@@ -14,7 +14,7 @@ from astar_planner.planning.approaches import Approaches
 from astar_planner.planning.astar import FLAGS, UNIT, Graph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.heuristics import NO_HEURISTIC, Tables, heuristic_to
-from astar_planner.planning.moves import MOVES, find_moves, step_costs, successor_table
+from astar_planner.planning.moves import MOVES, Bytes, find_moves, step_costs, successor_table
 from astar_planner.settings import Settings
 
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
@@ -79,11 +79,16 @@ class Search:
                 return np.concatenate([self.route_to(tuple(ending[0].tolist())), ending[1:]])
         return self.route_to(goal)
 
-    def flood(self, seeds: Cells, budget: Budget) -> None:
-        """Find the least cost from the nearest seed to every cell; see `costs_so_far`."""
+    def flood(self, seeds: Cells, budget: Budget, moves: Bytes | None = None) -> None:
+        """Find the least cost from the nearest seed to every cell; see `costs_so_far`.
+
+        `moves` may be those of the same costs with more cells blocked.
+        """
         self._raise_top()
         rules = Rules(self._top, self._bottom, -1, 1.0, True)
-        for _ in self._batches(self._prepare_exact(math.inf), seeds, NO_HEURISTIC, rules, budget):
+        graph = self._prepare_exact(math.inf)
+        graph = graph if moves is None else graph._replace(moves=moves.ravel())
+        for _ in self._batches(graph, seeds, NO_HEURISTIC, rules, budget):
             pass
 
     def route_to(self, cell: Cell) -> Cells:

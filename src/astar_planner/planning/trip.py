@@ -1,7 +1,7 @@
 """Where a trip begins and ends on the grid, or why it cannot be made."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,15 +13,13 @@ from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
-from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Culprit, Diagnosis
+from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
 from astar_planner.planning.ends import JOIN_REACH, End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.nearby import Sight, rings
 from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
 Pose = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
-
-Cause = tuple[str, Culprit | None]  # in words, and what they blame
 
 NO_WAY_OUT: Path = np.empty(0, np.complex128)
 FARTHEST = 1e12  # m
@@ -69,10 +67,10 @@ class TripFinder:
         ).tolist()
         start, goal = (start_x, start_y), (goal_x, goal_y)
         if not self._on_map(start):
-            raise self._outside(Reason.START_OUTSIDE_MAP, "start", start)
+            raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
         beyond_map = not self._on_map(goal)
         if beyond_map and not allow_beyond_map:
-            raise self._outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
+            raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
         if start == goal and self._costmap.is_clear(start, goal):
             here = End(start, (int(start_x), int(start_y)))
@@ -94,8 +92,10 @@ class TripFinder:
         parked = not is_occupied(costmap, start) and not costmap.is_clear(start, start)
         if parked and (found := way_out(costmap, start, self._tolerance, self._budget)):
             return found[0], [found[1]]
-        subject = f"the start {self._named(start)}"
-        raise self._failure(Reason.START_BLOCKED, subject, partial(self._why_stuck, start))
+        subject = f"the start {self._diagnosis.named(start)}"
+        raise self._diagnosis.failure(
+            Reason.START_BLOCKED, subject, partial(self._why_stuck, start)
+        )
 
     def _connect(
         self, start: Point, opening: Path, starts: list[End], goal: Point
@@ -112,12 +112,13 @@ class TripFinder:
             if found and (ends := self._ends([found[1]], goals, goal)):
                 return found[0], *ends
 
+        named = self._diagnosis.named
         if goals:
-            subject = f"no route joins {self._named(start)} and {self._named(goal)}:"
+            subject = f"no route joins {named(start)} and {named(goal)}:"
             why = partial(self._diagnosis.between, starts[0].cell, goals[0].cell)
-            raise self._failure(Reason.NO_PATH, subject, why)
+            raise self._diagnosis.failure(Reason.NO_PATH, subject, why)
         why = partial(self._why_out_of_reach, goal, starts[0].cell, at_goal)
-        raise self._failure(Reason.GOAL_BLOCKED, f"the goal {self._named(goal)}", why)
+        raise self._diagnosis.failure(Reason.GOAL_BLOCKED, f"the goal {named(goal)}", why)
 
     def _ends(self, starts: list[End], goals: list[End], goal: Point) -> tuple[End, End] | None:
         """A start and a goal in one component. With no `goals` to join, the goal is moved."""
@@ -147,31 +148,6 @@ class TripFinder:
 
     def _on_map(self, point: Point) -> bool:
         return 0 <= point[0] < self._grid.width and 0 <= point[1] < self._grid.height
-
-    def _named(self, point: Point) -> str:
-        x, y = self._grid.to_world(point)
-        return f"({x:.2f}, {y:.2f})"
-
-    def _outside(self, reason: Reason, name: str, point: Point) -> PlanningError:
-        far_corner = self._named((self._grid.width, self._grid.height))
-        return PlanningError(
-            reason,
-            f"the {name} {self._named(point)} is outside the map, whose opposite corners are "
-            f"{self._named((0, 0))} and {far_corner}: check its frame and the map's origin",
-        )
-
-    def _failure(self, reason: Reason, subject: str, why: Callable[[], Cause]) -> PlanningError:
-        """The reason is known already, so running out of time costs only its details."""
-        try:
-            words, culprit = why()
-        except PlanningError as error:
-            if error.reason is Reason.CANCELLED:
-                raise
-            words, culprit = "max_planning_time ran out before the obstacle was found", None
-            subject += "" if reason is Reason.NO_PATH else " is blocked:"
-        if culprit is None:
-            return PlanningError(reason, f"{subject} {words}")
-        return PlanningError(reason, f"{subject} {words}{culprit.hint}", blocker=culprit.blocker)
 
     def _why_stuck(self, start: Point) -> Cause:
         costmap, diagnosis = self._costmap, self._diagnosis
@@ -205,5 +181,4 @@ class TripFinder:
             return f"is in a gap by {culprit} that holds the robot but no cell's centre", culprit
         if costmap.mapped(Window.at(point)).all():
             return f"is on {culprit}", culprit
-        radius = self._settings.robot_radius
-        return f"is too near {culprit} for robot_radius {radius:g} m", culprit
+        return f"is too near {culprit} for {self._settings.body_name}", culprit

@@ -10,7 +10,7 @@ import numpy as np
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks
-from astar_planner.sensing.body import body_reach, on_body
+from astar_planner.sensing.body import body_reach, on_body, underfoot
 from astar_planner.sensing.localisation import Localisation, Placement
 from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS
 from astar_planner.sensing.notice import Notice
@@ -234,7 +234,7 @@ class Sensors:
             if rules.apply(view, source, options, others, arrival.heard):
                 warn("marks", f"it has over {MAX_MARKS:,} marks, and the oldest were dropped")
             # The robot cannot be standing on an obstacle, and its sensors cannot look there.
-            source.marks.drop(source.marks.distances(robot.pose) < layers.settings.robot_radius / 2)
+            source.marks.drop(source.marks.distances(robot.pose) < underfoot(layers.settings))
         if source.dropped:
             warn("queue", f"{source.dropped} messages came too fast, and were dropped")
             source.dropped = 0

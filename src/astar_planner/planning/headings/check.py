@@ -1,0 +1,38 @@
+"""Judge a path with headings by the area that the robot's outline sweeps."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.maps.grid import Points
+from astar_planner.maps.obstacles import LayeredMap
+from astar_planner.planning.headings.sweep import Yaws, blocked_moves, body_of
+from astar_planner.planning.headings.way_out import Parking
+
+SLACK = 0.05  # cells that a way out may stray once its poses have been sent and read back
+
+
+def clear_moves(
+    world: LayeredMap, points: Points, poses: Points, way_out: int | None
+) -> NDArray[np.bool_]:
+    """Which segments are clear. `points` are the places of `poses` on the grid, in cells."""
+    grid = world.layers.grid
+    body = body_of(world.layers.settings, grid.resolution)
+    places = np.ascontiguousarray(points).view(np.complex128).ravel()
+    yaws = poses[:, 2] - grid.origin[2] if poses.shape[1] > 2 else _along(places)
+    known = np.abs(yaws) < 1e9
+    yaws = np.where(known, yaws, 0.0)
+    clear = ~blocked_moves(world.cost, body, places, yaws)
+
+    if way_out is None:
+        way_out = int(clear.argmax())
+    too_near = np.flatnonzero(~clear[:way_out])
+    if len(too_near):
+        opening = slice(too_near[-1] + 2)
+        parking = Parking(world, body, complex(places[0]), float(yaws[0]))
+        clear[too_near] = parking.allows(places[opening], yaws[opening], SLACK)
+    return clear & known[:-1] & known[1:]
+
+
+def _along(places: NDArray[np.complex128]) -> Yaws:
+    """Poses with no yaw face the way that they travel."""
+    return np.angle(np.gradient(places))
