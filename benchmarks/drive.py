@@ -12,8 +12,9 @@ from astar_planner.demo.commands import OFFICE
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BODY_RADIUS, World
+from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import BuiltInSimulator
+from astar_planner.demo.world import World
 
 MAPS = ["nav2_depot", "nav2_warehouse", "nav2_bench_20"]
 HEADER = (

@@ -17,3 +17,8 @@ def domain():
 def probe(domain):
     """A node in the test's own process, in `domain`."""
     return domain.probe()
+
+
+def pytest_addoption(parser):
+    description = "drive the scenes of test/scenes through the real nodes, in real time"
+    parser.addoption("--through-nodes", action="store_true", help=description)

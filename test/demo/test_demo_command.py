@@ -17,8 +17,9 @@ from astar_planner.demo.commands import OFFICE
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import LONGEST_LEG, Places
-from astar_planner.demo.robot import BODY_RADIUS, Box
+from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import BuiltInSimulator
+from astar_planner.demo.world import Box
 from benchmarks.drive import drive
 from support import reference
 

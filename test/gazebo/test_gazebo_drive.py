@@ -13,7 +13,8 @@ from astar_planner.demo.gazebo import GazeboSimulator
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, LIDAR_RANGE, Box, World
+from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, LIDAR_RANGE
+from astar_planner.demo.world import Box, World
 from support import reference
 
 # From the lobby down the corridor, then through doors and past furniture.

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, Settings
-from astar_planner.demo.robot import Box, Robot, World
+from astar_planner.demo.robot import Robot
+from astar_planner.demo.world import Box, World
 from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
 from support import reference
 from support.planner_scenes import (

@@ -16,7 +16,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner import Grid
-from astar_planner.demo.robot import Box, World
+from astar_planner.demo.world import Box, World
 from support.planner_rig import (
     Rig,
     goal_message,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid
-from astar_planner.demo.robot import Box, World
+from astar_planner.demo.world import Box, World
 from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.transforms import Stamped, Transform
 from support.planner_scenes import BEAM_ANGLES, CELL, Scene, at, room, scan_of

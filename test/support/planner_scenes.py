@@ -6,7 +6,7 @@ import numpy as np
 
 from astar_planner import Grid, Planner
 from astar_planner.demo.recorder import Recorder
-from astar_planner.demo.robot import World
+from astar_planner.demo.world import World
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.server import Server

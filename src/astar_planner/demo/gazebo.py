@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ from sensor_msgs.msg import LaserScan
 
 from astar_planner.demo.bridge import Bridge, bridge_file
 from astar_planner.demo.network import Network
-from astar_planner.demo.robot import DATA, Box
+from astar_planner.demo.robot import DATA
 from astar_planner.demo.simulator import TICK
+from astar_planner.demo.world import Box, Person
 from astar_planner.demo.world_file import write_world
 from astar_planner.maps.grid import Grid
 from astar_planner.ros import messages
@@ -36,6 +38,7 @@ class GazeboSimulator:
     def __init__(self, network: Network, grid: Grid, start: Pose, *, gui: bool = False) -> None:
         self._network = network
         self.time, self.pose, self.ranges, self.contacts = 0.0, start, np.empty(0), 0
+        self.people: Sequence[Person] = ()
 
         world = write_world(grid, start, network.folder, REAL_TIME_FACTOR)
         network.start("gazebo", ["gz", "sim", "-s", "-r", "--headless-rendering", str(world)], PATH)

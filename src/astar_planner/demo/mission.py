@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,8 +16,9 @@ from std_msgs.msg import Header
 
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BEAM_ANGLES, Box
+from astar_planner.demo.robot import BEAM_ANGLES
 from astar_planner.demo.simulator import Simulator
+from astar_planner.demo.world import Box, Cylinder
 from astar_planner.maps.grid import Points
 from astar_planner.navigation.status import ARRIVED, IDLE
 from astar_planner.ros import messages
@@ -50,6 +52,7 @@ class Moment(NamedTuple):
     path: NDArray[np.float64]
     boxes: tuple[Box, ...]
     news: News
+    people: tuple[Cylinder, ...] = ()
 
     def returns(self) -> Points:
         """`(N, 2)` points that the lidar sees."""
@@ -121,7 +124,8 @@ class Mission:
 
     def now(self) -> Moment:
         robot = self.simulator
-        return Moment(robot.time, robot.pose, robot.ranges, self._path, (*self.boxes,), self._news)
+        boxes, people = tuple(self.boxes), tuple(map(copy, robot.people))
+        return Moment(robot.time, robot.pose, robot.ranges, self._path, boxes, self._news, people)
 
     def send_goal(self, goal: Pose) -> None:
         self._paths = []

@@ -16,9 +16,11 @@ from PIL import Image
 from astar_planner.cli.drawing import GOAL_COLOUR, PATH_COLOUR, ROUTE_COLOUR, START_COLOUR, draw_map
 from astar_planner.demo.mission import Moment, Trip
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BODY_RADIUS, Box
+from astar_planner.demo.robot import BODY_RADIUS
+from astar_planner.demo.world import Box
 
 BOX_COLOUR = "#96551d"
+PERSON_COLOUR = "#e08a00"
 SCAN_COLOUR = "#ff2d95"
 MARGIN = 8.0  # m of map shown round the trips
 FRAMES = 180
@@ -39,6 +41,8 @@ def save_picture(places: Places, trips: Sequence[Trip], file: Path) -> None:
         axes.annotate(str(number), trip.goal[:2], (7, 5), textcoords="offset points", weight="bold")
         if trip.box:
             labelled["box that only the lidar sees"] = axes.add_patch(_box_patch(trip.box))
+    for walk in np.swapaxes([[(p.x, p.y) for p in m.people] for m in trips[0].moments], 0, 1):
+        (labelled["a person's walk"],) = axes.plot(*walk.T, color=PERSON_COLOUR, lw=4, alpha=0.7)
     (labelled["start"],) = axes.plot(*places.start[:2], "o", color=START_COLOUR, ms=9)
     for label, artist in labelled.items():
         artist.set_label(label)
@@ -99,6 +103,10 @@ def _draw_moment(axes: Axes, trip: Trip, moment: Moment) -> list[Artist]:
     caption = f"{moment.time:4.0f} s   {moment.news}"
     return [
         *(axes.add_patch(_box_patch(box)) for box in moment.boxes),
+        *(
+            axes.add_patch(Circle((each.x, each.y), each.radius, color=PERSON_COLOUR, zorder=3))
+            for each in moment.people
+        ),
         *axes.plot(*moment.returns().T, ".", color=SCAN_COLOUR, ms=2.5),
         *axes.plot(*moment.path[:, :2].T, color=PATH_COLOUR, lw=2),
         *axes.plot(*trip.goal[:2], **_GOAL_STYLE),

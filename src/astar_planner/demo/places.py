@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from astar_planner.demo.robot import Box, World
+from astar_planner.demo.world import Box, Person, World
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED
@@ -18,6 +18,7 @@ from astar_planner.settings import Settings
 
 MOST_CANDIDATES = 50_000
 LONGEST_LEG = 25.0  # m
+LONGEST_STROLL = 2.5  # m to each side of the way
 BOX_AHEAD = (2.5, 5.0)  # m along the path: the robot has time to see it, and is near enough to
 
 
@@ -77,12 +78,26 @@ class Places:
         along, world = Polyline(poses).along, World(self.grid)
         for ahead in np.linspace(*BOX_AHEAD, 6):
             box = Box(*poses[np.abs(along - ahead).argmin(), :2].tolist())
-            # Much nearer to a wall, the planner would take the box for that wall.
             in_the_open = world.clearance(box.x, box.y) > box.size
             clear_of_ends = box.distance(poses[[0, -1], :2]).min() > 1.0
             if in_the_open and clear_of_ends and self._has_way_round(box, poses):
                 return box
         return None
+
+    def person_across(self, start: Pose, goal: Pose) -> Person | None:
+        """Somebody who walks to and fro across the roomiest part of a trip."""
+        poses, world = self._planner.plan(start[:2], goal[:2]).poses, World(self.grid)
+        middle = poses[len(poses) // 4 : 3 * len(poses) // 4 + 1 : 5]
+        sides = np.array([math.pi / 2, -math.pi / 2])
+        room = np.array([world.ranges(tuple(pose), sides, LONGEST_STROLL) for pose in middle])
+        room = np.minimum(room, LONGEST_STROLL) - 0.4
+        best = room.min(axis=1).argmax()
+        if room[best].min() < 0.8:
+            return None
+        x, y, yaw = middle[best]
+        ends = complex(x, y) + room[best] * np.exp(1j * (yaw + sides))
+        stops = [(float(end.real), float(end.imag)) for end in ends]
+        return Person(*stops[-1], stops=stops, speed=0.5, pause=4.0)
 
     def _has_way_round(self, box: Box, poses: NDArray[np.float64]) -> bool:
         # Marks fill whole cells, so a way round needs some room to spare.

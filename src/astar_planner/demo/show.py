@@ -35,7 +35,10 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
         say("Starting Gazebo.")
         simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui)
     else:
-        simulator = BuiltInSimulator(network, places.grid, places.start)
+        simulator = built_in = BuiltInSimulator(network, places.grid, places.start)
+        if not args.web and (person := places.person_across(places.start, places.tour(1)[0])):
+            built_in.add_person(person)
+            say("Somebody walks across the first trip. The lidar is noisy, and the pose drifts.")
     say("Starting planner_node and follower_node, over ROS 2 on this machine only.")
     return Mission(network, simulator, places, report=partial(say, "   "))
 

@@ -14,9 +14,10 @@ from std_srvs.srv import Trigger
 from astar_planner.cli import drawing
 from astar_planner.demo.mission import Mission, Moment, News
 from astar_planner.demo.pictures import SCAN_COLOUR
-from astar_planner.demo.robot import BODY_RADIUS, Box, World
+from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
+from astar_planner.demo.world import Box, World
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.ros import messages

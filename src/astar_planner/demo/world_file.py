@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.demo.robot import DATA, solid_cells
+from astar_planner.demo.robot import DATA
+from astar_planner.demo.world import solid_cells
 from astar_planner.maps.grid import Grid
 from astar_planner.sensing.transforms import Pose
 

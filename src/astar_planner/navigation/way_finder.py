@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.errors import PlanningError, Reason
+from astar_planner.errors import Blocker, PlanningError, Reason
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.alternatives import Comparison, unless_failed
@@ -26,12 +26,6 @@ ONE_OBSTACLE = 1.0  # m of clear path that must lie between two blocked stretche
 OFF_COURSE = 2.0  # m from the intended route, at which it is no longer the robot's
 # A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
-
-
-class Blocker(NamedTuple):
-    name: str
-    x: float
-    y: float
 
 
 class Request(NamedTuple):
@@ -193,6 +187,7 @@ class _WayFinder:
             Reason.GOAL_BLOCKED,
             f"{blocker.name} sees something at ({blocker.x:.2f}, {blocker.y:.2f}) that stands on "
             f"the goal, and its near side is beyond the tolerance of {tolerance:g} m",
+            blocker=blocker,
         )
         return self._waiting(Way(error=error), route, first)
 

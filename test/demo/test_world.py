@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid
-from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, Box, Robot, World
+from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, Robot
+from astar_planner.demo.world import Box, World
 
 
 def random_world(seed):
