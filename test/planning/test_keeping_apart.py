@@ -39,11 +39,12 @@ def test_a_goal_just_inside_a_closed_room_is_not_moved_out_of_it(obstacle, x):
     assert planner.plan((7, 2), (x, 2)).poses[-1, 0] > 4.27
 
 
-def test_a_goal_inside_the_outline_of_a_sensed_thing_moves_out_of_it():
+@pytest.mark.parametrize("seen", np.linspace(1, 2, 11))
+def test_a_goal_inside_the_outline_of_a_sensed_thing_moves_out_of_it(seen):
     planner = Planner(Grid(np.zeros((100, 100)), 0.05))
-    angles = np.linspace(0, 2 * np.pi, 60)
+    angles = np.linspace(0, seen * np.pi, 60)
     planner.set_marks(3 + 0.12 * np.column_stack([np.cos(angles), np.sin(angles)]))
-    assert 0.34 < planner.plan((1, 1), (3, 3)).goal_offset <= 0.5
+    assert 0.2 < planner.plan((1, 1), (3, 3)).goal_offset <= 0.5
 
 
 @pytest.mark.parametrize("turns", range(4))

@@ -62,7 +62,9 @@ class Site:
 def depot():
     if not DEPOT.exists():
         pytest.skip(f"the public map {DEPOT} is not here")
-    return Site(load_map(DEPOT), (2.0, 2.0), (5.0, 12.0), (28.5, 8.5), (18.375, 3.125))
+    grid = load_map(DEPOT)
+    hollow = Grid(grid.data.clip(0), grid.resolution, grid.origin)  # its shelves hold floor
+    return Site(hollow, (2.0, 2.0), (5.0, 12.0), (28.5, 8.5), (18.375, 3.125))
 
 
 def closet():

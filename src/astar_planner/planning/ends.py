@@ -57,7 +57,7 @@ def moved_goal(
 
     It has a cell to spare, if any has.
     """
-    sight = Sight(costmap, goal, tolerance + JOIN_REACH, budget)
+    sight = Sight(costmap, goal, tolerance, budget)
 
     def within(reach: float) -> Iterator[Cell]:
         return outwards(costmap.cost, goal, reach, budget, lambda c: sight.visible(reachable(c)))

@@ -67,7 +67,7 @@ def _ring(cost: Costs, x: float, y: float, inner: float, outer: float) -> Cells:
 
 
 class Sight:
-    """What lies within `reach` of a point with no obstacle between.
+    """What lies within `reach` of a point, and a few cells more, with no obstacle between.
 
     A point that is in an obstacle sees out of it: out of one on the map, past everything. Marks
     are only the outline of a thing, so where they hide all the floor the point is inside it.
@@ -81,7 +81,7 @@ class Sight:
         budget: Budget,
         walls_only: bool = False,
     ) -> None:
-        window = Window.around(point, reach, world.cost.shape)
+        window = Window.around(point, reach + 3, world.cost.shape)
         self._corner = np.array(window.corner)
         x, y = point[0] - window.corner[0], point[1] - window.corner[1]
         cost = world.cost[window]

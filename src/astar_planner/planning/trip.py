@@ -14,7 +14,7 @@ from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
-from astar_planner.planning.ends import JOIN_REACH, End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.nearby import Sight, rings
 from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
@@ -136,7 +136,7 @@ class TripFinder:
 
     def _floor_beside(self, goal: Point) -> Cells:
         """A cell of each component that a blocked goal could move to."""
-        sight = Sight(self._costmap, goal, self._tolerance + JOIN_REACH, self._budget)
+        sight = Sight(self._costmap, goal, self._tolerance, self._budget)
         found: dict[int, Cell] = {}
         for cells in rings(self._costmap.cost, goal, self._tolerance, self._budget, sight.visible):
             labels, firsts = np.unique(self._components.labels_of(cells), return_index=True)
