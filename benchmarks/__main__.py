@@ -18,6 +18,7 @@ from benchmarks.workload import load_cases
 # Imported when they run, so that the library's sections need no ROS.
 SECTIONS = {
     "plan": "search.run",
+    "headings": "headings.run",
     "first-path": "new_maps.run_first_path",
     "update": "new_maps.run_update",
     "easy-trips": "easy_trips.run",

@@ -180,6 +180,11 @@ class Settings(Checked):
         return bool(self.footprint or self.minimum_turning_radius)
 
     @property
+    def steering(self) -> tuple[float, bool] | None:
+        """What a path must keep to besides being clear. One made for other values is outdated."""
+        return (self.minimum_turning_radius, self.allow_reverse) if self.has_headings else None
+
+    @property
     def outline(self) -> Polygon:
         """The robot is all that lies within `padding` of this. A round one's is a single point."""
         return self.footprint or ((0.0, 0.0),)

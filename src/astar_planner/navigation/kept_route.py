@@ -24,6 +24,7 @@ class KeptRoute:
     def __init__(self, goals: Sequence[Pose]) -> None:
         self._goals = goals
         self._plan: Plan | None = None
+        self._steering: object = None
         self._planned_on: tuple[int, int] | None = None  # the planner's identity and revision
 
     def answer(
@@ -37,14 +38,18 @@ class KeptRoute:
         """The rest of the kept route from exactly `start`, or a new one from `search`."""
         kept, revision = self._plan, (id(planner), planner.revision)
         candidate = None
-        if kept and (place := self._place_if_drivable(planner, kept, start, settings)):
+        if (
+            kept
+            and planner.settings.steering == self._steering
+            and (place := self._place_if_drivable(planner, kept, start, settings))
+        ):
             if revision != self._planned_on or kept.partial:
                 candidate = unless_failed(search)
             comparison = Comparison(planner, settings, start, self._goals[-1], kept, place)
             beaten = candidate and comparison.is_beaten_by(candidate)
             if not beaten and (rest := self._rejoined(planner, kept, place, start, cancel)):
                 return rest
-        self._plan = None
+        self._plan, self._steering = None, planner.settings.steering
         self._plan, self._planned_on = candidate or search(), revision
         return self._plan
 
@@ -52,7 +57,8 @@ class KeptRoute:
         self, planner: Planner, plan: Plan, start: Pose, settings: GoalSettings
     ) -> Place | None:
         # On the first leg only: a later one would skip a waypoint.
-        place = Polyline(plan.poses).nearest(start, 0, self._first_leg_end(plan) + 1)
+        line = Polyline(plan.poses, planner.settings.has_headings)
+        place = line.nearest(start, 0, self._first_leg_end(plan) + 1)
         way_out = max(plan.way_out - place.segment, 0)
         if place.offset > settings.max_deviation + 1e-9:
             return None
@@ -63,7 +69,8 @@ class KeptRoute:
     def _rejoined(
         self, planner: Planner, plan: Plan, place: Place, start: Pose, cancel: threading.Event
     ) -> Plan | None:
-        if tuple(plan.poses[0, :2]) == start[:2] and len(plan.poses) > 1:
+        given = 3 if planner.settings.has_headings else 2
+        if tuple(plan.poses[0, :given]) == start[:given] and len(plan.poses) > 1:
             return plan
         join = place.segment + max(math.ceil(REJOIN_DISTANCE / planner.grid.resolution), 2)
         if join >= self._first_leg_end(plan):

@@ -9,6 +9,7 @@ from astar_planner.maps.grid import Points
 
 # A robot this far from its own stretch of the path, and that much nearer to another, has jumped.
 LOST, CLEARLY_NEARER = 0.3, 0.1  # m
+LEVER = 0.3  # m that a radian of heading counts for, where headings tell stretches apart
 
 
 class Place(NamedTuple):
@@ -17,13 +18,18 @@ class Place(NamedTuple):
     segment: int  # the index of the pose that begins it
     along: float  # m from the path's start
     offset: float  # m from that something
+    askew: float = 0.0  # rad that it is turned from the path's yaw there, if the path `faces`
 
 
 class Polyline:
-    """Of `(N, 3)` poses. `points` are x + iy, so that turning one is a multiplication."""
+    """Of `(N, 3)` poses. `points` are x + iy, so that turning one is a multiplication.
 
-    def __init__(self, poses: Points) -> None:
-        self.poses = poses
+    If it `faces`, its yaws are the robot's. They then place a robot in a turn on the spot, and on
+    the right side of a reversal.
+    """
+
+    def __init__(self, poses: Points, faces: bool = False) -> None:
+        self.poses, self.faces = poses, faces
         self.points = poses[:, 0] + 1j * poses[:, 1]
         self._steps = np.append(self.points[1:] - self.points[:-1], 0)
         self.along = np.append(0.0, np.abs(self._steps[:-1]).cumsum())
@@ -40,9 +46,22 @@ class Polyline:
         """On the segments that begin at the poses from `first` up to `end`."""
         x, y = np.asarray(xy)[:2]
         shares, distances = project(complex(x, y), self.points[first:end], self._steps[first:end])
-        best = int(distances.argmin())
+        best, askew = int(distances.argmin()), 0.0
+        if self.faces and np.size(xy) > 2:
+            angles = self._askew(float(np.asarray(xy)[2]), shares, first)
+            best = int(np.hypot(distances, LEVER * angles).argmin())
+            askew = float(angles[best])
         along = self.along[first + best] + shares[best] * abs(self._steps[first + best])
-        return Place(first + best, float(along), float(distances[best]))
+        return Place(first + best, float(along), float(distances[best]), askew)
+
+    def _askew(self, yaw: float, shares: NDArray[np.float64], first: int) -> NDArray[np.float64]:
+        """From the yaw at those shares of the segments; on the spot, from the nearest yaw."""
+        segments = np.arange(first, first + len(shares))
+        yaws = self.poses[:, 2]
+        turns = _wrapped(yaws[np.minimum(segments + 1, len(yaws) - 1)] - yaws[segments])
+        turned = _wrapped(yaw - yaws[segments])
+        on_the_spot = turned.clip(np.minimum(turns, 0), np.maximum(turns, 0))
+        return turned - np.where(np.abs(self._steps[segments]) > 1e-9, shares * turns, on_the_spot)
 
     def follow(self, xy: ArrayLike, last: Place | None, ahead: float) -> Place:
         """Where a robot is now. It keeps to its stretch, not to one that returns nearby."""
@@ -52,6 +71,10 @@ class Polyline:
             return near
         anywhere = self.nearest(xy)
         return anywhere if anywhere.offset < near.offset - CLEARLY_NEARER else near
+
+
+def _wrapped(angles: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def project(

@@ -1,4 +1,8 @@
-"""Pure pursuit for a differential-drive robot: a path and a pose in, two speeds out."""
+"""The follower's steering: a path and a pose in, two speeds out.
+
+A path of positions is driven by pure pursuit. On one with headings the outline must stay where it
+was planned, so the robot matches the path's own turning, and steers its error away on top of that.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from astar_planner.navigation.manoeuvres import Manoeuvres, has_manoeuvres
 from astar_planner.navigation.polyline import Place, Polyline, project
 from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Checked, setting
@@ -20,6 +25,9 @@ START_TURNING, STOP_TURNING = 0.4, 0.1
 TURN_GAIN = 2.0  # rad/s for each radian still to turn
 AT_END_SLACK = 0.1  # m
 APPROACH_GAIN = 1.0  # m/s for each metre still to go
+CREEP = 0.03  # m/s at the end of a run
+SUDDEN_TURN = 0.3  # of max_turn_rate; a larger jump, obeyed late, would swing the outline
+DAMPING = 4.0  # rad of turning in a lookahead for each radian askew; this does not overshoot
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,9 @@ class PursuitSettings(Checked):
 
     max_speed: float = setting(0.2, "Speed on a straight path.", unit="m/s", low=0.01, high=10)
     max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
+    minimum_turning_radius: float = setting(
+        0.0, "Above 0, the robot turns no tighter, and never on the spot.", unit="m", low=0
+    )
     lookahead: float = setting(
         0.35, "How far ahead the robot aims; less in corners.", unit="m", low=0.1, high=10
     )
@@ -84,6 +95,7 @@ class Pursuit:
                 raise ValueError("the path holds a value that is not finite")
             return
         self._line = Polyline(poses)
+        self._manoeuvres = Manoeuvres(poses) if has_manoeuvres(poses) else None
         self._place: Place | None = None
         self._turning = False
         self._at_end = False
@@ -93,10 +105,11 @@ class Pursuit:
         if self.finished:
             return STOP
         position, yaw, settings = complex(pose[0], pose[1]), pose[2], self.settings
-        place = self._line.follow(pose, self._place, 2 * settings.lookahead)
         self.hindrance = ""
-        if not place.offset <= settings.max_path_offset:
-            self.hindrance = f"the robot is over {settings.max_path_offset:g} m from the path"
+        if self._manoeuvres:
+            return self._manoeuvre(self._manoeuvres, pose)
+        place = self._line.follow(pose, self._place, 2 * settings.lookahead)
+        if self._is_lost(place.offset):
             return STOP
         self._place = place
 
@@ -107,6 +120,28 @@ class Pursuit:
             return self._face_goal(yaw)
         aim = (self._aiming_point(place.along) - position) * complex(math.cos(yaw), -math.sin(yaw))
         return self._steer(aim, to_go)
+
+    def _is_lost(self, offset: float) -> bool:
+        if not offset <= (most := self.settings.max_path_offset):
+            self.hindrance = f"the robot is over {most:g} m from the path"
+        return bool(self.hindrance)
+
+    def _manoeuvre(self, manoeuvres: Manoeuvres, pose: Pose) -> tuple[float, float]:
+        settings = self.settings
+        if self._is_lost(self._line.nearest(pose).offset):
+            return STOP
+        demand = manoeuvres.demand(pose, settings.lookahead)
+        if demand is None:
+            return self._face_goal(pose[2])
+        if not demand.gear:
+            return self._turn(demand.to_go)
+        if self._must_turn(demand.askew):
+            return self._turn(-demand.askew)
+        turning = demand.turning - DAMPING * demand.askew / settings.lookahead
+        steady = SUDDEN_TURN * settings.max_turn_rate / max(demand.swerve, 1e-9)
+        fastest = max(min(APPROACH_GAIN * demand.to_go, steady), CREEP)
+        speed, turn_rate = self._along_arc(turning, fastest)
+        return demand.gear * speed, turn_rate
 
     def _aiming_point(self, progress: float) -> complex:
         """The farthest point within the lookahead that can be driven at without cutting in.
@@ -123,11 +158,19 @@ class Pursuit:
     def _steer(self, aim: complex, to_go: float) -> tuple[float, float]:
         """Drive the arc through `aim`, a point in the robot's frame."""
         bearing = math.atan2(aim.imag, aim.real)
-        self._turning = abs(bearing) > (STOP_TURNING if self._turning else START_TURNING)
-        if self._turning:
+        if self._must_turn(bearing):
             return self._turn(bearing)
         curvature = 2 * math.sin(bearing) / abs(aim) if aim else 0.0
-        speed = min(self.settings.max_speed, APPROACH_GAIN * to_go)
+        return self._along_arc(curvature, APPROACH_GAIN * to_go)
+
+    def _must_turn(self, bearing: float) -> bool:
+        self._turning = abs(bearing) > (STOP_TURNING if self._turning else START_TURNING)
+        return self._turning and not self.settings.minimum_turning_radius
+
+    def _along_arc(self, curvature: float, fastest: float) -> tuple[float, float]:
+        speed = min(self.settings.max_speed, fastest)
+        if radius := self.settings.minimum_turning_radius:
+            curvature = min(max(curvature, -1 / radius), 1 / radius)
         if curvature:
             in_curve = self.settings.max_speed / self.settings.slow_radius
             speed = min(speed, min(in_curve, self.settings.max_turn_rate) / abs(curvature))
@@ -135,8 +178,12 @@ class Pursuit:
 
     def _face_goal(self, yaw: float) -> tuple[float, float]:
         error = math.remainder(self._line.poses[-1, 2] - yaw, math.tau)
-        self.finished = abs(error) <= self.settings.yaw_goal_tolerance
+        cannot_turn = self.settings.minimum_turning_radius > 0
+        self.finished = cannot_turn or abs(error) <= self.settings.yaw_goal_tolerance
         return STOP if self.finished else self._turn(error)
 
     def _turn(self, angle: float) -> tuple[float, float]:
+        if self.settings.minimum_turning_radius:
+            self.hindrance = "the path turns on the spot, but minimum_turning_radius is above 0"
+            return STOP
         return 0.0, math.copysign(min(self.settings.max_turn_rate, TURN_GAIN * abs(angle)), angle)

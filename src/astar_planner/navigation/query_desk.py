@@ -17,6 +17,7 @@ from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.inbox import MOST_WAITING, drain
 from astar_planner.navigation.kept_route import KeptRoute
+from astar_planner.navigation.polyline import Polyline
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.world import AWAITED, World
@@ -124,7 +125,10 @@ class QueryDesk:
         places = Transform.from_pose(x, y, yaw).apply(poses[:, :2])
         on_map, first = np.column_stack([places, poses[:, 2] + yaw]), 0
         with suppress(PlanningError):
-            first = int(np.hypot(*(places - world.robot().pose[:2]).T).argmin())
+            robot = world.robot().pose
+            first = int(np.hypot(*(places - robot[:2]).T).argmin())
+            if world.layers.settings.has_headings:  # what is left of a turn on the spot, not all
+                first = Polyline(on_map, faces=True).nearest(robot).segment
         if self.on_trip:
             self._trip = self._trip[0], world.clock()
         blocked = [first + index for index in world.blocked_segments(on_map[first:], None)]
