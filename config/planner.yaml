@@ -47,6 +47,10 @@
     allow_partial: false
     # If false, the poses follow the cell centres.
     smooth: true
+    # How far from a lane a path may pass an obstacle.
+    lane_deviation: 1.0  # m
+    # The ids of lanes that no trip may enter.
+    # closed_lanes: []
 
     # ---- Goals ----
     # The robot has arrived this near the path's end.

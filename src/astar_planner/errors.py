@@ -53,5 +53,10 @@ class PlanningError(Exception):
         self.leg = leg
         self.blocker = blocker
 
+    @property
+    def at_limit(self) -> bool:
+        """Whether the work was stopped, so that there may well be a route."""
+        return self.reason in (Reason.ITERATION_LIMIT, Reason.TIME_LIMIT, Reason.CANCELLED)
+
     def __str__(self) -> str:
         return self.message

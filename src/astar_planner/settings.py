@@ -165,6 +165,10 @@ class Settings(Checked):
         False, "At a limit, return the best route so far in place of the error."
     )
     smooth: bool = setting(True, "If false, the poses follow the cell centres.")
+    lane_deviation: float = setting(
+        1.0, "How far from a lane a path may pass an obstacle.", unit="m", low=0, high=10
+    )
+    closed_lanes: tuple[int, ...] = list_setting(int, "The ids of lanes that no trip may enter.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

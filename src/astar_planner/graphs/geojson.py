@@ -18,16 +18,15 @@ LINES = ("LineString", "MultiLineString")
 Json = dict[str, Any]
 
 
-def load_graph(path: str | os.PathLike[str], frame: str | None = None) -> Graph:
+def load_graph(path: str | os.PathLike[str]) -> Graph:
     """Read a route graph. As in Nav2, an edge runs straight from `startid` to `endid`.
 
-    Every node that names a frame must name the same one, and `frame` if that is given.
     Raises ValueError, in one line that names the file and the feature, for content that is wrong
     or past a limit, and OSError for a file that cannot be opened.
     """
     file = Path(os.path.expanduser(path))
     with _blamed(str(file)):
-        graph = _graph_of(_features_in(file), frame)
+        graph = _graph_of(_features_in(file))
     # Nav2 loads such files, and ships one.
     if repeated := [name for name, uses in Counter(graph.edge_ids.tolist()).items() if uses > 1]:
         warnings.warn(
@@ -61,7 +60,8 @@ def _features_in(file: Path) -> list[Any]:
     return features
 
 
-def _graph_of(features: list[Any], frame: str | None) -> Graph:
+def _graph_of(features: list[Any]) -> Graph:
+    frame = ""
     nodes: dict[int, int] = {}
     positions: list[list[float]] = []
     lines = []
@@ -79,7 +79,7 @@ def _graph_of(features: list[Any], frame: str | None) -> Graph:
         with _blamed(f"feature {number} (node {name})"):
             if name in nodes:
                 raise ValueError("an earlier node has the same id")
-            own_frame = properties.get("frame") or frame
+            own_frame = str(properties.get("frame") or frame).lstrip("/")
             if own_frame != (frame := frame or own_frame):
                 raise ValueError(f"its frame is {own_frame!r}, but the graph's is {frame!r}")
             nodes[name] = len(positions)
@@ -93,7 +93,8 @@ def _graph_of(features: list[Any], frame: str | None) -> Graph:
             tail, head = (_node(nodes, properties, key) for key in ("startid", "endid"))
             edges.append((tail, head))
             costs.append(_cost(properties, math.dist(positions[tail], positions[head])))
-    return Graph(positions, edges, costs=costs, node_ids=nodes, edge_ids=[e[1] for e in lines])
+    ids = [name for _, name, _ in lines]
+    return Graph(positions, edges, costs=costs, node_ids=nodes, edge_ids=ids, frame=frame)
 
 
 def _cost(properties: Json, length: float) -> float:

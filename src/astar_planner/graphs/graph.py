@@ -37,7 +37,9 @@ class Graph:
         lengths: ArrayLike | None = None,
         node_ids: Iterable[Hashable] | None = None,
         edge_ids: Iterable[Hashable] | None = None,
+        frame: str = "",
     ) -> None:
+        self.frame = frame  # that the source names for the positions, if any
         points, pairs = _pairs("positions", positions, MAX_NODES), _pairs("edges", edges, MAX_EDGES)
         self.node_ids = _ids("node_ids", node_ids, len(points))
         self.edge_ids = _ids("edge_ids", edge_ids, len(pairs))

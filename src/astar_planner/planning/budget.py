@@ -27,10 +27,14 @@ class Budget:
         self._advice = "raise it" if settings.allow_partial else "raise it, or set allow_partial"
         self._deadline = time.monotonic() + (settings.max_planning_time or math.inf)
 
+    @property
+    def most_expansions(self) -> int:
+        return min(self._settings.max_iterations or NO_LIMIT, NO_LIMIT)
+
     def next_batch(self) -> tuple[int, int]:
         """Cells to expand before asking again, and the most allowed. Raises at a limit."""
         self.check()
-        left = min(self._settings.max_iterations or NO_LIMIT, NO_LIMIT) - self.expansions
+        left = self.most_expansions - self.expansions
         if left <= 0:
             raise PlanningError(
                 Reason.ITERATION_LIMIT,

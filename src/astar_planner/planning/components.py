@@ -51,8 +51,14 @@ class Components:
         return cells[np.isin(labels, label) if np.ndim(label) else labels == label]
 
     def labels_of(self, cells: Cells) -> Indices:
-        indices = (cells[:, 1] * self._width + cells[:, 0]).astype(np.int32)
-        return self.labels[self.runs.ravel().searchsorted(indices, "right") // 2]
+        return self.labels_at(cells[:, 1] * self._width + cells[:, 0])
+
+    def labels_at(self, indices: NDArray[np.int64]) -> Indices:
+        """The component of each flat index, or -1 where the cell is blocked."""
+        passed = self.runs.ravel().searchsorted(indices.astype(np.int32), "right")
+        labels = np.full(len(indices), -1, np.int32)
+        labels[passed % 2 == 1] = self.labels[passed[passed % 2 == 1] // 2]
+        return labels
 
 
 class Connections:

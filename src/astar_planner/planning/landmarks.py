@@ -70,7 +70,7 @@ class Landmarks:
 def _build_tables(cost: Costs, settings: Settings, budget: Budget) -> Tables:
     """Flood from one landmark after another. Each component has its own, in the same tables."""
     components, search = Components(cost), Search(cost, settings)
-    costs = _aligned_zeros(cost.size, table_count(settings, cost.size))
+    costs = aligned_zeros(cost.size, table_count(settings, cost.size))
     if not len(components.runs):
         return Tables(costs, 1)
     chunks = [slice(first, first + CHUNK) for first in range(0, cost.size, CHUNK)]
@@ -90,7 +90,7 @@ def _build_tables(cost: Costs, settings: Settings, budget: Budget) -> Tables:
     return Tables(costs, unit)
 
 
-def _aligned_zeros(cells: int, count: int) -> NDArray[np.int32]:
+def aligned_zeros(cells: int, count: int) -> NDArray[np.int32]:
     """An array in which no cell's row straddles two cache lines needlessly."""
     memory = np.zeros(4 * cells * count + CACHE_LINE, np.uint8)
     first = -memory.ctypes.data % CACHE_LINE

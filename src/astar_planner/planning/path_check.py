@@ -1,6 +1,7 @@
 """Judge a path that already exists against a map and its overlays."""
 
 import math
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -13,6 +14,7 @@ from astar_planner.maps.layers import Layers
 from astar_planner.maps.obstacles import LayeredMap, Obstacles
 from astar_planner.planning.ends import centre
 from astar_planner.planning.headings.check import clear_moves
+from astar_planner.planning.lanes.overlay import closed_stretches
 from astar_planner.planning.shaping import as_path
 from astar_planner.planning.smoothing import Floor, measure
 from astar_planner.planning.way_out import is_way_out
@@ -44,6 +46,12 @@ class PathChecker:
 
 def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
     """See `Planner.blocked_segments`."""
+    obstructed = obstructed_segments(world, poses, way_out)
+    return reduce(np.union1d, closed_stretches(world.layers, poses).values(), obstructed)
+
+
+def obstructed_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
+    """Those that an obstacle blocks, as opposed to a closed lane."""
     grid, settings = world.layers.grid, world.layers.settings
     if not len(poses):
         return np.empty(0, np.intp)

@@ -18,6 +18,8 @@ class Plan:
     goal_offset: float = 0.0  # metres that the goal was moved
     partial: bool = False  # the path stops short of the goal
     way_out: int = 0  # how many opening segments lead a parked robot out to passable floor
+    goal_index: int = 0  # which goal `plan_to_nearest` chose
+    lanes: tuple[int, ...] = ()  # the ids of the lanes that it follows, in order
 
 
 def joined(legs: list[Plan]) -> Plan:
@@ -35,6 +37,7 @@ def joined(legs: list[Plan]) -> Plan:
         goal_offset=last.goal_offset,
         partial=last.partial,
         way_out=legs[0].way_out,
+        lanes=tuple(lane for leg in legs for lane in leg.lanes),
     )
 
 

@@ -2,13 +2,16 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.graphs.graph import Graph
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cells, Grid
 from astar_planner.maps.inflation import Costs
@@ -23,6 +26,15 @@ from astar_planner.planning.headings.robot import Robot
 from astar_planner.planning.headings.trip import GridParts
 from astar_planner.planning.heuristics import NO_TABLES, Tables
 from astar_planner.planning.landmarks import Landmarks, table_count
+from astar_planner.planning.lanes.choice import LaneChoice
+from astar_planner.planning.lanes.drive import Grounds
+from astar_planner.planning.lanes.fit import misfit
+from astar_planner.planning.lanes.network import Network, Stops
+from astar_planner.planning.lanes.overlay import with_lanes
+from astar_planner.planning.lanes.trip import plan_on_lanes
+from astar_planner.planning.many.floods import Floods
+from astar_planner.planning.many.goals import ManyGoals
+from astar_planner.planning.many.places import Places
 from astar_planner.planning.moves import route_cost, step_costs
 from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.search import Search
@@ -72,6 +84,8 @@ class Planner:
         self._robot = Robot(self._map) if self.settings.has_headings else None
         self._landmarks: Landmarks | None = None
         self._landmarks_revision = 0
+        self._stops = Stops.of(layers)
+        self._network: Network | None = None  # made when it is needed
 
     @property
     def layers(self) -> Layers:
@@ -138,6 +152,57 @@ class Planner:
             start = legs[-1].poses[-1]
         return joined(legs)
 
+    def plan_to_nearest(
+        self,
+        start: Pose,
+        goals: Sequence[Pose],
+        *,
+        tolerance: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Plan:
+        """The plan to the cheapest of `goals`. Its `goal_index` says which."""
+        return self._many_goals(tolerance, cancel).nearest(start, goals)
+
+    def cost_matrix(
+        self,
+        starts: Sequence[Pose],
+        goals: Sequence[Pose],
+        *,
+        tolerance: float | None = None,
+        cancel: threading.Event | None = None,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> NDArray[np.float64]:
+        """`(S, G)` costs as `plan` gives them, or infinity. The limits hold for each search."""
+        return self._many_goals(tolerance, cancel).matrix(starts, goals, progress)
+
+    def cost_field(
+        self, goal: Pose, *, tolerance: float | None = None, cancel: threading.Event | None = None
+    ) -> NDArray[np.float64]:
+        """The cost from each cell's centre to `goal`, shaped like the grid; else infinity."""
+        return self._many_goals(tolerance, cancel).field(goal)
+
+    def _many_goals(self, asked: float | None, cancel: threading.Event | None) -> ManyGoals:
+        tolerance, new_budget = self._tolerance(asked), partial(self._budget, cancel)
+        return ManyGoals(
+            self.grid,
+            self.settings.has_headings,
+            Places(self._map, self._connections, self._search.moves, tolerance, new_budget),
+            self._floods(),
+            self._tables(),
+            self._lanes(),
+            lambda start, goal, budget: self._plan(start, goal, tolerance, budget),
+            new_budget,
+        )
+
+    def _floods(self) -> Floods:
+        return Floods(self._search, self._connections.for_robot, self.grid.resolution)
+
+    def _lanes(self) -> LaneChoice | None:
+        if self._stops is None:
+            return None
+        self._network = self._network or Network(self._stops, self._map)
+        return LaneChoice(self._network, self._floods())
+
     def _plan(
         self,
         start: Pose,
@@ -148,6 +213,30 @@ class Planner:
         leg: Leg = ALONE,
     ) -> Plan:
         start, goal = checked_pose("start", start), checked_pose("goal", goal)
+        if (lanes := self._lanes()) is None:
+            return self._plan_on_grid(start, goal, tolerance, budget, allow_beyond_map, leg)
+        grounds = Grounds(
+            self.layers,
+            lambda a, b: self._plan_on_grid(a, b, tolerance, budget),
+            lambda layers, a, b: Planner.from_layers(layers)._plan_on_grid(a, b, tolerance, budget),
+            lambda poses: path_check.obstructed_segments(self._map, poses, 0),
+            self.path_cost,
+        )
+        # A robot with headings may stand where the largest circle within it could not.
+        reach = tolerance + (grounds.body if self._robot else 0)
+        finder = TripFinder(self._map, self._connections, reach, budget)
+        trip = finder.find(start, goal, allow_beyond_map)
+        return plan_on_lanes(lanes, grounds, start, goal, trip, budget)
+
+    def _plan_on_grid(
+        self,
+        start: Sequence[float],
+        goal: Sequence[float],
+        tolerance: float,
+        budget: Budget,
+        allow_beyond_map: bool = False,
+        leg: Leg = ALONE,
+    ) -> Plan:
         if self._robot:
             parts = GridParts(self._map, self._connections, self._search, self._tables())
             planner = HeadingPlanner(self._robot, parts, tolerance, budget)
@@ -243,6 +332,13 @@ class Planner:
         """Lay a named grid of extra costs, 0 to 100, over the map. `None` removes it."""
         self.set_layers(self.layers.with_costs(name, grid))
 
+    def set_lanes(self, graph: Graph | None) -> None:
+        """Keep plans to these lanes; `None` removes them. Warns of those the robot does not fit."""
+        self.set_layers(with_lanes(self.layers, graph))
+        blocked = partial(path_check.obstructed_segments, self._map, way_out=0)
+        if self._stops and (text := misfit(self._stops.lanes, blocked)):
+            warnings.warn(text, stacklevel=2)
+
     def set_marks(self, points: ArrayLike) -> None:
         """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
         self.set_layers(self.layers.with_overlay(Marks("marks", points)))
@@ -251,6 +347,7 @@ class Planner:
         """Take a map, settings and overlays at once. Only what differs is redone."""
         if not isinstance(layers, Layers):
             raise ValueError(f"layers must be Layers, not {type(layers).__name__}")
+        stops = Stops.of(layers, self._stops)
         reconfigured = layers.settings != self.settings
         if in_place := self._map.can_update(layers):
             changed = self._map.update(layers)
@@ -272,7 +369,9 @@ class Planner:
         if self._landmarks and not self._landmarks.hold_for(self._map, changed):
             self._landmarks.discard()
             self._landmarks = None
-        self.revision += bool(changed or reconfigured)
+        if changed or reconfigured or stops is not self._stops:
+            self._stops, self._network = stops, None
+            self.revision += 1
 
     # Landmarks
 

@@ -48,6 +48,15 @@ class Search:
         heads, places, beneath = (np.empty(BUCKETS, np.uint32) for _ in range(3))
         self._queue = Queue(heads, places, beneath, np.zeros(6, np.int64), 0)
 
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """By flat index: the cheaper a cell was for the last search to reach, the higher."""
+        return self._scores
+
     def refresh(self, window: Window) -> None:
         around = window.grown(1, self.cost.shape)
         find_moves(self.cost, self._settings.cost_travel_multiplier, self.moves, around)
@@ -84,12 +93,17 @@ class Search:
 
         `moves` may be those of the same costs with more cells blocked.
         """
+        for _ in self.spread(seeds, budget, moves):
+            pass
+
+    def spread(self, seeds: Cells, budget: Budget, moves: Bytes | None = None) -> Iterator[int]:
+        """A `flood` that can be left early. Every cost below the one that it yields is final."""
         self._raise_top()
         rules = Rules(self._top, self._bottom, -1, 1.0, True)
         graph = self._prepare_exact(math.inf)
         graph = graph if moves is None else graph._replace(moves=moves.ravel())
-        for _ in self._batches(graph, seeds, NO_HEURISTIC, rules, budget):
-            pass
+        for _, least in self._batches(graph, seeds, NO_HEURISTIC, rules, budget):
+            yield least
 
     def route_to(self, cell: Cell) -> Cells:
         """The last search's route to a cell that it reached."""

@@ -51,10 +51,15 @@ class TripFinder:
     """Joins a start and a goal to one component of a costmap. `tolerance` is in metres."""
 
     def __init__(
-        self, costmap: Costmap, connections: Connections, tolerance: float, budget: Budget
+        self,
+        costmap: Costmap,
+        connections: Connections,
+        tolerance: float,
+        budget: Budget,
+        diagnosis: Diagnosis | None = None,
     ) -> None:
         self._costmap, self._budget = costmap, budget
-        self._diagnosis = Diagnosis(costmap, connections, budget)
+        self._diagnosis = diagnosis or Diagnosis(costmap, connections, budget)
         self._components = connections.for_robot
         self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
         self._tolerance = tolerance / self._grid.resolution

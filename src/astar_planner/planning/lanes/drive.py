@@ -1,0 +1,197 @@
+"""From a route along lanes to poses: its centre line where that is clear, and plans elsewhere."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.errors import PlanningError
+from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.layers import Fence, Layers
+from astar_planner.planning.lanes.choice import LaneRoute
+from astar_planner.planning.lanes.curves import SAME, Line, Rounding, blended, centre_line
+from astar_planner.planning.lanes.network import LEAST_REACH, centres_in, near_line, window_round
+from astar_planner.planning.lanes.overlay import Lanes, Places, as_places
+from astar_planner.planning.plan import Plan
+
+Pose = Sequence[float]
+
+ON_LANE = 0.5  # m; an end that costs no more to reach the lanes from is on them already
+MERGING = 1.0  # m along the lane that such an end takes to meet its centre line
+RUN_UPS = (1, 2, 6)  # a way past an obstacle may start this many times as far before it
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the planner does for a trip along lanes. None of it heeds the lanes."""
+
+    layers: Layers
+    plan: Callable[[Pose, Pose], Plan]
+    plan_on: Callable[[Layers, Pose, Pose], Plan]
+    blocked: Callable[[Points], np.ndarray]
+    cost: Callable[[Points], float]
+
+    @property
+    def body(self) -> float:
+        """How far the robot reaches from its pose, in metres."""
+        settings = self.layers.settings
+        return float(np.hypot(*np.transpose(settings.outline)).max() + settings.padding)
+
+
+class TripEnd(NamedTuple):
+    pose: Pose
+    stretch: float  # the cost between it and the lanes
+
+
+class NoWayPastError(Exception):
+    """The robot cannot follow `edge`, although the grid leaves room for its inner circle."""
+
+    def __init__(self, edge: int) -> None:
+        self.edge = edge
+
+
+class Drive:
+    def __init__(self, grounds: Grounds, route: LaneRoute, start: TripEnd, goal: TripEnd) -> None:
+        self._grounds, self._start, self._goal = grounds, start, goal
+        self._grid, self._settings = grounds.layers.grid, grounds.layers.settings
+        self._corners, self._edges = route.corners, route.edges
+        self._turning = self._settings.minimum_turning_radius
+        self._body = grounds.body
+
+    def plan(self) -> Plan:
+        """The path. Its cost and cells are the caller's to set."""
+        if len(self._corners) < 2:
+            return self._grounds.plan(self._start.pose, self._goal.pose)
+        settings, spacing = self._settings, self._grid.resolution
+        rounding = Rounding(spacing, self._turning, settings.lane_deviation, self._judge)
+        self._line = centre_line(self._corners, rounding)
+        if not settings.has_headings:  # such a robot needs no poses to turn on the spot
+            moved = np.append(True, np.abs(np.diff(as_places(self._line.poses))) > SAME)
+            self._line = Line(*(each[moved] for each in self._line))
+        self._run = np.append(0, np.abs(np.diff(as_places(self._line.poses))).cumsum())
+        self._bad = self._line.too_tight.copy()
+        self._bad[self._grounds.blocked(self._line.poses)] = True
+        for run_up in RUN_UPS[:-1]:
+            try:
+                return self._joined(self._gaps(run_up))
+            except NoWayPastError:
+                continue
+        return self._joined(self._gaps(RUN_UPS[-1]))
+
+    def _gaps(self, run_up: int) -> list[tuple[int, int]]:
+        """The poses between which to plan. -1 is the start, and one past the last is the goal."""
+        run, last = self._run, len(self._run) - 1
+        margin = self._settings.lane_deviation + self._body + 2 * self._turning
+        edges = np.flatnonzero(np.diff(self._bad, prepend=False, append=False)).reshape(-1, 2)
+        obstacles = run[np.minimum(edges, last)]
+        joins = self._lead(self._start, obstacles, margin)
+        leaves = run[-1] - self._lead(self._goal, run[-1] - obstacles[::-1, ::-1], margin)
+        first_pose, last_pose = (
+            int(run.searchsorted(joins)),
+            int(run.searchsorted(leaves, "right")) - 1,
+        )
+        if first_pose >= last_pose:
+            return [(-1, last + 1)]
+
+        # A way past an obstacle may reach to an end that is on the lanes, but not to any other.
+        earliest = -1 if self._is_near(self._start) else first_pose
+        latest = last + 1 if self._is_near(self._goal) else last_pose
+        spans = [(-1, first_pose), (last_pose, last + 1)]
+        for low, high in obstacles[(obstacles[:, 1] >= joins) & (obstacles[:, 0] <= leaves)]:
+            first = int(run.searchsorted(low - run_up * margin)) - 1
+            spans.append(
+                (max(first, earliest), min(int(run.searchsorted(high + run_up * margin)), latest))
+            )
+        gaps: list[tuple[int, int]] = []
+        for first, end in sorted(spans):
+            if gaps and first < gaps[-1][1]:
+                first, end = gaps[-1][0], max(end, gaps.pop()[1])
+            gaps.append((first, end))
+        return gaps
+
+    def _lead(self, end: TripEnd, obstacles: Points, margin: float) -> float:
+        """How far along the lanes a stretch meets them: with room to turn, and past an obstacle."""
+        lead = MERGING if end.stretch <= ON_LANE else 0.0
+        lead += self._body + 2 * self._turning if self._settings.has_headings else 0.0
+        for low, high in obstacles:
+            if low - margin / 2 <= lead and high <= 3 * margin:
+                lead = max(lead, high + margin / 2)
+        return lead
+
+    def _is_near(self, end: TripEnd) -> bool:
+        return end.stretch <= max(2 * self._settings.lane_deviation, ON_LANE)
+
+    def _joined(self, gaps: list[tuple[int, int]]) -> Plan:
+        plans = [self._across(*gaps[0])]
+        poses = plans[0].poses
+        for (_, reached), gap in pairwise(gaps):
+            if plans[-1].partial:
+                break
+            poses = self._extended(poses, self._line.poses[reached : gap[0] + 1], plans[0].way_out)
+            plans.append(self._across(*gap))
+            poses = self._extended(poses, plans[-1].poses, plans[0].way_out)
+        steps = np.diff(as_places(poses))
+        if not self._settings.has_headings and len(steps):
+            poses[:-1, 2] = np.angle(steps)
+            poses[-1, 2] = poses[-1, 2] if len(self._goal.pose) > 2 else poses[-2, 2]
+        length = float(np.abs(steps).sum())
+        return replace(plans[-1], poses=poses, length=length, way_out=plans[0].way_out)
+
+    def _extended(self, poses: Points, more: Points, way_out: int) -> Points:
+        if self._settings.has_headings or not self._settings.smooth:
+            return np.concatenate([poses[:-1], more])
+        rest = blended(poses[way_out:], more, self._grid.resolution, self._judge)
+        return np.concatenate([poses[:way_out], rest])
+
+    def _across(self, first: int, last: int) -> Plan:
+        """A first or last stretch is free. Any other way round keeps within `lane_deviation`."""
+        line, opens, closes = self._line, first < 0, last == len(self._run)
+        start = self._start.pose if opens else line.poses[first].tolist()
+        goal = self._goal.pose if closes else line.poses[last].tolist()
+        on_line = slice(max(first, 0), last + 1)
+        bad, legs = self._bad[on_line], line.legs[on_line]
+        ends = [end for end, here in ((self._start, opens), (self._goal, closes)) if here]
+        if bad.any() and all(map(self._is_near, ends)):
+            through = as_places(line.poses[on_line][[0, -1]])
+            corners = np.r_[through[0], self._corners[legs[0] + 1 : legs[-1] + 1], through[1]]
+            fenced = self._fenced(corners, ends)
+            try:
+                plan = self._grounds.plan_on(fenced, start, goal)
+            except PlanningError as error:
+                if error.at_limit:
+                    raise
+                # A turn that is too tight shuts the lane that it leads into.
+                blamed = (legs + line.too_tight[on_line])[bad][bad.sum() // 2]
+                raise NoWayPastError(int(self._edges[blamed])) from None
+        else:
+            plan = self._grounds.plan(start, goal)
+        if plan.goal_offset and not (closes or plan.partial):
+            raise NoWayPastError(int(self._edges[legs[-1]]))
+        return plan
+
+    def _fenced(self, corners: Places, trip_ends: list[TripEnd]) -> Layers:
+        """The map near some lanes, with a fence round them and round the trip's ends."""
+        grid, layers = self._grid, self._grounds.layers
+        ends = np.array([complex(*end.pose[:2]) for end in trip_ends], complex)
+        corners, ends = (
+            as_places(grid.to_cells(np.column_stack([each.real, each.imag])))
+            for each in (corners, ends)
+        )
+        reach = max(self._settings.lane_deviation / grid.resolution, LEAST_REACH)
+        stretch = max((end.stretch for end in trip_ends), default=0)
+        room = (self._body + self._settings.tolerance + stretch) / grid.resolution
+        margin = max(reach, room) + (self._body + self._settings.inflation_radius) / grid.resolution
+        window = window_round(np.append(corners, ends), margin + 2, grid.data.shape)
+        centres = centres_in(window)
+        inside = near_line(centres, corners, reach)
+        for end in ends:
+            inside |= np.abs(centres - end) <= room
+        origin = *grid.to_world(window.corner), grid.origin[2]
+        cropped = replace(layers, grid=Grid(grid.data[window], grid.resolution, origin))
+        return cropped.without(Lanes.name).with_overlay(Fence(~inside))
+
+    def _judge(self, poses: Points) -> float:
+        return math.inf if len(self._grounds.blocked(poses)) else self._grounds.cost(poses)

@@ -1,0 +1,115 @@
+"""Least costs on the grid, by Dijkstra's search. Cells go by flat index, and costs are metres."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.jit import kernel
+from astar_planner.maps.grid import cells_at
+from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, Graph
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.components import Components
+from astar_planner.planning.many import sweep
+from astar_planner.planning.moves import NO_MOVE
+from astar_planner.planning.search import Search
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Progress = Callable[[float], None]  # takes the share that is done
+
+NONE = -1
+SWEEP_FLOODS = 7  # a sweep takes as long as about this many floods of the whole floor
+
+
+class Floods:
+    def __init__(self, search: Search, components: Components, resolution: float) -> None:
+        self._search, self._components, self._resolution = search, components, resolution
+        self._width = search.cost.shape[1]
+
+    def cheapest(self, source: int, targets: Integers, budget: Budget) -> tuple[int, float]:
+        """The position of the cheapest of `targets`, the first among equals, and its cost."""
+        joined = np.flatnonzero(self._joined(source, targets))
+        if not len(joined):
+            return NONE, math.inf
+        cells = targets[joined]
+        for settled in self._search.spread(self._cells([source]), budget):
+            if self._found(cells).min() < settled:
+                break
+        costs = self._found(cells)
+        return int(joined[costs.argmin()]), float(self._metres(costs.min()))
+
+    def field(self, seeds: Integers, budget: Budget) -> Floats:
+        """Each cell's cost to the cheapest seed."""
+        self._search.flood(self._cells(seeds), budget)
+        return self._metres(self._found(slice(None)))
+
+    def owners(self, seeds: Integers) -> NDArray[np.int32]:
+        """After `field`, each cell's cheapest seed as `cheapest` would choose it, or NONE."""
+        costs = self._search.costs_so_far()
+        reached = np.flatnonzero(costs > 0)
+        owners = np.full(len(costs), NONE, np.int32)
+        owners[seeds] = np.arange(len(seeds))
+        _inherit(self._search.graph, costs, reached[costs[reached].argsort()], owners)
+        return owners
+
+    def between(
+        self, starts: Integers, goals: Integers, new_budget: Callable[[], Budget], report: Progress
+    ) -> Floats:
+        """`[start, goal]` for passable cells. Each search or sweep has a budget of its own."""
+        if len(goals) < len(starts):
+            return self.between(goals, starts, new_budget, report).T
+        matrix = np.full((len(starts), len(goals)), np.inf)
+        waiting, swept = np.ones(len(starts), np.bool_), np.zeros(len(starts), np.bool_)
+        floor, sweeper = int(np.diff(self._components.runs).sum()), None
+        while waiting.any():
+            row, budget = int(waiting.argmax()), new_budget()
+            waiting[row], joined = False, self._joined(starts[row], goals)
+            others = np.flatnonzero(waiting & ~swept & self._joined(starts[row], starts))
+            spread = self._search.spread(self._cells([starts[row]]), budget)
+            for settled in spread if joined.any() else ():
+                if self._found(goals[joined]).max() < settled:
+                    break
+            matrix[row, joined] = self._metres(self._found(goals[joined]))
+
+            saved = min(len(others), sweep.WIDTH) * budget.expansions
+            allowed = floor <= budget.most_expansions and self._search.cost.size <= sweep.MAX_CELLS
+            if allowed and saved > SWEEP_FLOODS * floor:
+                for _ in spread:  # the rest of this flood gives the sweep its order
+                    pass
+                rows = others[self._found(starts[others]).argsort()[: sweep.WIDTH]]
+                sweeper = sweeper or sweep.Sweep(self._search.graph)
+                costs = sweeper.costs(starts[rows], goals, self._search.scores, new_budget())
+                matrix[rows], swept[rows] = costs * self._resolution, True
+                waiting[rows] = np.isinf(costs[:, joined]).any(axis=1)  # too far for a sweep
+            report(1 - waiting.mean())
+        return matrix
+
+    def _joined(self, source: int, targets: Integers) -> NDArray[np.bool_]:
+        labels = self._components.labels_at(np.append(targets, source))
+        return (labels[:-1] == labels[-1]) & (labels[-1] != NONE)
+
+    def _cells(self, indices: Integers | list[int]) -> Integers:
+        return cells_at(np.asarray(indices, np.int64), self._width)
+
+    def _found(self, cells: Integers | slice) -> NDArray[np.uint64]:
+        """The last search's costs. Unsigned, so that "not reached" is the dearest."""
+        return self._search.costs_so_far(cells).view(np.uint64)
+
+    def _metres(self, found: NDArray[np.uint64]) -> Floats:
+        return np.where(found.view(np.int64) < 0, np.inf, found * (self._resolution / UNIT))
+
+
+@kernel
+def _inherit(graph: Graph, costs: Integers, outward: Integers, owners: NDArray[np.int32]) -> None:
+    """Give each cell the first owner among the neighbours that its least cost comes through."""
+    for cell in outward:
+        legal = graph.successors[NO_MOVE, graph.moves[cell]]
+        for move in range(NO_MOVE):
+            if legal >> move & 1:
+                neighbour = cell + ROW_STEP[move] * graph.width + COLUMN_STEP[move]
+                step = graph.steps[move >> 2, graph.cost[cell] + graph.cost[neighbour]]
+                earlier = owners[cell] == NONE or owners[neighbour] < owners[cell]
+                if costs[neighbour] + step == costs[cell] and earlier:
+                    owners[cell] = owners[neighbour]
