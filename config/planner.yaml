@@ -52,6 +52,12 @@
     # The ids of lanes that no trip may enter.
     # closed_lanes: []
 
+    # ---- Lanes and costs ----
+    # A route graph in Nav2's GeoJSON, whose lanes every plan keeps to.
+    lanes_file: ""
+    # Topics, each an OccupancyGrid of extra cost from 0 to 100.
+    # cost_layers: []
+
     # ---- Goals ----
     # The robot has arrived this near the path's end.
     arrival_tolerance: 0.25  # m

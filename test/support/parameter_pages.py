@@ -9,6 +9,7 @@ from pathlib import Path
 
 from astar_planner.navigation.pursuit import FollowerSettings, PursuitSettings
 from astar_planner.navigation.settings import GoalSettings
+from astar_planner.navigation.site import SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
 
@@ -17,6 +18,7 @@ YAML_FILE = ROOT / "config/planner.yaml"
 PAGE_FILE = ROOT / "docs/parameters.md"
 SECTIONS = {
     "Map and search": [Settings],
+    "Lanes and costs": [SiteSettings],
     "Goals": [GoalSettings],
     "Pose and sensors": [SensingSettings],
     "Follower": [FollowerSettings, PursuitSettings],

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import plan
+from astar_planner.cli import many, plan
 from astar_planner.demo import commands as demo
 
 BAD_INPUT = 2
@@ -21,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     plan.add_command(subparsers)
+    many.add_commands(subparsers)
     demo.add_commands(subparsers)
     args = parser.parse_args(
         [_for_argparse(arg) for arg in (sys.argv[1:] if argv is None else argv)]

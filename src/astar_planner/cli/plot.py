@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from astar_planner.cli.drawing import (
@@ -14,6 +15,7 @@ from astar_planner.cli.drawing import (
     draw_map,
     draw_outlines,
 )
+from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 
@@ -29,6 +31,19 @@ def save_plot(
     axes = figure.add_axes((0, 0, 1, 1))
     grid = planner.grid
     legend = draw_map(axes, grid, planner.costmap, planner.expanded())
+    for lanes in planner.layers.of_kind(Lanes):
+        closed = lanes.closed(planner.settings)
+        for label, chosen, colour in (
+            ("lane", ~closed, "#c98a00"),
+            ("closed lane", closed, "#d62020"),
+        ):
+            if chosen.any():
+                lines = lanes.arrows()[chosen].view(np.float64).reshape(-1, 2, 2)
+                legend.append(
+                    axes.add_collection(
+                        LineCollection(list(lines), colors=colour, lw=0.9, label=label)
+                    )
+                )
     if plan is not None:
         route = grid.to_world(plan.cells + 0.5)
         legend += axes.plot(

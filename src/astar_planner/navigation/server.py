@@ -124,6 +124,11 @@ class Server:
     def set_keepout(self, frame: str, mask: Grid) -> None:
         self._inbox.post(self._inbox.keepouts, (frame, mask))
 
+    def set_costs(self, name: str, frame: str, grid: Grid) -> None:
+        """It counts while `cost_layers` holds its name."""
+        self._inbox.costs.post(name, frame, grid)
+        self._inbox.wake.set()
+
     def observe(self, source: str, observation: Observation) -> None:
         """Raises ValueError if the source's topic carries too many frames."""
         self.world.sensors.add(source, observation)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from astar_planner.navigation.site import Site, SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import MAX_RADIUS, Checked, Settings, setting
 
@@ -48,6 +49,7 @@ class Configuration:
         default_factory=lambda: {"scan": SourceSettings()}
     )
     required: frozenset[str] = frozenset()
+    site: Site = field(default_factory=Site)
 
     @classmethod
     def from_parameters(cls, given: Mapping[str, Any]) -> "Configuration":
@@ -55,12 +57,14 @@ class Configuration:
         sensing = group_from(SensingSettings, given)
         names = sensing.source_names
         named = {key.partition(".")[0] for key in given if "." in key}
+        planning = group_from(Settings, given)
         return cls(
-            group_from(Settings, given),
+            planning,
             group_from(GoalSettings, given),
             sensing,
             {name: group_from(SourceSettings, given, f"{name}.") for name in names},
             frozenset(names if "observation_sources" in given else named.intersection(names)),
+            Site.load(group_from(SiteSettings, given), planning),
         )
 
 

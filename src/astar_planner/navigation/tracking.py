@@ -7,6 +7,7 @@ import numpy as np
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.polyline import Place, Polyline
 from astar_planner.navigation.world import World
+from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.transforms import Pose
 
@@ -50,6 +51,8 @@ class TrackedPath:
         layers, first = self._clear
         index = self.place.segment
         if layers is not world.layers or index < first:
+            if layers.of_kind(Lanes) != world.layers.of_kind(Lanes):
+                return False
             if world.blocked_segments(self.plan.poses[index:], max(self.plan.way_out - index, 0)):
                 return False
             self._clear = world.layers, index

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid, Points
-from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.maps.layers import Keepout, Layers, Marks, Overlay
 from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.settings import Configuration
+from astar_planner.navigation.site import CostFeeds
+from astar_planner.planning.lanes.fit import misfit
+from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.path_check import PathChecker
 from astar_planner.sensing.localisation import Localisation, RobotPose
 from astar_planner.sensing.notice import Notice
@@ -38,6 +42,7 @@ class World:
         self._keepout: tuple[str, Grid] | None = None  # as it came: its frame and mask
         self._keepout_laid = False
         self._keepout_fault = ""
+        self._inspected: object = None
         self._configure(configuration)
 
     @property
@@ -72,9 +77,13 @@ class World:
         return self.localisation.pose_in(self.frame, pose)
 
     def require_overlays(self) -> None:
-        """Raises `no_transform` while a keepout mask is unplaced, and `no_scan` while blind."""
+        """Raises `no_transform` while a mask or lanes are unplaced, and `no_scan` while blind."""
         if self._keepout_fault:
             raise PlanningError(Reason.NO_TRANSFORM, self._keepout_fault)
+        lanes = self.configuration.site.lanes
+        if lanes and lanes.graph.frame not in ("", self.frame):
+            frames = f"the frame '{lanes.graph.frame}', but the map is in '{self.frame}'"
+            raise PlanningError(Reason.NO_TRANSFORM, f"the nodes of lanes_file are in {frames}")
         self.sensors.require_sight()
 
     def blocked_segments(self, poses: Points, way_out: int | None = 0) -> list[int]:
@@ -98,7 +107,7 @@ class World:
         if self._layers is None:
             self.sensors.skip("there is no map")
             return notices
-        notices += self._lay_keepout()
+        notices += self._lay_keepout() + self._lay_costs(inbox.costs) + self._inspect_lanes()
         notices += self.sensors.update(self.frame, self.layers)
         for region in clearings:
             self.sensors.clear(region)
@@ -136,8 +145,10 @@ class World:
                 self._refused_map = newest
                 notices.append(Notice.refusal("map size", error))
         try:
-            if self._layers and self._layers.settings != wanted:
-                self.edit(replace(self._layers, settings=wanted))
+            if old := self._layers:
+                overlays = self._with_lanes(old.overlays)
+                if old.settings != wanted or set(overlays) != set(old.overlays):
+                    self.edit(Layers(old.grid, wanted, overlays))
             notices.append(Notice("parameters"))
         except ValueError as error:
             notices.append(Notice.refusal("parameters", error))
@@ -147,7 +158,7 @@ class World:
         frame, old = frame or "map", self._layers
         overlays = old.overlays if old and frame == self.frame else ()
         try:
-            self.edit(Layers(grid, self.configuration.planning, overlays))
+            self.edit(Layers(grid, self.configuration.planning, self._with_lanes(overlays)))
         except ValueError:
             if old is None or old.settings == self.configuration.planning:
                 raise
@@ -160,15 +171,43 @@ class World:
             return []
         frame, mask = self._keepout
         try:
-            if frame not in ("", self.frame):
-                origin = self.on_map(Stamped(frame, Transform.from_pose(*mask.origin)))
-                mask = Grid(mask.data, mask.resolution, origin)
-            self.edit(self.layers.with_overlay(Keepout(mask)))
+            self.edit(self.layers.with_overlay(Keepout(self._placed(frame, mask))))
         except (PlanningError, ValueError) as error:
             self._keepout_fault = f"the keepout mask cannot be laid on the map: {error}"
             return [Notice("keepout frame", self._keepout_fault, recurring=True)]
         self._keepout_laid, self._keepout_fault = True, ""
         return []
+
+    def _placed(self, frame: str, grid: Grid) -> Grid:
+        """A grid of any frame, in the map's."""
+        if frame in ("", self.frame):
+            return grid
+        origin = self.on_map(Stamped(frame, Transform.from_pose(*grid.origin)))
+        return Grid(grid.data, grid.resolution, origin)
+
+    def _lay_costs(self, feeds: CostFeeds) -> list[Notice]:
+        names = self.configuration.site.cost_layers
+        layers, notices = feeds.laid_on(self.layers, self.frame, names, self._placed)
+        if layers is not self.layers:
+            self.edit(layers)
+        return notices
+
+    def _with_lanes(self, overlays: tuple[Overlay, ...]) -> tuple[Overlay, ...]:
+        lanes = self.configuration.site.lanes
+        others = tuple(each for each in overlays if not isinstance(each, Lanes))
+        return (*others, lanes) if lanes else others
+
+    def _inspect_lanes(self) -> list[Notice]:
+        """Say which lanes the robot does not fit, when they or the settings are new."""
+        lanes, doubts, _ = self.configuration.site
+        if (inspected := (lanes, self.layers.settings)) == self._inspected:
+            return []
+        self._inspected = inspected
+        if lanes is None:
+            return [Notice("lanes")]
+        bare = PathChecker(self.layers.without_kind(Lanes, Marks))
+        unfit = misfit(lanes, partial(bare.blocked_segments, way_out=0))
+        return [Notice("lanes", "; ".join(filter(None, (doubts, unfit))))]
 
     def _lay_marks(self) -> None:
         marks = self.sensors.overlays()

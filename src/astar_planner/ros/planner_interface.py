@@ -12,10 +12,12 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.grid import Grid
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration, GoalSettings
+from astar_planner.navigation.site import SiteSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
@@ -25,6 +27,7 @@ from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.planner_outputs import PlannerOutputs
 from astar_planner.ros.pose_feed import PoseFeed
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
+from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
@@ -38,7 +41,7 @@ class PlannerNode(Node):
     def __init__(self, make_planner: PlannerFactory = Planner.from_layers, **options: Any) -> None:
         """Call `server.start()` to begin. `options` are those of a Node."""
         super().__init__("astar_planner", **options)
-        groups = [Settings, GoalSettings, SensingSettings]
+        groups = [Settings, SiteSettings, GoalSettings, SensingSettings]
         self._settings = Parameters(self, groups, _configuration, self._on_parameters)
         self._declare_sources()
         self._outputs = PlannerOutputs(self)
@@ -53,7 +56,9 @@ class PlannerNode(Node):
         )
 
         # Of messages that arrive together, the executor takes the goal last.
-        GridFeed(self, "map", self.server.set_map, self.server.notify).follow_updates()
+        self._site = SiteTopics(self, self.server)
+        self._site.follow(self._settings.value)
+        GridFeed(self, "map", self._on_map, self.server.notify).follow_updates()
         GridFeed(self, "keepout", self.server.set_keepout, self.server.notify)
         self._sensors = SensorFeed(self, self.server)
         self._sensors.follow(self._settings.value.sources)
@@ -83,7 +88,12 @@ class PlannerNode(Node):
     def _on_parameters(self) -> None:
         self._declare_sources()
         self.server.configure(self._settings.value)
+        self._site.follow(self._settings.value)
         self._sensors.follow(self._settings.value.sources)
+
+    def _on_map(self, frame: str, grid: Grid) -> None:
+        self.server.set_map(frame, grid)
+        self._site.set_frame(frame or "map")
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         try:
@@ -144,4 +154,5 @@ class PlannerNode(Node):
 def _configuration(given: Mapping[str, Any]) -> Configuration:
     configuration = Configuration.from_parameters(given)
     check_topics(configuration.sources)
+    check_cost_topics(configuration.site.cost_layers)
     return configuration

@@ -14,6 +14,7 @@ from astar_planner.settings import Settings
 
 Places = NDArray[np.complex128]  # x + iy
 BESIDE = 0.05  # m; lanes no further apart than this lie on each other
+BARB = 0.45  # m
 MOST_NAMED = 40
 MOST_PIECES = 100_000
 
@@ -46,6 +47,14 @@ class Lanes(Overlay):
 
     def closed(self, settings: Settings) -> NDArray[np.bool_]:
         return np.isin(self.ids, settings.closed_lanes) | np.isinf(self.graph.costs)
+
+    def arrows(self) -> Places:
+        """`(M, 3, 2)` lines to draw: each lane, and the two barbs of an arrowhead on it."""
+        tails, heads = self.ends.T
+        tips = tails + 0.7 * (heads - tails)
+        back = np.minimum(BARB, self.graph.spans / 5) * np.exp(1j * np.angle(tails - heads))
+        barbs = [(tips, tips + back * np.exp(side * 0.5j)) for side in (1, -1)]
+        return np.ascontiguousarray(np.transpose([(tails, heads), *barbs], (2, 0, 1)))
 
     def margins(self, settings: Settings) -> NDArray[np.float64]:
         """How far from a lane's end, in metres, a robot is well inside it."""

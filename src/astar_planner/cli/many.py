@@ -1,0 +1,87 @@
+"""`astar-planner matrix` and `nearest`: answers for a file of places."""
+
+import argparse
+import csv
+import json
+import math
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from astar_planner.cli import plan
+from astar_planner.cli.places import read_places
+from astar_planner.errors import PlanningError, Reason
+
+QUIET_SECONDS = 1.0  # before the first line of progress, and between two
+
+
+def add_commands(subparsers: Any) -> None:
+    matrix = _add_command(subparsers, "matrix", "print the costs between places, as CSV")
+    matrix.add_argument("--to", type=Path, metavar="FILE", help="the goals (default: PLACES)")
+    matrix.set_defaults(run=run_matrix)
+    nearest = _add_command(subparsers, "nearest", "plan to the cheapest of some places")
+    plan.add_start(nearest)
+    nearest.set_defaults(run=run_nearest)
+    for parser in (matrix, nearest):
+        plan.add_planner_options(parser)
+
+
+def _add_command(subparsers: Any, name: str, summary: str) -> Any:
+    parser = subparsers.add_parser(name, help=summary, description=summary, epilog=plan.EXIT_CODES)
+    plan.add_map(parser)
+    parser.add_argument(
+        "places", metavar="PLACES", type=Path, help="CSV with the columns x, y, name and yaw"
+    )
+    return parser
+
+
+def run_matrix(args: argparse.Namespace) -> int:
+    starts = read_places(args.places)
+    goals = read_places(args.to) if args.to else starts
+    planner = plan.planner_for(args)
+    try:
+        costs = planner.cost_matrix([*starts.values()], [*goals.values()], progress=_Progress())
+    except PlanningError as error:
+        if error.reason is Reason.INVALID_INPUT:
+            raise ValueError(str(error)) from error
+        print(f"No matrix ({error.reason}): {error}", file=sys.stderr)
+        return plan.NO_PLAN
+    if args.json:
+        rows = [[cost if cost < math.inf else None for cost in row] for row in costs.tolist()]
+        print(json.dumps({"starts": [*starts], "goals": [*goals], "costs": rows}))
+        return 0
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["from", *map(_as_text, goals)])
+    for name, row in zip(starts, costs, strict=True):
+        writer.writerow([_as_text(name), *(f"{cost:.3f}" for cost in row)])
+    return 0
+
+
+def run_nearest(args: argparse.Namespace) -> int:
+    places = read_places(args.places)
+    planner = plan.planner_for(args)
+    found, result = plan.attempt(
+        lambda: planner.plan_to_nearest(plan.start_of(args), [*places.values()])
+    )
+    if found:
+        result = {"nearest": [*places][found.goal_index], "goal_index": found.goal_index, **result}
+    heading = f"Nearest: {result['nearest']}.\n" if found else ""
+    print(json.dumps(result) if args.json else heading + plan.for_people(result))
+    return 0 if found else plan.NO_PLAN
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a name that opens like a formula."""
+    return f"'{name}" if name[0] in "=+-@" else name
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self._began = self._last = time.monotonic()
+
+    def __call__(self, share: float) -> None:
+        now = time.monotonic()
+        if now - self._last > QUIET_SECONDS and 0 < share < 1:
+            self._last, left = now, (now - self._began) * (1 - share) / share
+            print(f"{share:.0%} done, about {left:.0f} s left", file=sys.stderr)

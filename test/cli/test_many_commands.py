@@ -1,0 +1,88 @@
+"""`matrix`, `nearest` and `--lanes`."""
+
+import json
+
+import pytest
+
+from astar_planner.cli.main import main
+from astar_planner.cli.places import read_places
+
+PLACES = "name,x,y\ndock,-1,-1\n=desk,1,-1\nyard,9,9\n"
+
+
+@pytest.fixture
+def places(tmp_path):
+    file = tmp_path / "places.csv"
+    file.write_text(PLACES)
+    return file
+
+
+def run(capsys, *arguments):
+    return main([*map(str, arguments)]), *capsys.readouterr()
+
+
+def test_the_matrix_has_the_costs_of_plan(room, places, capsys):
+    _, out, _ = run(capsys, "plan", room, "--start", -1, -1, "--goal", 1, -1, "--json")
+    cost = json.loads(out)["cost"]
+    code, out, _ = run(capsys, "matrix", room, places)
+    assert (code, out.splitlines()[:2]) == (
+        0,
+        ["from,dock,'=desk,yard", f"dock,0.000,{cost:.3f},inf"],
+    )
+    result = json.loads(run(capsys, "matrix", room, places, "--to", places, "--json")[1])
+    assert result["goals"] == ["dock", "=desk", "yard"]
+    assert result["costs"][1] == [pytest.approx(cost, 1e-4), 0, None]
+    assert run(capsys, "matrix", room, places, "--max-iterations", 5)[:2] == (1, "")
+
+
+def test_the_nearest_place_is_by_route_and_not_by_distance(room, places, capsys):
+    places.write_text("x,y\n0.5,-1\n-2.5,1\n")
+    code, out, _ = run(capsys, "nearest", room, places, "--start", -0.5, -1)
+    assert code == 0 and out.startswith("Nearest: 2.\nPath of")
+    assert run(capsys, "nearest", room, places, "--start", 9, 9)[0] == 1
+
+
+def test_a_plan_keeps_to_the_lanes_of_a_file_and_draws_them(room, tmp_path, capsys):
+    points = [
+        {"properties": {"id": name}, "geometry": {"type": "Point", "coordinates": [-2, y]}}
+        for name, y in enumerate((-1, 1))
+    ]
+    lane = {"properties": {"id": 7, "startid": 0, "endid": 1}, "geometry": {"type": "LineString"}}
+    lanes, plot = tmp_path / "lanes.geojson", tmp_path / "plot.svg"
+    lanes.write_text(json.dumps({"features": [*points, lane]}))
+    trip = "plan", room, "--start", -2, -1, "--goal", -2, 1
+    assert "Lanes: 7." in run(capsys, *trip, "--lanes", lanes)[1]
+    code, out, _ = run(capsys, *trip, "--lanes", lanes, "--closed-lanes", 7, "--plot", plot)
+    assert code == 1 and "closed: lane 7" in out and "closed lane" in plot.read_text()
+    assert run(capsys, *trip, "--closed-lanes", 7)[0] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffName;Y;X;note\r\n\r\ndock;2;1.5;by the door\r\n;;;\r\n",
+        'name, x, y, yaw\n"dock", 1.5, 2,\n',
+        "x\ty\tname\n1.5\t2\tdock",
+    ],
+)
+def test_places_as_spreadsheets_save_them(places, text):
+    places.write_bytes(text.encode())
+    assert read_places(places) == {"dock": (1.5, 2.0)}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"1,2\n", "must name the columns"),
+        (b"x,y\n", "no places"),
+        (b"x;y\n1,5;2\n", "line 2: x must be a number"),
+        (b"x,y\n1,5,2,5\n", "line 2 has more values"),
+        (b"x,y\n1,nan\n", "line 2: y"),
+        (b"name,x,y\na,1,2\na,2,3\n", "line 3: an earlier place"),
+        (b"name,x,y\nB\xfcro,1,2\n", "not UTF-8"),
+    ],
+)
+def test_a_bad_file_of_places_is_named(room, places, capsys, content, cause):
+    places.write_bytes(content)
+    code, _, error = run(capsys, "matrix", room, places)
+    assert code == 2 and "places.csv" in error and cause in error

@@ -1,0 +1,38 @@
+"""Lanes and layers of cost through the real node."""
+
+from nav_msgs.srv import GetPlan
+from visualization_msgs.msg import MarkerArray
+
+from astar_planner import Grid
+from support.lanes import hall, save_ring
+from support.planner_rig import Rig, goal_message, poses_of
+from support.ros import LATCHED
+
+GOAL = (2.0, 5.0, 0.0)
+
+
+def reaching(height):
+    return lambda poses: round(poses[:, 1].max()) == height
+
+
+def test_lanes_are_followed_drawn_and_closed_and_costs_are_heard(domain, tmp_path):
+    rig = Rig(domain, lanes_file=str(save_ring(tmp_path / "ring.geojson")))
+    drawings = rig.probe.subscribe(MarkerArray, "astar_planner/lanes", LATCHED)
+    rig.pose = (18.0, 5.0, 1.57)
+    assert reaching(7)(rig.ready(hall()).plan(GOAL))
+
+    for bad in ({"closed_lanes": [99]}, {"lanes_file": "absent"}, {"cost_layers": ["a b"]}):
+        assert next(iter(bad)) in rig.probe.set_parameters("astar_planner", **bad).reason
+    assert rig.probe.set_parameters("astar_planner", closed_lanes=[15]).successful
+    rig.route(reaching(12))
+    request = GetPlan.Request(goal=goal_message(GOAL))
+    assert reaching(12)(poses_of(rig.probe.call(GetPlan, "astar_planner/get_plan", request).plan))
+    rig.wait_until(lambda: drawings and "closed" in [each.ns for each in drawings[-1].markers])
+    lines = {each.ns: each.points for each in drawings[-1].markers}
+    assert [(point.x, point.y) for point in lines["closed"][:2]] == [(18, 7), (2, 7)]
+    assert len(lines["open"]) == 7 * 6
+
+    rig.probe.set_parameters("astar_planner", lanes_file="", cost_layers=["traffic"])
+    rig.route(reaching(5))
+    rig.set_map(Grid([[100]], 8.0, (6.0, 0.0, 0.0)), topic="traffic")
+    rig.route(reaching(8))
