@@ -59,12 +59,12 @@ def test_a_missing_file_or_an_unknown_lane_is_refused(tmp_path):
 
 
 def test_a_layer_of_cost_counts_while_it_is_named():
-    scene = Scene(cost_layers=["traffic"], replan_gain=0.01)
+    scene = Scene(cost_layers=["traffic"])
     scene.server.set_costs("traffic", "map", JAM)
     scene.set_map(room())
     assert top_of(scene.go()) == 4
     scene.configure(cost_layers=[])
-    assert top_of(scene.run(1.5)) == 3
+    assert top_of(scene.go()) == 3
     scene.configure(cost_layers=["traffic"])
     assert top_of(scene.run(1.5)) == 4
     scene.server.set_costs("traffic", "nowhere", JAM)
