@@ -10,9 +10,9 @@ import numpy as np
 from astar_planner import load_map
 from astar_planner.demo.commands import OFFICE
 from astar_planner.demo.mission import Mission
+from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import BuiltInSimulator
 from astar_planner.demo.world import World
 

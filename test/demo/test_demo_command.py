@@ -15,9 +15,9 @@ from astar_planner import Grid, load_map
 from astar_planner.cli.main import main
 from astar_planner.demo.commands import OFFICE
 from astar_planner.demo.mission import Mission
+from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import LONGEST_LEG, Places
-from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import BuiltInSimulator
 from astar_planner.demo.world import Box
 from benchmarks.drive import drive
@@ -42,6 +42,18 @@ def test_the_demo_prints_its_plans_and_saves_pictures_in_any_folder(tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["demo.gif", "demo.png"]
     with Image.open(tmp_path / "demo.gif") as animation:
         assert animation.n_frames > 50
+
+
+def test_the_demo_drives_a_car_with_the_real_nodes(tmp_path):
+    Image.fromarray(np.pad(np.full((60, 110), 255, np.uint8), 1)).save(tmp_path / "hall.png")
+    keys = "resolution: 0.05", "origin: [0, 0, 0]", "occupied_thresh: 0.65", "free_thresh: 0.196"
+    (tmp_path / "hall.yaml").write_text("\n".join(["image: hall.png", "negate: 0", *keys]))
+    options = ["--robot", "car", "--map", "hall.yaml", "--start", "4", "1.5", "--goals", "1"]
+    run = subprocess.run(
+        [*DEMO, *options], cwd=tmp_path, capture_output=True, text=True, timeout=600
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "Reached 1 of 1 goals" in run.stdout
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

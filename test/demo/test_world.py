@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid
-from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, Robot
+from astar_planner.demo.models import BODY_RADIUS
+from astar_planner.demo.robot import BEAM_ANGLES, Robot
 from astar_planner.demo.world import Box, World
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from astar_planner import Grid
 from astar_planner.cli.main import main
-from astar_planner.demo import robot, world_file
+from astar_planner.demo import models, robot, world_file
 from astar_planner.demo.commands import OFFICE
 
 
@@ -61,7 +61,7 @@ def test_utm_coordinates_are_refused(tmp_path):
 
 def test_gazebos_robot_is_the_built_in_one():
     world = robot.DATA / "world.sdf"
-    assert numbers(world, ".//collision[@name='body']//radius") == [robot.BODY_RADIUS]
+    assert numbers(world, ".//collision[@name='body']//radius") == [models.BODY_RADIUS]
     assert numbers(world, ".//lidar/range/max") == [robot.LIDAR_RANGE]
     assert numbers(world, ".//max_linear_acceleration") == [robot.ACCELERATION]
     assert numbers(world, ".//max_angular_acceleration") == [robot.TURN_ACCELERATION]

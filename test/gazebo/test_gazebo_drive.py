@@ -11,9 +11,10 @@ from astar_planner import Grid, load_map
 from astar_planner.demo.commands import OFFICE
 from astar_planner.demo.gazebo import GazeboSimulator
 from astar_planner.demo.mission import Mission
+from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BEAM_ANGLES, BODY_RADIUS, LIDAR_RANGE
+from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE
 from astar_planner.demo.world import Box, World
 from support import reference
 

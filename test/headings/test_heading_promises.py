@@ -90,11 +90,11 @@ def against_the_lattice(seed, radius, reverse):
             yield lattice.travel_cost(plan.poses), least[goal]
 
 
-@pytest.mark.parametrize(("radius", "reverse"), [(0, False), (0.8, False), (0.8, True)])
+@pytest.mark.parametrize(("radius", "reverse"), [(0, False), (0, True), (0.8, False), (0.8, True)])
 def test_every_trip_of_an_exhaustive_search_is_made_at_nearly_its_cost(radius, reverse):
     ours, least = np.transpose(
         [pair for seed in range(4) for pair in against_the_lattice(seed, radius, reverse)]
     )
     size = max(math.hypot(0.45, 0.25), radius)
-    assert (ours <= 1.3 * least + 4 * size).all()
+    assert (ours <= 1.3 * least + 5 * size).all()
     assert ours.sum() <= 1.05 * least.sum()

@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial import KDTree
 
 from astar_planner import Grid, Settings
-from astar_planner.demo.robot import BODY_RADIUS, Robot
+from astar_planner.demo.models import BODY_RADIUS
+from astar_planner.demo.robot import Robot
 from astar_planner.demo.world import World
 from astar_planner.navigation.pursuit import STOP, Pursuit, PursuitSettings
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 
 from astar_planner.demo.equipment import Equipment, Message, Reading
 from astar_planner.demo.localiser import Localiser
+from astar_planner.demo.models import BODY_RADIUS, Model
 from astar_planner.demo.recorder import Recorder
-from astar_planner.demo.robot import BODY_RADIUS, Robot
+from astar_planner.demo.robot import Robot
 from astar_planner.demo.sensors import Lidar, Sensor
 from astar_planner.demo.world import World
 from astar_planner.errors import PlanningError
@@ -119,12 +120,15 @@ class ClosedLoop:
         localiser: Localiser | None = None,
         parameters: Mapping[str, Any] = {},
         radius: float = BODY_RADIUS,
+        model: Model | None = None,
     ) -> Driver:
+        """A round robot of that `radius`, or else a `model` with the settings that suit it."""
+        model = model or Model(radius)
         seed = self._seed * 100 + len(self.drivers)
-        robot = Robot(self.world, start, radius)
+        robot = Robot(self.world, start, model)
         sensors = [Lidar()] if sensors is None else sensors
         equipment = Equipment(robot, sensors, localiser or Localiser(), seed)
-        stack = self._make_stack(parameters, lambda: self.now, seed)
+        stack = self._make_stack({**model.planner_parameters, **parameters}, lambda: self.now, seed)
         stack.set_map(self.world.grid)
         for mount in equipment.mounts():
             stack.deliver(mount)

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.demo.models import MODELS
+
 if TYPE_CHECKING:
     from astar_planner.demo.places import Places
 
@@ -17,6 +19,7 @@ def add_commands(subparsers: Any) -> None:
     demo = subparsers.add_parser("demo", help=summary, description=summary)
     demo.add_argument("--map", type=Path, default=OFFICE, metavar="FILE", help="default: an office")
     demo.add_argument("--goals", type=int, default=4, metavar="N", help="how many (default: 4)")
+    demo.add_argument("--robot", choices=MODELS, default="round", help="default: round")
     demo.add_argument("--web", action="store_true", help="stay up, and take goals from a web page")
     demo.add_argument("--port", type=int, default=8080, help="that page's port (default: 8080)")
     demo.add_argument("--gazebo", action="store_true", help="simulate in Gazebo: see `make gazebo`")
@@ -26,7 +29,7 @@ def add_commands(subparsers: Any) -> None:
     summary = "make a Gazebo world, with a robot, from a map"
     world = subparsers.add_parser("world", help=summary, description=summary)
     world.add_argument("map", type=Path, metavar="MAP", help="a map_server YAML or Moving AI file")
-    world.set_defaults(run=run_world)
+    world.set_defaults(run=run_world, robot="round")
 
     for parser, files in ((demo, "demo.png and demo.gif"), (world, "world.sdf and walls.stl")):
         parser.add_argument(
@@ -59,6 +62,8 @@ def run_demo(args: Namespace) -> int:
         raise ValueError(f"--goals must be from 1 to 100, not {args.goals}")
     if not 0 <= args.port <= 65535:
         raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
+    if args.gazebo and args.robot != "round":
+        raise ValueError(f"Gazebo has only the round robot: leave out --robot {args.robot}")
     if args.gazebo and not find_spec("gz"):
         raise ValueError("Gazebo's Python bindings are missing; run `make gazebo` instead")
 
@@ -81,4 +86,4 @@ def _places(args: Namespace) -> "Places":
     from astar_planner.maps.map_files import load_map
 
     start = (args.start[0], args.start[1], 0.0) if args.start else None
-    return Places(load_map(args.map), start)
+    return Places(load_map(args.map), start, MODELS[args.robot])

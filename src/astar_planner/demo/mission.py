@@ -111,8 +111,8 @@ class Mission:
         self._path = np.empty((0, 3))
         self._paths: list[NDArray[np.float64]] = []
 
-        network.start_node("planner_node")
-        network.start_node("follower_node")
+        network.start_node("planner_node", places.model.planner_parameters)
+        network.start_node("follower_node", places.model.follower_parameters)
         node = network.node
         self._goals = node.create_publisher(PoseStamped, "goal_pose", messages.VOLATILE)
         maps = node.create_publisher(OccupancyGrid, "map", messages.LATCHED)

@@ -1,5 +1,6 @@
 """A private ROS network for a demo: its processes, and one node that talks to them."""
 
+import json
 import os
 import random
 import subprocess
@@ -68,10 +69,12 @@ class Network(ExitStack):
         self._processes[name] = process
         self.callback(_end, process)
 
-    def start_node(self, executable: str) -> None:
+    def start_node(self, executable: str, parameters: Mapping[str, object] = {}) -> None:
         """Run one of this package's nodes on simulated time."""
         program = f"from astar_planner.ros.{executable} import main; raise SystemExit(main())"
         arguments = [*self._ros_args, "-p", "use_sim_time:=true"]
+        for name, value in parameters.items():
+            arguments += ["-p", f"{name}:={json.dumps(value)}"]
         self.start(executable, [sys.executable, "-c", program, *arguments])
 
     def log(self, name: str) -> str:

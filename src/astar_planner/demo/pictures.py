@@ -13,11 +13,19 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
-from astar_planner.cli.drawing import GOAL_COLOUR, PATH_COLOUR, ROUTE_COLOUR, START_COLOUR, draw_map
+from astar_planner.cli.drawing import (
+    GOAL_COLOUR,
+    PATH_COLOUR,
+    ROUTE_COLOUR,
+    START_COLOUR,
+    draw_map,
+    draw_outlines,
+)
 from astar_planner.demo.mission import Moment, Trip
+from astar_planner.demo.models import Model
 from astar_planner.demo.places import Places
-from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.world import Box
+from astar_planner.maps.outline import corners
 
 BOX_COLOUR = "#96551d"
 PERSON_COLOUR = "#e08a00"
@@ -39,6 +47,9 @@ def save_picture(places: Places, trips: Sequence[Trip], file: Path) -> None:
         (labelled["driven"],) = axes.plot(*trip.track.T, color=PATH_COLOUR, lw=2)
         (labelled["goal"],) = axes.plot(*trip.goal[:2], **_GOAL_STYLE, zorder=3)
         axes.annotate(str(number), trip.goal[:2], (7, 5), textcoords="offset points", weight="bold")
+        if not places.model.radius:
+            poses = np.array([moment.pose for moment in trip.moments])
+            labelled["the robot"] = draw_outlines(axes, tuple(places.model.outline), poses)
         if trip.box:
             labelled["box that only the lidar sees"] = axes.add_patch(_box_patch(trip.box))
     for walk in np.swapaxes([[(p.x, p.y) for p in m.people] for m in trips[0].moments], 0, 1):
@@ -68,7 +79,7 @@ def save_animation(places: Places, trips: Sequence[Trip], file: Path) -> None:
     frames = []
     for trip, moment in moments[:: math.ceil(len(moments) / FRAMES)]:
         canvas.restore_region(background)
-        for artist in _draw_moment(axes, trip, moment):
+        for artist in _draw_moment(axes, places.model, trip, moment):
             axes.draw_artist(artist)
             artist.remove()
         frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
@@ -97,9 +108,11 @@ def _map_figure(
     return figure, axes, handles
 
 
-def _draw_moment(axes: Axes, trip: Trip, moment: Moment) -> list[Artist]:
+def _draw_moment(axes: Axes, model: Model, trip: Trip, moment: Moment) -> list[Artist]:
     x, y, yaw = moment.pose
-    nose = [x, x + BODY_RADIUS * math.cos(yaw)], [y, y + BODY_RADIUS * math.sin(yaw)]
+    ahead = model.radius + model.ahead
+    nose = [x, x + ahead * math.cos(yaw)], [y, y + ahead * math.sin(yaw)]
+    body = corners(tuple(model.outline)) * np.exp(1j * yaw) + complex(x, y)
     caption = f"{moment.time:4.0f} s   {moment.news}"
     return [
         *(axes.add_patch(_box_patch(box)) for box in moment.boxes),
@@ -110,7 +123,7 @@ def _draw_moment(axes: Axes, trip: Trip, moment: Moment) -> list[Artist]:
         *axes.plot(*moment.returns().T, ".", color=SCAN_COLOUR, ms=2.5),
         *axes.plot(*moment.path[:, :2].T, color=PATH_COLOUR, lw=2),
         *axes.plot(*trip.goal[:2], **_GOAL_STYLE),
-        axes.add_patch(Circle((x, y), BODY_RADIUS, color=START_COLOUR, lw=2)),
+        *axes.fill(body.real, body.imag, color=START_COLOUR, lw=2),
         *axes.plot(*nose, color="white", lw=1.5),
         axes.text(0.02, 0.018, caption, transform=axes.figure.transFigure, parse_math=False),
     ]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from astar_planner.demo.models import ROUND, Model
 from astar_planner.demo.world import Box, Person, World
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid, Points
@@ -19,6 +20,7 @@ from astar_planner.settings import Settings
 MOST_CANDIDATES = 50_000
 LONGEST_LEG = 25.0  # m
 LONGEST_STROLL = 2.5  # m to each side of the way
+BOX_FROM_ENDS = 0.82  # m between a box and the robot, at either end of its path
 BOX_AHEAD = (2.5, 5.0)  # m along the path: the robot has time to see it, and is near enough to
 
 
@@ -28,9 +30,10 @@ class Places:
     That is by default the roomy place nearest to (0, 0), where maps usually begin.
     """
 
-    def __init__(self, grid: Grid, start: Pose | None = None) -> None:
-        self.grid = grid
-        self._planner = Planner(grid, Settings(max_planning_time=0, max_iterations=0))
+    def __init__(self, grid: Grid, start: Pose | None = None, model: Model = ROUND) -> None:
+        self.grid, self.model = grid, model
+        settings = Settings(max_planning_time=0, max_iterations=0, **model.planner_parameters)
+        self._planner = Planner(grid, settings)
         self.costmap = self._planner.costmap.copy()
         regions, count = ndimage.label(self.costmap < INSCRIBED)
         if not count:
@@ -45,6 +48,8 @@ class Places:
             raise ValueError(
                 f"the start ({start[0]:g}, {start[1]:g}) has no free floor for the robot"
             )
+        if World(grid).gap(model, start) <= 0:
+            raise ValueError(f"at the start ({start[0]:g}, {start[1]:g}) the robot is in a wall")
         self.start = start
         self._floor = regions == region
 
@@ -54,7 +59,7 @@ class Places:
         for _ in range(count):
             offsets = candidates[:, None] - np.array(goals)[:, :2]
             farthest = candidates[np.linalg.norm(offsets, axis=2).min(axis=1).argmax()]
-            poses = self._planner.plan(goals[-1][:2], farthest).poses
+            poses = self._planner.plan(goals[-1], farthest).poses
             x, y, yaw = poses[Polyline(poses).along <= LONGEST_LEG][-1].tolist()
             goals.append((x, y, yaw))
         return goals[1:]
@@ -79,14 +84,16 @@ class Places:
         for ahead in np.linspace(*BOX_AHEAD, 6):
             box = Box(*poses[np.abs(along - ahead).argmin(), :2].tolist())
             in_the_open = world.clearance(box.x, box.y) > box.size
-            clear_of_ends = box.distance(poses[[0, -1], :2]).min() > 1.0
+            clear_of_ends = (
+                box.distance(poses[[0, -1], :2]).min() > BOX_FROM_ENDS + self.model.reach
+            )
             if in_the_open and clear_of_ends and self._has_way_round(box, poses):
                 return box
         return None
 
     def person_across(self, start: Pose, goal: Pose) -> Person | None:
         """Somebody who walks to and fro across the roomiest part of a trip."""
-        poses, world = self._planner.plan(start[:2], goal[:2]).poses, World(self.grid)
+        poses, world = self._planner.plan(start, goal).poses, World(self.grid)
         middle = poses[len(poses) // 4 : 3 * len(poses) // 4 + 1 : 5]
         sides = np.array([math.pi / 2, -math.pi / 2])
         room = np.array([world.ranges(tuple(pose), sides, LONGEST_STROLL) for pose in middle])
@@ -106,7 +113,7 @@ class Places:
         square = np.stack(np.meshgrid(box.x + offsets, box.y + offsets), axis=-1)
         self._planner.set_marks(square.reshape(-1, 2))
         try:
-            detour = self._planner.plan(poses[0, :2], poses[-1, :2], tolerance=0.0)
+            detour = self._planner.plan(poses[0], poses[-1], tolerance=0.0)
         except PlanningError:
             return False
         finally:

@@ -35,7 +35,9 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
         say("Starting Gazebo.")
         simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui)
     else:
-        simulator = built_in = BuiltInSimulator(network, places.grid, places.start)
+        simulator = built_in = BuiltInSimulator(
+            network, places.grid, places.start, model=places.model
+        )
         if not args.web and (person := places.person_across(places.start, places.tour(1)[0])):
             built_in.add_person(person)
             say("Somebody walks across the first trip. The lidar is noisy, and the pose drifts.")

@@ -13,6 +13,7 @@ from std_msgs.msg import Header
 
 from astar_planner.demo.equipment import Equipment, Reading
 from astar_planner.demo.localiser import Localiser
+from astar_planner.demo.models import ROUND, Model
 from astar_planner.demo.network import Network
 from astar_planner.demo.publishing import RobotPublisher
 from astar_planner.demo.robot import BEAM_ANGLES, Robot
@@ -51,9 +52,11 @@ class Simulator(Protocol):
 class BuiltInSimulator:
     """As fast as the nodes allow: time waits for them, so a slow machine drives as well."""
 
-    def __init__(self, network: Network, grid: Grid, start: Pose, seed: int = 0) -> None:
+    def __init__(
+        self, network: Network, grid: Grid, start: Pose, seed: int = 0, model: Model = ROUND
+    ) -> None:
         self._network = network
-        self._robot = Robot(World(grid), start)
+        self._robot = Robot(World(grid), start, model)
         # With no tf2_msgs in the ROS wheels, the lidar has no frame and odom has the map's.
         lidar = Lidar(frame="base_link", noise=0.015, dropout=0.01, sweeps=True)
         localiser = Localiser(drift=(0.03, 0.01), uses_tf=False)

@@ -14,7 +14,6 @@ from std_srvs.srv import Trigger
 from astar_planner.cli import drawing
 from astar_planner.demo.mission import Mission, Moment, News
 from astar_planner.demo.pictures import SCAN_COLOUR
-from astar_planner.demo.robot import BODY_RADIUS
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
 from astar_planner.demo.world import Box, World
@@ -68,7 +67,8 @@ class Page:
         self._server = mission.network.enter_context(WebServer.on_free_port(port))
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         size = np.array([self._grid.width, self._grid.height]) * self._grid.resolution
-        setup = {"size": size.tolist(), "radius": BODY_RADIUS, "colours": COLOURS}
+        self._model = mission.places.model
+        setup = {"size": size.tolist(), "outline": self._model.outline, "colours": COLOURS}
         self._server.put_json("/setup", setup)
         self._show_costmap(mission.places.costmap)
         self._show(mission.now())
@@ -116,7 +116,7 @@ class Page:
             return "No box: that is off the map."
         if self._grid.data[int(row), int(column)] < 0 or not self._walls.clearance(*place):
             return "No box: that is not open floor."
-        if box.distance(mission.simulator.pose[:2]) <= 2 * BODY_RADIUS:
+        if box.distance(mission.simulator.pose[:2]) <= 2 * self._model.reach:
             return "No box: that is too near the robot."
         mission.add_box(box)
         return "Box dropped. It is not on the map, so the robot must see it first."
@@ -126,7 +126,7 @@ class Page:
         if self._mission.simulator.contacts > self._contact_count:
             self._contact_count = self._mission.simulator.contacts
             # One long push against a box is one contact.
-            if not self._contacts or math.dist(self._contacts[-1], (x, y)) > BODY_RADIUS:
+            if not self._contacts or math.dist(self._contacts[-1], (x, y)) > self._model.reach:
                 self._contacts.append((x, y))
         turn = self._grid.origin[2]
         state = {

@@ -3,6 +3,7 @@
 It uses no ROS and none of the planner's geometry, so it can judge the planner.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.demo.models import Model
 from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Grid
 from astar_planner.sensing.transforms import Pose
@@ -75,6 +77,26 @@ class Person(Cylinder):
             self._next, self._resting = self._next + 1, self.pause
 
 
+class _Rectangles(NamedTuple):
+    """Of one size and direction. Two that approach each other first touch at a corner."""
+
+    middles: NDArray[np.complex128]
+    facing: complex
+    half_length: float
+    half_width: float
+
+    @property
+    def corners(self) -> NDArray[np.complex128]:
+        x, y = self.half_length, self.half_width * 1j
+        return np.add.outer(self.middles, np.array([x + y, x - y, y - x, -x - y]) * self.facing)
+
+    def to(self, points: NDArray[np.complex128]) -> float:
+        """The least distance from any of them to any point; 0 inside."""
+        seen = np.subtract.outer(points, self.middles) / self.facing
+        along, across = np.abs(seen.real) - self.half_length, np.abs(seen.imag) - self.half_width
+        return float(np.hypot(along.clip(0), across.clip(0)).min(initial=math.inf))
+
+
 def solid_cells(grid: Grid) -> NDArray[np.bool_]:
     """The cells that are walls in a simulation. Unknown cells are not."""
     return grid.data >= Settings().occupied_threshold
@@ -117,6 +139,28 @@ class World:
         gaps = [_wall_distance(self._solid, column, row, CLEARANCE_REACH / cell) * cell]
         gaps += [float(box.distance((x, y))) for box in self.boxes]
         return min(gaps + [each.gap_to(x, y) for each in self.cylinders(own)])
+
+    def gap(self, model: Model, pose: Pose, own: Cylinder | None = None) -> float:
+        """Metres from a robot's body to the nearest solid thing but `own`, if that is near."""
+        if model.radius:
+            return self.clearance(*pose[:2], own) - model.radius
+        grid, facing = self.grid, cmath.rect(1, pose[2])
+        middle = complex(*pose[:2]) + facing * (model.ahead - model.behind) / 2
+        body = _Rectangles(
+            np.array([middle]), facing, (model.ahead + model.behind) / 2, model.aside
+        )
+        reach = (model.reach + CLEARANCE_REACH / 4) / grid.resolution
+        left, low = np.maximum(grid.to_cells(pose[:2]) - reach, 0).astype(int)
+        side = int(2 * reach) + 2
+        cells = np.argwhere(self._solid[low : low + side, left : left + side].T)
+        centres = grid.to_world(np.add(cells, (left + 0.5, low + 0.5))).view(np.complex128).ravel()
+        half = grid.resolution / 2
+        things = [_Rectangles(centres, cmath.rect(1, grid.origin[2]), half, half)]
+        for x, y, size, _ in self.boxes:
+            things.append(_Rectangles(np.array([complex(x, y)]), 1, size / 2, size / 2))
+        gaps = [min(body.to(each.corners), each.to(body.corners)) for each in things]
+        gaps += [body.to(np.array([complex(c.x, c.y)])) - c.radius for c in self.cylinders(own)]
+        return min(*gaps, CLEARANCE_REACH / 4)
 
     def cylinders(self, but: Cylinder | None = None) -> list[Cylinder]:
         return [each for each in (*self.people, *self.robots) if each is not but]

@@ -103,7 +103,9 @@ async function draw(state) {
     element(name).setAttribute("d", state[name].map(([x, y]) => `M${x} ${y}h0`).join(""));
   }
   const [x, y, degrees] = state.robot;
-  element("robot").setAttribute("transform", `translate(${x} ${y}) rotate(${degrees}) scale(${setup.radius})`);
+  element("robot").setAttribute("transform", `translate(${x} ${y}) rotate(${degrees})`);
+  element("body").setAttribute("points", setup.outline.join(" "));
+  element("nose").setAttribute("d", `M0 0H${setup.outline[0][0]}`);
   element("path").setAttribute("points", state.path.join(" "));
   element("boxes").replaceChildren(...state.boxes.map(square));
   element("position").textContent = state.position;

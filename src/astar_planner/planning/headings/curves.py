@@ -2,7 +2,8 @@
 
 An arc is a length and a turn: a line has no turn, a turn on the spot has no length, and a
 negative length reverses. The candidates are Dubins' curves, with each arc driven either way if
-the robot may reverse, and the pair of arcs that spreads the turning over the whole distance.
+the robot may reverse; one arc between two lines; and the pair of arcs that spreads the turning
+over the whole distance.
 """
 
 import cmath
@@ -134,6 +135,25 @@ def _three_turns(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: 
 
 
 @lean_kernel
+def _one_turn(
+    steering: Steering, a: Stance, b: Stance, radius: float, curves: Arcs, count: int
+) -> int:
+    """Add the curves of a line, an arc and a line, such as passing a bay to back into it."""
+    turn, across = wrapped(b.yaw - a.yaw), (b.place - a.place) * cmath.rect(1.0, -a.yaw)
+    if abs(math.sin(turn)) < 0.1:
+        return count
+    for gear in range(1, -2 if steering.reverses else 0, -2):
+        arc = gear * radius * abs(turn)
+        rest = across - chord(arc, turn)
+        last = rest.imag / math.sin(turn)
+        first = rest.real - last * math.cos(turn)
+        if steering.reverses or min(first, last) >= 0:
+            curves[count, 6] = a.yaw
+            count = _offer(curves, count, (first, 0.0, arc, turn, last, 0.0))
+    return count
+
+
+@lean_kernel
 def _two_arcs(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: int) -> int:
     """Add the two arcs with equal chords that join the poses, if they are not too tight."""
     across = b.place - a.place
@@ -190,6 +210,8 @@ def connect(
         count = _with_line(steering, a, b, wide, 0.0, curves, count)
     if a.yaw != FREE and b.yaw != FREE:
         count = _two_arcs(steering, a, b, curves, count)
+        count = _one_turn(steering, a, b, wide, curves, count)
+        count = _one_turn(steering, a, b, steering.radius or wide / 2, curves, count)
         count = _three_turns(steering, a, b, curves, count) if steering.radius else count
     for row in range(count):
         curves[row, 7] = curves[row, 8] = _price(steering, curves[row], a, b)

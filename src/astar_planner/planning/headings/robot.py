@@ -74,7 +74,7 @@ class Robot:
 
     def steering_for(self, radius: float, reverses: bool) -> Steering:
         size = max(self._extent, radius)
-        return Steering(radius, reverses, size, 0.2 * size, 0.7 * size, 0.0, 2 * size)
+        return Steering(radius, reverses, size, 0.2 * size, 1.1 * size, 0.0, 2 * size)
 
     def lattices_for(self, steering: Steering) -> tuple[Lattice, Lattice]:
         """The usual one, and a finer one for when that finds no path."""
