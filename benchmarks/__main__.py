@@ -24,6 +24,7 @@ SECTIONS = {
     "easy-trips": "easy_trips.run",
     "memory": "memory.run_memory",
     "scaling": "memory.run_scaling",
+    "many-goals": "many_goals.run",
     "roads": "roads.run",
     "commands": "commands.run",
     "node": "node.run",

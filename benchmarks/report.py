@@ -12,6 +12,16 @@ def timed(call, *args):
     return 1000 * (time.perf_counter() - began), result
 
 
+def cpu_ms(call, repeats=1):
+    """The least CPU time of some calls, and the last result."""
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        result = call()
+        times.append(1000 * (time.process_time() - began))
+    return min(times), result
+
+
 def progress(text):
     """Say what is running: on one line in a terminal, else line by line."""
     print(f"\r\033[K{text}" if sys.stderr.isatty() else f"{text}\n", end="", file=sys.stderr)

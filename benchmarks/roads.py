@@ -1,6 +1,5 @@
 """Routes on road graphs beside RoutingKit's hierarchy and scipy's Dijkstra, which checks them."""
 
-import time
 import tracemalloc
 from pathlib import Path
 from statistics import geometric_mean
@@ -11,26 +10,16 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from astar_planner import Router
-from benchmarks.report import progress
+from benchmarks.report import cpu_ms, progress
 from benchmarks.road_maps import METRES_PER_DEGREE, generated_roads, read_osm
 
 EXTRACTS = Path(__file__).parents[2] / "shared/graphs"
-TRIPS, CHECKED_TRIPS = 500, 20
+TRIPS, CHECKED_TRIPS = 5000, 50
 
 
-def cpu_ms(call, repeats=1):
-    """The least CPU time of some calls, and the last result."""
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        result = call()
-        times.append(1000 * (time.process_time() - began))
-    return min(times), result
-
-
-def per_trip(route, trips, repeats=3):
-    """Mean microseconds, and the costs."""
-    ms, costs = cpu_ms(lambda: [route(*trip) for trip in trips], repeats)
+def per_trip(route, trips):
+    """Mean microseconds, and the costs. No trip is repeated, as a router remembers parts."""
+    ms, costs = cpu_ms(lambda: [route(*trip) for trip in trips])
     return 1000 * ms / len(trips), costs
 
 
@@ -53,9 +42,10 @@ def compare(name, graph, seed):
     progress(f"roads: {name}")
     trips, router = random_trips(graph, seed), Router(graph)
     scipy_us, expected = per_trip(scipy_router(graph, graph.costs), trips[:CHECKED_TRIPS])
-    unprepared_us, unprepared = per_trip(lambda *trip: router.route(*trip).cost, trips)
+    router.route(0, 0)  # compiles
+    unprepared_us, unprepared = per_trip(lambda a, b: router.route(a, b).cost, trips[:500])
     prepare_ms, router = cpu_ms(lambda: prepared(graph), 3)
-    route_us, costs = per_trip(lambda *trip: router.route(*trip).cost, trips)
+    route_us, costs = per_trip(lambda a, b: router.route(a, b).cost, trips)
 
     (tails, heads), weights = graph.edges.T.tolist(), graph.costs.astype(int).tolist()
     longitudes, latitudes = (graph.positions / METRES_PER_DEGREE).T.tolist()
@@ -76,7 +66,7 @@ def compare(name, graph, seed):
     metric.reset(weights)
     query = routingkit.CCHQuery(metric)
     peer_us, peer_costs = per_trip(peer_route, trips)
-    assert costs == unprepared == peer_costs and costs[:CHECKED_TRIPS] == expected
+    assert costs == peer_costs and costs[:500] == unprepared and costs[:CHECKED_TRIPS] == expected
 
     costs_ms, _ = cpu_ms(lambda: router.set_costs(every_edge, traffic), 5)
     reference = scipy_router(graph, traffic)
@@ -104,7 +94,7 @@ def scale(nodes, seed):
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     route_us, costs = per_trip(lambda *trip: router.route(*trip).cost, trips)
-    scipy_us, expected = per_trip(scipy_router(graph, graph.costs), trips[:5], 1)
+    scipy_us, expected = per_trip(scipy_router(graph, graph.costs), trips[:5])
     assert costs[:5] == expected
     return {
         "Nodes": len(graph.positions),

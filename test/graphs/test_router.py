@@ -74,7 +74,7 @@ def test_a_callers_heuristic_need_not_be_consistent():
 
 
 def test_a_callers_heuristic_steers_the_search():
-    router = Router(Graph(SQUARE, [(0, 1), (1, 2), (0, 3), (3, 2)]))
+    router = Router(Graph(SQUARE, [(0, 1), (1, 2), (0, 3), (3, 2), (1, 3), (3, 1)]))
     assert router.route(0, 2, [0, 4, 0, 0]).nodes.tolist() == [0, 3, 2]
     assert router.route(0, 2, [0, 0, 0, 3]).nodes.tolist() == [0, 1, 2]
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from astar_planner.graphs.contraction import Arcs, contracted
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
-from astar_planner.jit import helper, kernel
+from astar_planner.jit import helper, kernel, lean_kernel
 
 UP, DOWN = 0, 1
 
@@ -23,7 +23,7 @@ unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every us
 
 class Metric(NamedTuple):
     costs: Floats  # [way]
-    halves: Indices  # [way, 2]: the two ways that it stands for, or ~edge and that edge's head
+    halves: Indices  # [way]: the two ways that it stands for, or ~edge and its head; and KNOWN_AT
 
 
 class Sources(NamedTuple):
@@ -38,9 +38,15 @@ class Sources(NamedTuple):
 class Scratch(NamedTuple):
     costs: Floats  # [UP from the start or DOWN to the goal, node]; infinite between queries
     lists: Indices  # rows named below
+    # The ways that routes have taken, written out, since the next routes share most of them. An
+    # entry is (~way, count) and then that many (edge, head). `known[0]` is where they end, and
+    # whether a route may loop.
+    known: Indices
 
 
 ARRIVALS, STACK, NODES, EDGES, SEEN_AT = 0, 2, 3, 4, 5  # arrivals take a row for each side
+KNOWN_AT = 2
+KNOWN_PER_NODE = 16
 
 
 class Hierarchy:
@@ -53,12 +59,16 @@ class Hierarchy:
         columns = np.arange(len(tails)), np.maximum(tails, heads), tails > heads, graph.edges[:, 1]
         edges = np.column_stack([column[order].astype(np.int32) for column in columns])
         self._sources = Sources(first_edge, edges, *grouped(self._arcs.higher, count))
-        self._metric = Metric(np.empty(ways), np.empty((ways, 2), np.int32))
-        self._scratch = Scratch(np.full((2, count), np.inf), np.zeros((6, 3 * count + 1), np.int32))
+        self._metric = Metric(np.empty(ways), np.zeros((ways, 3), np.int32))
+        self._scratch = Scratch(
+            np.full((2, count), np.inf),
+            np.zeros((6, 3 * count + 1), np.int32),
+            np.ones((KNOWN_PER_NODE * count + 2, 2), np.int32),
+        )
         # A flat tuple of arrays is the quickest argument for numba to take in.
         self._query = *self._arcs, *self._metric, *self._scratch, graph.lengths
         self._nodes, self._edges = self._scratch.lists[NODES], self._scratch.lists[EDGES]
-        _customise(self._arcs, self._sources, self._metric, costs, np.ones(count + 1, np.bool_))
+        self._customise(costs, np.ones(count + 1, np.bool_))
         # On a town's roads, finding the arguments' types would take a tenth of a query.
         self._route = cast(Any, _route).compile(tuple(map(typeof, (0, 0, *self._query))))
 
@@ -66,7 +76,16 @@ class Hierarchy:
         """Take new costs. Only the ancestors of the `changed` edges are redone."""
         stale = np.zeros(len(self._arcs.ranks) + 1, np.bool_)
         stale[self._lower_ends[changed]] = True
-        _customise(self._arcs, self._sources, self._metric, costs, stale)
+        self._customise(costs, stale)
+
+    def _customise(self, costs: Floats, stale: NDArray[np.bool_]) -> None:
+        _customise(
+            self._arcs, self._sources, self._metric, costs, stale, self._scratch.lists[STACK]
+        )
+        # Rounding can let a loop into a route, but only one that costs next to nothing.
+        dearest = costs.max(initial=0, where=costs < math.inf)
+        may_loop = costs.min(initial=math.inf) <= dearest * len(stale) * 1e-13
+        self._scratch.known[0] = 1, may_loop
 
     def route(self, start: int, goal: int) -> tuple[Indices, Indices, float, float]:
         """Nodes, edges, cost and length."""
@@ -86,15 +105,19 @@ def _offer(metric: Metric, way: int, cost: float, half: int, other_half: int) ->
         metric.halves[unsigned(way), 0], metric.halves[unsigned(way), 1] = half, other_half
 
 
-@kernel
+@lean_kernel
 def _customise(
-    arcs: Arcs, sources: Sources, metric: Metric, edge_costs: Floats, stale: NDArray[np.bool_]
+    arcs: Arcs,
+    sources: Sources,
+    metric: Metric,
+    edge_costs: Floats,
+    stale: NDArray[np.bool_],
+    way_to: Indices,
 ) -> None:
     """Give each way the least cost of an edge, or of two ways through a lower node."""
     _, parents, first, lower, higher = arcs
     first_edge, edges, first_below, below = sources
     costs = metric.costs
-    way_to = np.empty(len(parents), np.int32)
     for node in range(len(parents)):
         if not stale[node]:
             continue
@@ -117,7 +140,7 @@ def _customise(
                 _offer(metric, way + DOWN, costs[unsigned(back)] + cost_up, back, up)
 
 
-@kernel
+@lean_kernel
 def _route(
     start: int,
     goal: int,
@@ -130,6 +153,7 @@ def _route(
     halves: Indices,
     costs: Floats,
     lists: Indices,
+    known: Indices,
     lengths: Floats,
 ) -> tuple[int, float, float]:
     """Leave the route in `lists`. Returns its number of edges, its cost and its length."""
@@ -153,7 +177,7 @@ def _route(
         backward = parents[here] if backward == node else backward
     if best == math.inf:
         return 0, best, 0.0
-    count = _unpack(halves, lists, start, _stack_ways(lower, lists, source, summit, target))
+    count = _unpack(halves, lists, known, start, _stack_ways(lower, lists, source, summit, target))
     length = 0.0
     for index in range(count):
         length += lengths[unsigned(lists[EDGES, index])]
@@ -176,23 +200,51 @@ def _stack_ways(lower: Indices, lists: Indices, source: int, summit: int, target
 
 
 @helper
-def _unpack(halves: Indices, lists: Indices, start: int, size: int) -> int:
+def _unpack(halves: Indices, lists: Indices, known: Indices, start: int, ways: int) -> int:
     """Turn the stacked ways into nodes and edges. Returns the number of edges."""
     lists[NODES, 0], lists[SEEN_AT, start], count = start, 0, 0
-    while size:
+    for place in range(ways - 1, -1, -1):
+        way = lists[STACK, unsigned(place)]
+        entry = halves[unsigned(way), KNOWN_AT]
+        if not (0 < entry < known[0, 0] and known[unsigned(entry), 0] == ~way):
+            entry = _learn(halves, lists, known, place)
+        steps = known[entry + 1 : entry + 1 + known[unsigned(entry), 1]]
+        if not known[0, 1]:
+            for step in range(len(steps)):
+                lists[EDGES, unsigned(count + step)] = steps[step, 0]
+                lists[NODES, unsigned(count + step + 1)] = steps[step, 1]
+            count += len(steps)
+            continue
+        for step in range(len(steps)):
+            node = steps[step, 1]
+            earlier = lists[SEEN_AT, unsigned(node)]
+            if lists[NODES, unsigned(earlier)] == node and earlier <= count:
+                count = earlier
+            else:
+                lists[EDGES, unsigned(count)], count = steps[step, 0], count + 1
+                lists[NODES, unsigned(count)], lists[SEEN_AT, unsigned(node)] = node, count
+    return count
+
+
+@helper
+def _learn(halves: Indices, lists: Indices, known: Indices, place: int) -> int:
+    """Write out the way on top of the stack, and return its entry. A full table starts afresh."""
+    whole, nodes = lists[STACK, unsigned(place)], lists.shape[1] // 3
+    entry = known[0, 0] if known[0, 0] + 2 * nodes < len(known) else 1
+    size, end = place + 1, entry + 1
+    while size > place:
         size -= 1
         way = unsigned(lists[STACK, unsigned(size)])
         while halves[way, 0] >= 0:
             lists[STACK, unsigned(size)], size = halves[way, 1], size + 1
             way = unsigned(halves[way, 0])
-        node = halves[way, 1]
-        earlier = lists[SEEN_AT, unsigned(node)]
-        if lists[NODES, unsigned(earlier)] == node and earlier <= count:
-            count = earlier  # rounding let in a loop that costs nothing
-        else:
-            lists[EDGES, unsigned(count)], count = ~halves[way, 0], count + 1
-            lists[NODES, unsigned(count)], lists[SEEN_AT, unsigned(node)] = node, count
-    return count
+        if end == len(known):
+            raise ValueError("the route loops over too many edges that cost nothing")
+        known[unsigned(end), 0], known[unsigned(end), 1] = ~halves[way, 0], halves[way, 1]
+        end += 1
+    known[entry, 0], known[entry, 1], known[0, 0] = ~whole, end - entry - 1, end
+    halves[unsigned(whole), KNOWN_AT] = entry
+    return entry
 
 
 @kernel

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
-from astar_planner.jit import helper, kernel
+from astar_planner.jit import helper, kernel, lean_kernel
 
 NO_NODE = -1
 NOT_QUEUED = -1
+JUNCTION = -1
 NO_ESTIMATES: Floats = np.empty(0)
 ROUNDING = 1 - 1e-9  # keeps the straight-line bound below every cost
 
@@ -43,6 +44,7 @@ class Labels(NamedTuple):
     keys: Floats
     reached: Indices  # the nodes to forget before the next search
     counts: NDArray[np.int64]  # [side]: how many those are
+    sizes: NDArray[np.int64]  # [side]: of the heap
 
 
 class Search:
@@ -60,6 +62,7 @@ class Search:
             keys=np.empty(shape),
             reached=np.empty(shape, np.int32),
             counts=np.zeros(2, np.int64),
+            sizes=np.zeros(2, np.int64),
         )
         # The least cost of a metre is one over the top speed. At 0, this is Dijkstra's search.
         apart = graph.spans > 0
@@ -128,7 +131,19 @@ def _distance(positions: Floats, node: int, other: int) -> float:
     return math.sqrt(dx * dx + dy * dy)
 
 
-@kernel
+@helper
+def _only_way_on(network: Network, side: int, before: int, node: int) -> int:
+    """The one slot of `node` that does not lead back, or else JUNCTION."""
+    slot, end = network.first[side, node], network.first[side, node + unsigned(1)]
+    if end - slot == 2:
+        if network.neighbours[side, unsigned(slot)] == signed(before):
+            return signed(slot + 1)
+        if network.neighbours[side, unsigned(slot + 1)] == signed(before):
+            return signed(slot)
+    return signed(slot) if end - slot == 1 else JUNCTION
+
+
+@lean_kernel
 def _search(
     network: Network,
     labels: Labels,
@@ -145,13 +160,13 @@ def _search(
     near one. The two sides then agree on every edge, and may stop when their keys add up.
     """
     first, neighbours, edges, edge_costs, positions = network
-    costs, arrivals, places, _, keys, reached, counts = labels
-    ends, sizes = (start, goal), np.zeros(2, np.int64)
+    costs, arrivals, places, _, keys, reached, counts, sizes = labels
+    ends = start, goal
     for each in range(2):
         for index in range(counts[each]):
             node = unsigned(reached[each, index])
             costs[each, node], places[each, node] = math.inf, NOT_QUEUED
-        counts[each], keys[each, 0] = 0, 0.0
+        counts[each], sizes[each], keys[each, 0] = 0, 0, 0.0
         if ends[each] != NO_NODE:
             costs[each, ends[each]], reached[each, 0] = 0.0, ends[each]
             counts[each] = sizes[each] = 1
@@ -164,17 +179,23 @@ def _search(
             side = int(sizes[1] < sizes[0])
         sizes[side] -= 1
         node = unsigned(_pop(labels, side, sizes[side]))
-        for slot in range(first[side, node], first[side, node + unsigned(1)]):
-            onward = unsigned(neighbours[side, unsigned(slot)])
-            cost = costs[side, node] + edge_costs[side, unsigned(slot)]
-            if cost >= costs[side, onward]:
+        for first_slot in range(first[side, node], first[side, node + unsigned(1)]):
+            # Most of a road's nodes are mere bends, and are passed without the queue.
+            onward, slot, cost = node, signed(first_slot), costs[side, node]
+            while slot >= 0:
+                before, onward = onward, unsigned(neighbours[side, unsigned(slot)])
+                cost += edge_costs[side, unsigned(slot)]
+                if cost >= costs[side, onward]:
+                    break
+                if costs[side, onward] == math.inf:
+                    reached[side, counts[side]] = onward
+                    counts[side] += 1
+                costs[side, onward], arrivals[side, onward] = cost, edges[side, unsigned(slot)]
+                if cost + costs[1 - side, onward] < best:
+                    best, meeting = cost + costs[1 - side, onward], signed(onward)
+                slot = _only_way_on(network, side, before, onward)
+            if slot != JUNCTION:
                 continue
-            if costs[side, onward] == math.inf:
-                reached[side, counts[side]] = onward
-                counts[side] += 1
-            costs[side, onward], arrivals[side, onward] = cost, edges[side, unsigned(slot)]
-            if cost + costs[1 - side, onward] < best:
-                best, meeting = cost + costs[1 - side, onward], signed(onward)
             if len(estimates):
                 cost += estimates[onward]
             elif pace:

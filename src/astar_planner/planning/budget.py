@@ -49,6 +49,11 @@ class Budget:
         side._settings = replace(self._settings, max_iterations=0)
         return side
 
+    def for_searches(self, count: int) -> "Budget":
+        """A new budget with time for this many searches at once."""
+        seconds = self._settings.max_planning_time * count
+        return Budget(replace(self._settings, max_planning_time=seconds), self._cancel)
+
     def spend(self, cells: int) -> None:
         """Note work outside a search, in cells read, and `check` once it has added up."""
         self._spent += cells

@@ -74,13 +74,16 @@ class Floods:
             matrix[row, joined] = self._metres(self._found(goals[joined]))
 
             saved = min(len(others), sweep.WIDTH) * budget.expansions
-            allowed = floor <= budget.most_expansions and self._search.cost.size <= sweep.MAX_CELLS
+            allowed = (
+                2 * floor <= budget.most_expansions and self._search.cost.size <= sweep.MAX_CELLS
+            )
             if allowed and saved > SWEEP_FLOODS * floor:
                 for _ in spread:  # the rest of this flood gives the sweep its order
                     pass
                 rows = others[self._found(starts[others]).argsort()[: sweep.WIDTH]]
                 sweeper = sweeper or sweep.Sweep(self._search.graph)
-                costs = sweeper.costs(starts[rows], goals, self._search.scores, new_budget())
+                together = budget.for_searches(len(rows))
+                costs = sweeper.costs(starts[rows], goals, self._search.scores, together)
                 matrix[rows], swept[rows] = costs * self._resolution, True
                 waiting[rows] = np.isinf(costs[:, joined]).any(axis=1)  # too far for a sweep
             report(1 - waiting.mean())
