@@ -51,9 +51,7 @@ def unexplained(walls: Walls, points: Points, margins: Floats) -> Flags:
             first, last = int(max(x - half_width, 0.0)), int(min(x + half_width, width - 1.0))
             for column in range(first, last + 1):
                 value = data[row, column]
-                # Unknown ground is no wall, so it explains only the returns that lie on it.
-                inside = row == int(y) and column == int(x)
-                if value >= threshold or (value < 0 and unknown_blocks and inside):
+                if value >= threshold or (value < 0 and unknown_blocks):
                     alone = False
             row += 1
         result[index] = alone
