@@ -27,6 +27,9 @@ SECTIONS = {
     "many-goals": "many_goals.run",
     "roads": "roads.run",
     "commands": "commands.run",
+    "sensors": "sensing.run_messages",
+    "idle": "sensing.run_idle",
+    "withdrawal": "sensing.run_withdrawal",
     "node": "node.run",
     "nav2": "nav2.run",
 }

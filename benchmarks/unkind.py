@@ -154,9 +154,8 @@ class Outing:
                 if loop.now - touched_at > 1:  # one long push is one contact
                     counts[self._blame(past, speed, loop.now - seeing_at - TICK)] += 1
                 touched_at = loop.now
-            if len(stack.statuses) > heard and not stack.statuses[-1].active:
-                if any(status.active for status in stack.statuses[heard:]):
-                    break
+            if not stack.statuses[-1].active and any(s.active for s in stack.statuses[heard:]):
+                break
         for _, *change in changes:
             setattr(*change)
         return counts
@@ -183,7 +182,6 @@ def run(maps, goals, seed, calm):
         name = list(maps)[number % len(maps)]
         outing = Outing(grids[name], seed + number, calm)
         for trip in range(min(GOALS_PER_ROBOT, goals - number * GOALS_PER_ROBOT)):
-
             counts, status = outing.trip()
             totals[name].update(counts)
             if is_failure(counts, calm) or counts["reachable"] > counts["arrived"]:

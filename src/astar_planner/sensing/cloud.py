@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from astar_planner.sensing.walls import Flags, Floats, wall_ranges
 
 MAX_POINTS = 4_000_000
 BEARINGS, ELEVATIONS = 512, 256  # bins of the range image: 0.45 to 0.9 degrees each
+COARSEST = 3  # bearings between two columns of a cloud
 HEIGHT_SLACK = 0.03  # m above and below a mark in which rays count
 # An empty cloud is blind if the map has a wall this near, all across this angle, before it.
 MUST_SEE_RANGE, MUST_SEE_ANGLE = 3.0, 0.3  # m, rad
@@ -173,17 +174,24 @@ def _seen_through(image: RangeImage, marks: Spans, reach: float, cell: float) ->
         passed = stopped = False
         for turned in range(middle - aside, middle + aside + 1):
             free, blocked = image.free[turned % BEARINGS], image.blocked[turned % BEARINGS]
-            crosses = False
             for elevation in range(first, last + 1):
-                crosses |= free[elevation] > level + cell
+                passed |= free[elevation] > level + cell
                 stopped |= blocked[elevation] <= level + cell / 2
             if stopped:
                 break
-            # The last ray at the edge of the view skims over a low thing, or under a high one.
-            if crosses and high < -HEIGHT_SLACK:
-                crosses = free[: _elevation(level, high)].any()
-            elif crosses and low > HEIGHT_SLACK:
-                crosses = free[_elevation(level, low) + 1 :].any()
-            passed |= crosses
+        # The last ray at the edge of the view skims over a low thing, or under a high one.
+        if passed and not stopped and high < -HEIGHT_SLACK:
+            passed = _has_ray(image, middle, 0, _elevation(level, high) - 1)
+        elif passed and not stopped and low > HEIGHT_SLACK:
+            passed = _has_ray(image, middle, _elevation(level, low) + 2, ELEVATIONS)
         gone[index] = passed and not stopped
     return gone
+
+
+@helper
+def _has_ray(image: RangeImage, bearing: int, first: int, end: int) -> bool:
+    """Whether any ray near a bearing has an elevation in a span. A coarse cloud skips bearings."""
+    found: Any = False
+    for turned in range(bearing - COARSEST, bearing + COARSEST + 1):
+        found = found or image.free[turned % BEARINGS, first : max(end, 0)].any()
+    return found
