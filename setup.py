@@ -60,8 +60,10 @@ setup(
         "console_scripts": [
             f"astar-planner = {PACKAGE}.cli.main:main",
             f"follower_node = {PACKAGE}.ros.follower_node:main",
+            f"launch_tool = {PACKAGE}.ros.launch_tool:main",
             f"map_node = {PACKAGE}.ros.map_node:main",
             f"planner_node = {PACKAGE}.ros.planner_node:main",
+            f"planner_server = {PACKAGE}.ros.planner_server:main",
         ],
     },
     zip_safe=False,

@@ -1,4 +1,4 @@
-# What nav2.launch.xml changes from planner.yaml's defaults.
+# For planner_node under Nav2. planner_server needs no such file.
 /**:
   ros__parameters:
     allow_unknown: true  # as in Nav2's own planners

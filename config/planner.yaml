@@ -1,8 +1,6 @@
 # Every parameter, at its default. /** makes the file work under any namespace.
 /**:
   ros__parameters:
-    # The planner_id that Nav2's actions may name.
-    planner_id: GridBased
 
     # ---- Map and search ----
     # Least distance from the path to any obstacle.
@@ -91,6 +89,12 @@
     wall_margin: 0.15  # m
     # Age at which a far mark that no trip depends on is forgotten.
     mark_lifetime: 20.0  # s
+
+    # ---- Nav2 ----
+    # The id that Nav2 may name. An empty one is taken too.
+    planner_id: GridBased
+    # ROS time that an answer waits for a map, pose or sensor.
+    input_patience: 10.0  # s
 
     # ---- Follower ----
     # Stop when no pose has arrived for this long.

@@ -10,6 +10,7 @@
        description="Where to write the world"/>
   <arg name="gui" default="true" description="Open Gazebo's window"/>
   <arg name="rviz" default="true" description="Open RViz"/>
+  <arg name="rviz_config" default="" description="Your own RViz file, in place of the planner's"/>
 
   <!-- Both commands below go through a shell, where a path in a variable stays text. -->
   <set_env name="ASTAR_MAP" value="$(var map)"/>
@@ -40,5 +41,6 @@
     <arg name="use_sim_time" value="true"/>
     <arg name="follower" value="true"/>
     <arg name="rviz" value="$(var rviz)"/>
+    <arg name="rviz_config" value="$(var rviz_config)"/>
   </include>
 </launch>

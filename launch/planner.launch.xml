@@ -13,6 +13,7 @@
   <arg name="tf_static_topic" default="/tf_static" description="Give tf_static likewise"/>
   <arg name="follower" default="false" description="Drive the robot along the path, on cmd_vel"/>
   <arg name="rviz" default="false" description="Open RViz"/>
+  <arg name="rviz_config" default="" description="Your own RViz file, in place of the planner's"/>
 
   <!-- The second of each pair replaces the first only if its argument is empty. Humble has no
        $(equals), and $(eval) would run the argument as Python. -->
@@ -20,6 +21,15 @@
   <let name="publish_map$(var map)" value="false"/>
   <let name="frame_parameter" value="robot_base_frame"/>
   <let name="frame_parameter$(var robot_base_frame)" value="unused"/>
+  <let name="own_view" value="false"/>
+  <let name="own_view$(var rviz_config)" value="$(var rviz)"/>
+
+  <!-- RViz gets a copy of the planner's file that is fitted to the map, and is free to save over it. -->
+  <set_env name="ASTAR_MAP" value="$(var map)"/>
+  <set_env name="ASTAR_RVIZ_CONFIG" value="$(find-pkg-share astar_planner)/config/planner.rviz"/>
+  <let name="tool" value='"$(find-pkg-prefix astar_planner)/lib/astar_planner/launch_tool"'/>
+  <let name="view" value="$(var rviz_config)"/>
+  <let name="view" value="$(command '$(var tool) rviz_view' warn)" if="$(var own_view)"/>
 
   <node pkg="astar_planner" exec="planner_node" name="astar_planner" namespace="$(var namespace)"
         output="screen">
@@ -48,7 +58,7 @@
   </node>
 
   <node pkg="rviz2" exec="rviz2" namespace="$(var namespace)" if="$(var rviz)"
-        args="-d $(find-pkg-share astar_planner)/config/planner.rviz">
+        args="-d $(var view)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <remap from="map" to="$(var map_topic)"/>
     <remap from="/tf" to="$(var tf_topic)"/>

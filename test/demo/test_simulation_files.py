@@ -20,9 +20,9 @@ RVIZ = yaml.safe_load((launch.ROOT / "config/planner.rviz").read_text())["Visual
 PLUGIN_TYPES = {
     "Map": "nav_msgs/msg/OccupancyGrid",
     "LaserScan": "sensor_msgs/msg/LaserScan",
-    "Odometry": "nav_msgs/msg/Odometry",
     "Path": "nav_msgs/msg/Path",
     "MarkerArray": "visualization_msgs/msg/MarkerArray",
+    "PublishPoint": "geometry_msgs/msg/PointStamped",
     "SetGoal": "geometry_msgs/msg/PoseStamped",
     "SetInitialPose": "geometry_msgs/msg/PoseWithCovarianceStamped",
 }
@@ -141,9 +141,9 @@ def test_each_rviz_display_hears_its_topic(probe, display):
         )
 
 
-def test_the_planner_hears_both_rviz_tools(probe):
+def test_the_planner_hears_rvizs_tools(probe):
     tools = [tool for tool in RVIZ["Tools"] if "Topic" in tool]
-    assert len(tools) == 2
+    assert len(tools) == 3
     for tool in tools:
         (subscription,) = endpoints(probe, "subscriptions", tool["Topic"]["Value"])
         assert subscription.topic_type == plugin_type(tool)

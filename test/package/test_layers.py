@@ -32,7 +32,7 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"pymetis", "google", "gz", "map_msgs", "nav2_msgs"}
+OPTIONAL = {"bond", "pymetis", "google", "gz", "map_msgs", "nav2_msgs"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 

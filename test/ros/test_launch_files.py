@@ -1,12 +1,14 @@
 """Starts the nodes that the launch files name, as they name them, and looks at the real graph."""
 
 from dataclasses import fields
+from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
-from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped, TransformStamped, Twist
-from nav_msgs.msg import OccupancyGrid, Path
+from geometry_msgs.msg import TransformStamped, Twist
+from nav_msgs.msg import OccupancyGrid
+from PIL import Image
 from rcl_interfaces.srv import ListParameters
 from std_msgs.msg import Header
 
@@ -16,15 +18,6 @@ from support import launch
 from support.ros import LATCHED
 
 OFFICE = launch.ROOT / "src/astar_planner/demo/data/office.yaml"
-NAV2_SERVERS = {
-    "controller_server",
-    "smoother_server",
-    "behavior_server",
-    "bt_navigator",
-    "waypoint_follower",
-    "velocity_smoother",
-}
-SINCE_JAZZY = {"collision_monitor", "docking_server", "route_server"}
 
 
 def robot_transform(child_frame):
@@ -61,8 +54,28 @@ def test_rviz_gets_its_file_and_the_planners_topics_and_clock():
     )
     assert (rviz.namespace, rviz.remaps) == ("r1", planner.remaps)
     assert rviz.parameters == {"use_sim_time": True}
-    assert rviz.args == ["-d", str(launch.ROOT / "config/planner.rviz")]
-    assert (launch.ROOT / "config/planner.rviz").exists()
+    option, file = rviz.args
+    ours = launch.ROOT / "config/planner.rviz"
+    assert option == "-d" and file != str(ours)
+    assert yaml.safe_load(Path(file).read_text()) == yaml.safe_load(ours.read_text())
+    *_, rviz = launch.expand("planner.launch.xml", rviz="true", rviz_config="mine.rviz")
+    assert rviz.args == ["-d", "mine.rviz"]
+
+
+@pytest.mark.parametrize("yaw", [0.0, 1.5708])
+def test_rvizs_first_view_just_holds_the_map(tmp_path, yaw):
+    Image.new("L", (1000, 200), 254).save(tmp_path / "hall.png")
+    description = yaml.safe_load(OFFICE.read_text())
+    description |= {"image": "hall.png", "resolution": 0.1, "origin": [300.0, -50.0, yaw]}
+    (tmp_path / "Jo's hall.yaml").write_text(yaml.safe_dump(description))
+    *_, rviz = launch.expand("planner.launch.xml", rviz="true", map=tmp_path / "Jo's hall.yaml")
+    view = yaml.safe_load(Path(rviz.args[1]).read_text())["Visualization Manager"]["Views"][
+        "Current"
+    ]
+    corners = np.array([(300, -50), (280, 50) if yaw else (400, -30)])
+    # RViz 14 leaves 986 x 676 pixels of this window for the view.
+    share = np.abs(corners - (view["X"], view["Y"])) * view["Scale"] / (493, 338)
+    assert 0.9 < share.max() < 1
 
 
 def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, tmp_path):
@@ -96,10 +109,11 @@ def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, 
     assert probe.node.count_subscribers("/tf") == probe.node.count_subscribers("/tf_static") == 0
 
     declared = parameters_of(probe, "astar_planner") | parameters_of(probe, "follower")
+    empty_lists = {"closed_lanes", "cost_layers"}  # which ROS cannot read from a file
     rclpys_own = {"use_sim_time", "start_type_description_service"}
     # The file leaves sensors unnamed, or the planner would wait for them.
     declared = {name for name in declared if not name.startswith(("scan.", "observation_"))}
-    assert set(given["/**"]["ros__parameters"]) == (declared - rclpys_own) | {"planner_id"}
+    assert set(given["/**"]["ros__parameters"]) == declared - rclpys_own - empty_lists
     for node in nodes:
         assert set(node.parameters) <= parameters_of(probe, node.name)
 
@@ -115,38 +129,3 @@ def test_slam_yaml_reaches_a_planner_in_a_namespace_on_simulated_time(domain, pr
     values = {f.name: probe.get_parameter("a/b/astar_planner", f.name) for f in fields(Settings)}
     assert Settings(**values) == Settings(allow_unknown=True, landmarks=0, heuristic="octile")
     assert probe.get_parameter("a/b/astar_planner", "use_sim_time") is True
-
-
-@pytest.mark.parametrize("distro", ["humble", "jazzy", "kilted"])
-def test_nav2s_manager_waits_for_exactly_the_servers_that_start(distro):
-    _, *servers, manager = launch.expand("nav2.launch.xml", params_file="a.yaml", distro=distro)
-    expected = NAV2_SERVERS if distro == "humble" else NAV2_SERVERS | SINCE_JAZZY
-    started = [server.name or server.executable for server in servers]
-    assert sorted(started) == sorted(manager.parameters["node_names"]) == sorted(expected)
-    assert all(server.param_files == ["a.yaml"] for server in servers)
-
-
-def test_under_nav2_the_planner_has_planner_servers_topics(domain, probe, tmp_path):
-    pytest.importorskip("nav2_msgs")
-    from nav2_msgs.action import ComputePathToPose
-
-    from support.nav2 import PlannerClient
-
-    (tmp_path / "nav2.yaml").write_text("astar_planner: {ros__parameters: {robot_radius: 0.1}}")
-    launch.start(domain, launch.expand("nav2.launch.xml", params_file=tmp_path / "nav2.yaml")[0])
-    domain.start("map_node", parameters={"yaml_filename": str(OFFICE)})
-    plans = probe.subscribe(Path, "plan", LATCHED)
-    costmaps = probe.subscribe(OccupancyGrid, "global_costmap/costmap", LATCHED)
-    statuses = probe.subscribe(DiagnosticStatus, "astar_planner/status", LATCHED)
-    transform = robot_transform("base_link")
-    probe.publish_every(0.05, "tf", lambda: transform)
-    clicks = probe.publisher(PoseStamped, "goal_pose")
-
-    client = PlannerClient(probe, ComputePathToPose)
-    path = probe.wait_until(lambda: client.ask([goal()]).result.path.poses, "a path")
-    probe.wait_until(lambda: plans and len(plans[-1].poses) == len(path), "the result on plan")
-    probe.wait_until(lambda: costmaps and statuses, "the costmap and the status")
-    assert clicks.get_subscription_count() == 0
-    assert probe.node.count_publishers("/plan") == 1
-    assert probe.get_parameter("astar_planner", "allow_unknown") is True
-    assert probe.get_parameter("astar_planner", "robot_radius") == 0.1

@@ -18,7 +18,7 @@ from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
 from nav_msgs.msg import Path as PathMessage
 
 from astar_planner import Grid, Reason, Settings, load_map
-from astar_planner.ros.nav2 import ERROR_CODES
+from astar_planner.ros.nav2.actions import ERROR_CODES
 from support import reference
 from support.nav2 import PlannerClient, Server, pose, positions
 from support.ros import Domain
@@ -82,7 +82,7 @@ def site(request):
 @pytest.fixture(scope="module")
 def server(site):
     with Domain() as domain:
-        yield Server(domain, site.grid, tolerance=0.0, max_planning_time=0.0)
+        yield Server(domain, site.grid, tolerance=0.0, max_planning_time=0.0, input_patience=0.0)
         domain.print_logs()
 
 
@@ -135,6 +135,17 @@ def test_a_route_passes_through_its_waypoints(server, site):
     assert reference.clearance(site.grid, points) >= RADIUS - 1e-6
 
 
+def test_lyricals_viapoints_are_passed_on_the_way(server, site):
+    client = server.clients[ComputePathToPose]
+    request = client.request([pose(*site.goal)], pose(*site.start))
+    if not hasattr(request, "viapoints"):
+        pytest.skip("this release has no viapoints")
+    request.viapoints = [pose(*site.via)]
+    points = positions(client.finish(client.send(request)).result.path)
+    assert np.linalg.norm(points - site.via, axis=1).min() < 1e-6
+    assert points[-1] == pytest.approx(site.goal)
+
+
 def test_bad_places_get_their_codes(client, site):
     for start, goal, code, reason in [
         (OFF_MAP, site.goal, START_OUTSIDE_MAP, "start_outside_map"),
@@ -174,10 +185,11 @@ def test_waypoints_must_be_given_and_a_failure_names_its_leg(server, site):
     assert_fails(client, client.ask([], start), NO_VIAPOINTS_GIVEN, "empty")
     goals = [pose(*point) for point in (site.via, site.wall, site.goal)]
     assert_fails(client, client.ask(goals, start), GOAL_OCCUPIED, "leg 2")
+    assert getattr(client.ask(goals[:1], start).result, "last_reached_index", -1) == -1
 
 
 def test_with_no_map_the_answer_is_a_timeout(domain, probe):
-    domain.start("planner_node")
+    domain.start("planner_node", parameters={"input_patience": 0.6})
     for action in FIRST_CODE:
         client = PlannerClient(probe, action)
         assert_fails(client, client.ask([pose(1, 1)], pose(0, 0)), TIMEOUT, "no_map")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("distro", ["humble", "jazzy"])
+@pytest.mark.parametrize("distro", ["humble", "jazzy", "lyrical"])
 def test_the_actions_and_services_work_with_the_fields_of(distro):
     prefix = Path(sys.prefix, "nav2", distro)
     if not prefix.exists():
@@ -16,11 +16,12 @@ def test_the_actions_and_services_work_with_the_fields_of(distro):
     (packages,) = prefix.glob("lib/python*/site-packages")
     env = {
         **os.environ,
-        "PYTHONPATH": str(packages),
+        "PYTHONPATH": os.pathsep.join([str(packages), os.environ.get("PYTHONPATH", ".")]),
         "LD_LIBRARY_PATH": f"{prefix}/lib:{os.environ['LD_LIBRARY_PATH']}",
     }
     where = [sys.executable, "-c", "import nav2_msgs; print(nav2_msgs.__file__)"]
     assert subprocess.check_output(where, env=env, text=True).startswith(str(prefix))
 
-    tests = Path(__file__).with_name("test_nav2_actions.py")
-    subprocess.run([sys.executable, "-m", "pytest", "-q", tests], env=env, check=True)
+    tests = [Path(__file__).with_name(f"test_nav2_{name}.py") for name in ("actions", "services")]
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "not depot", *tests]
+    subprocess.run(command, env=env, check=True)

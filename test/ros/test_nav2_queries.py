@@ -1,30 +1,22 @@
 """How Nav2's queries live beside a robot, a lidar, long searches and the node's own goal."""
 
-import math
-
 import numpy as np
 import pytest
 
 pytest.importorskip("nav2_msgs")
 
 from action_msgs.msg import GoalStatus
+from builtin_interfaces.msg import Time
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
-from nav_msgs.msg import Odometry, Path
-from sensor_msgs.msg import LaserScan
+from nav_msgs.msg import Path
+from rosgraph_msgs.msg import Clock
 
 from astar_planner import Grid
-from support.nav2 import Server, pose, positions
+from support.nav2 import Server, pillar_room, pose, positions
 from support.ros import LATCHED
 
 START, GOAL = (1.0, 3.0), (9.0, 3.0)
-
-
-def pillar_room(south_closed=False):
-    """Mirror images of a route pass north and south of the pillar."""
-    data = np.zeros((120, 200), np.int8)
-    data[0 if south_closed else 45 : 75, 90:110] = 100
-    return Grid(data, 0.05)
 
 
 def passes_north(path):
@@ -32,38 +24,75 @@ def passes_north(path):
     return points[abs(points[:, 0] - 5).argmin(), 1] > 3
 
 
-def stand_at(server, x, y):
-    """Report the robot there, until the planner starts from it."""
-    place = pose(x, y)
-    odometry = Odometry(header=place.header, child_frame_id="base_link")
-    odometry.pose.pose = place.pose
-    server.probe.publish_every(0.05, "odom", lambda: odometry)
-    client = server.clients[ComputePathToPose]
-    server.probe.wait_until(lambda: client.ask([place]).result.path.poses, "the robot's pose")
-
-
 @pytest.mark.parametrize("action", [ComputePathToPose, ComputePathThroughPoses])
-def test_an_unchanged_goal_keeps_its_route_until_that_is_blocked(domain, action):
+def test_the_robots_trip_keeps_its_route_until_that_is_blocked_and_others_are_free(domain, action):
     server = Server(domain, pillar_room())
+    client = server.clients[action]
 
-    def north(y, goal_yaw=0.0):
-        path = server.clients[action].ask([pose(*GOAL, goal_yaw)], pose(1.0, y)).result.path
-        assert positions(path)[0] == pytest.approx((1.0, y))
-        return passes_north(path)
+    def north(y):
+        server.stand_at(1.0, y)
+        return passes_north(client.ask([pose(*GOAL)]).result.path)
 
-    # Asked afresh, these two starts choose opposite sides.
-    assert north(3.1, goal_yaw=1.0)
-    assert not north(2.9, goal_yaw=2.0)
-    assert not any(north(y) for y in [2.9, 3.1] * 10)
+    assert not north(2.9)
+    # From its own start, a query neither gets the robot's route nor changes it.
+    assert passes_north(client.ask([pose(*GOAL)], pose(1.0, 3.1)).result.path)
+    assert not any(north(y) for y in [3.1, 2.9] * 3)
     server.publish_map(pillar_room(south_closed=True))
     server.probe.wait_until(lambda: north(2.9), "the other side")
-    assert all(north(y) for y in [2.9, 3.1] * 3)
+
+
+def test_an_answer_outwaits_a_paused_simulation_and_can_be_cancelled(domain):
+    server = Server(domain, pillar_room(), use_sim_time=True, pose_timeout=0.2, input_patience=0.1)
+    probe, client = server.probe, server.clients[ComputePathToPose]
+    probe.publish("/clock", Clock(clock=Time(sec=5)))
+    kept, dropped = (client.send(client.request([pose(*GOAL)])) for _ in range(2))
+    outcome = kept.get_result_async()
+    probe.spin_for(1.5)
+    probe.result(dropped.cancel_goal_async())
+    assert client.finish(dropped).status == GoalStatus.STATUS_CANCELED
+    assert not outcome.done()
+    server.stand_at(*START)
+    assert probe.result(outcome).status == GoalStatus.STATUS_SUCCEEDED
+
+
+def test_an_answer_waits_for_a_lidar_that_has_fallen_silent(domain):
+    server = Server(domain, pillar_room(), scan_timeout=0.3, input_patience=600.0)
+    probe, client = server.probe, server.clients[ComputePathToPose]
+    server.stand_at(*START)
+    probe.publish("scan", server.scan)
+    probe.wait_until(lambda: "waiting for a sensor" in server.node.log, "the lidar to be missed")
+    outcome = client.send(client.request([pose(*GOAL)])).get_result_async()
+    probe.spin_for(1.0)
+    assert not outcome.done()
+    server.see(3.5)  # the pillar
+    assert probe.result(outcome).status == GoalStatus.STATUS_SUCCEEDED
+
+
+def test_what_a_recovery_could_free_is_no_valid_path(domain):
+    server = Server(domain, pillar_room(), tolerance=0.0)
+    probe, client = server.probe, server.clients[ComputePathToPose]
+    server.stand_at(*START)
+    server.see(1.5)
+
+    def code(goal, start=None):
+        return client.ask([pose(*goal)], start).result.error_code
+
+    probe.wait_until(lambda: code((2.5, 3.0)), "the mark")
+    assert code((2.5, 3.0)) == 208
+    assert code((5.0, 3.0)) == 206
+    # A recovery's clearing is followed at once by a query, which must not get a false path.
+    for _ in range(3):
+        probe.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
+        assert code((2.5, 3.0)) == 208
+    assert code(GOAL, pose(5.0, 3.0)) == 205
+    server.place = pose(5.0, 3.0)
+    probe.wait_until(lambda: code(GOAL) == 208, "the robot to stand in the pillar")
 
 
 def test_queries_leave_the_nodes_own_goal_alone(domain):
     server = Server(domain, pillar_room())
     probe, client = server.probe, server.clients[ComputePathToPose]
-    stand_at(server, *START)
+    server.stand_at(*START)
     plans = probe.subscribe(Path, "plan", LATCHED)
     shown = probe.subscribe(Path, "astar_planner/query_plan", LATCHED)
     probe.publish("goal_pose", pose(*GOAL))
@@ -86,35 +115,12 @@ def test_queries_leave_the_nodes_own_goal_alone(domain):
     probe.wait_until(lambda: plans[-1].poses and passes_north(plans[-1]) != was_north, "a replan")
 
 
-def test_clearing_the_costmap_forgets_what_the_lidar_marked(domain):
-    server = Server(domain, pillar_room(), mark_lifetime=600.0)
-    probe = server.probe
-    stand_at(server, *START)
-    ahead = Path(header=pose(0, 0).header, poses=[pose(*START), pose(3.5, 3.0)])
-
-    def road_is_clear():
-        return probe.call(IsPathValid, "is_path_valid", IsPathValid.Request(path=ahead)).is_valid
-
-    assert road_is_clear()
-    scan = LaserScan(angle_min=-0.05, angle_max=0.05, angle_increment=0.05, range_max=8.0)
-    scan.header.frame_id, scan.ranges = "base_link", [1.5] * 3
-    lidar = probe.publish_every(0.05, "scan", lambda: scan)
-    probe.wait_until(lambda: not road_is_clear(), "the mark")
-    scan.ranges = [math.nan] * 3  # no reading: it neither marks nor clears
-    probe.spin_for(0.5)
-    lidar.cancel()
-    assert not road_is_clear()
-
-    probe.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
-    assert road_is_clear()
-
-
 def test_a_path_is_checked_from_the_robot_onward(domain):
     server = Server(domain, pillar_room())
     through_pillar = [pose(x, 3.0) for x in range(1, 10)]
     request = IsPathValid.Request(path=Path(header=pose(0, 0).header, poses=through_pillar))
     assert not server.probe.call(IsPathValid, "is_path_valid", request).is_valid
-    stand_at(server, 7.0, 3.0)
+    server.stand_at(7.0, 3.0)
     assert server.probe.call(IsPathValid, "is_path_valid", request).is_valid
 
 

@@ -64,7 +64,7 @@ def test_a_goal_from_start_up_to_rest(domain):
     assert values["start_source"] == "odom" and 8 < float(values["length"]) < 10
     rig.wait_until(lambda: diagnostics and diagnostics[-1].status[0].message == "ok")
     rig.wait_until(lambda: markers and markers[-1].markers[1].color.g > 0.5)
-    start, goal, reason = markers[-1].markers
+    start, goal, reason, *_ = markers[-1].markers
     assert (start.pose.position.x, goal.pose.position.x, reason.action) == (1, 9, Marker.DELETE)
 
     rig.wait_until(lambda: sum(status.message == "ok" for status in rig.statuses) >= 3)

@@ -4,6 +4,7 @@
 any other raises, so that nothing is skipped unseen.
 """
 
+import ast
 import os
 import re
 import shlex
@@ -13,7 +14,10 @@ from xml.etree import ElementTree
 
 import yaml
 
+from astar_planner.ros import launch_tool
+
 ROOT = Path(__file__).parents[2]
+TRUTH = {"true": True, "1": True, "false": False, "0": False}
 INNERMOST_SUBSTITUTION = re.compile(r"\$\(([\w-]+) ((?:(?!\$\()[^)])*)\)")
 
 
@@ -30,14 +34,15 @@ class Launched:
     remaps: dict = field(default_factory=dict)
     args: list = field(default_factory=list)
     env: dict = field(default_factory=dict)
+    respawn: bool = False
 
 
-def expand(launch_file, run_command=None, **arguments):
+def expand(launch_file, run_command=None, env=(), **arguments):
     """The `Launched` list of `ros2 launch astar_planner launch_file name:=value ...`.
 
-    `run_command(argv, env)` returns the output of a $(command ...).
+    `run_command(argv, env)` returns the output of a $(command ...) other than launch_tool.
     """
-    reader = _Reader(arguments, run_command)
+    reader = _Reader(arguments, run_command, env)
     launched = list(reader.file(ROOT / "launch" / launch_file, Launched()))
     assert set(arguments) <= reader.declared, f"unknown: {set(arguments) - reader.declared}"
     return launched
@@ -52,22 +57,33 @@ def start(domain, launched):
         parameters=launched.parameters,
         namespace=launched.namespace,
         remap={"__node": launched.name, **launched.remaps},
-        args=files,
+        args=files + launched.args,
     )
 
 
 class _Reader:
-    def __init__(self, arguments, run_command):
+    def __init__(self, arguments, run_command, env):
         self.variables = {name: str(value) for name, value in arguments.items()}
         self.declared = set()
-        self.env = {}
+        self.env, self.run_command = dict(env), run_command
         self.substitutions = {
             "var": lambda name: self.variables[name],
             "env": lambda text: os.environ.get(*text.split()),
             "find-pkg-share": lambda name: str(ROOT if name == "astar_planner" else f"/{name}"),
             "find-pkg-prefix": lambda name: f"/{name}",
-            "command": lambda text: run_command(shlex.split(text[1 : text.rindex("'")]), self.env),
+            "command": self.command,
+            "eval": self.contains,
         }
+
+    def command(self, text):
+        argv = shlex.split(text[1 : text.rindex("'")])
+        if argv[0].endswith("/lib/astar_planner/launch_tool"):
+            return getattr(launch_tool, argv[1])(self.env)
+        return self.run_command(argv, self.env)
+
+    def contains(self, expression):
+        part, whole = map(ast.literal_eval, expression.strip('"').split(" in "))
+        return str(part in whole)
 
     def file(self, path, scope):
         return self.children(ElementTree.parse(path).getroot(), scope)
@@ -119,7 +135,8 @@ class _Reader:
             parameters=scope.parameters | self.parameters(tag.findall("param[@name]")),
             param_files=[self.text(param, "from") for param in tag.findall("param[@from]")],
             remaps=scope.remaps | self.remaps(tag.findall("remap")),
-            args=shlex.split(self.text(tag, "args")),
+            args=shlex.split(f"{self.text(tag, 'args')} {self.text(tag, 'ros_args')}"),
+            respawn=TRUTH[self.text(tag, "respawn", "false").lower()],
         )
 
     def parameters(self, tags):
@@ -133,9 +150,8 @@ class _Reader:
         return {self.text(tag, "from"): self.text(tag, "to") for tag in tags}
 
     def enabled(self, tag):
-        truth = {"true": True, "1": True, "false": False, "0": False}
-        wanted = truth[self.text(tag, "if", "true").lower()]
-        return wanted and not truth[self.text(tag, "unless", "false").lower()]
+        wanted = TRUTH[self.text(tag, "if", "true").lower()]
+        return wanted and not TRUTH[self.text(tag, "unless", "false").lower()]
 
     def text(self, tag, attribute, default=""):
         text = tag.get(attribute, default)

@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from astar_planner.navigation.pursuit import FollowerSettings, PursuitSettings
-from astar_planner.navigation.settings import GoalSettings
+from astar_planner.navigation.settings import GoalSettings, Nav2Settings
 from astar_planner.navigation.site import SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
@@ -21,6 +21,7 @@ SECTIONS = {
     "Lanes and costs": [SiteSettings],
     "Goals": [GoalSettings],
     "Pose and sensors": [SensingSettings],
+    "Nav2": [Nav2Settings],
     "Follower": [FollowerSettings, PursuitSettings],
 }
 PAGE_SECTIONS = {**SECTIONS, "Each sensor": [SourceSettings]}
@@ -28,8 +29,6 @@ YAML_HEAD = """\
 # Every parameter, at its default. /** makes the file work under any namespace.
 /**:
   ros__parameters:
-    # The planner_id that Nav2's actions may name.
-    planner_id: GridBased
 """
 
 

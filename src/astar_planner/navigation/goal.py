@@ -1,6 +1,7 @@
 """The life of a goal, as a state machine. It asks for searches, and never waits for one."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
@@ -72,6 +73,8 @@ class Goal:
         before, self._now = self._now, self._world.clock()
         self._robot: RobotPose | None = None
         try:
+            with suppress(PlanningError):  # so that it is shown even while there is no pose
+                self._place_goal()
             self._robot = robot = self._world.robot()
             target = self._place_goal()
             self._world.require_overlays()

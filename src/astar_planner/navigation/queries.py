@@ -1,10 +1,11 @@
 """Questions that leave the planner's own goal alone, and their answers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from astar_planner.errors import PlanningError
+from astar_planner.maps.grid import Points
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.transforms import Stamped
 
@@ -39,7 +40,13 @@ class Answer:
 
 @dataclass(frozen=True)
 class Validity:
-    """Whether a path can be driven, and else the indices of poses that begin a blocked segment."""
+    """Whether a path can be driven, and else the indices of poses that begin a blocked segment.
+
+    `checked` holds the poses from index `first` that were looked at, in the map's frame. It is None
+    if none could be.
+    """
 
     valid: bool
     blocked: Sequence[int] = ()
+    first: int = field(default=0, compare=False)
+    checked: Points | None = field(default=None, compare=False)

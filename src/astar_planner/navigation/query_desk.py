@@ -112,8 +112,11 @@ class QueryDesk:
             ticket.cancel.set()
         self.step()
 
-    def validity(self, frame: str, poses: Points) -> Validity:
-        """Of `(N, 3)` poses in `frame`, from the one nearest the robot, or else all of them."""
+    def validity(self, frame: str, poses: Points, lookahead: float = math.inf) -> Validity:
+        """Of `(N, 3)` poses in `frame`, from the one nearest the robot, or else the first.
+
+        The check ends at the first pose that is `lookahead` metres on.
+        """
         world = self._world
         try:
             world.require_overlays()
@@ -131,8 +134,10 @@ class QueryDesk:
                 first = Polyline(on_map, faces=True).nearest(robot).segment
         if self.on_trip:
             self._trip = self._trip[0], world.clock()
-        blocked = [first + index for index in world.blocked_segments(on_map[first:], None)]
-        return Validity(not blocked, blocked)
+        along = np.hypot(*np.diff(places[first:], axis=0).T).cumsum()
+        rest = on_map[first : first + along.searchsorted(lookahead) + 2]
+        blocked = [first + index for index in world.blocked_segments(rest, None)]
+        return Validity(not blocked, blocked, first, rest)
 
     def _advance(self, ticket: _Ticket) -> Answer | None:
         if ticket.cancel.is_set():
@@ -146,7 +151,8 @@ class QueryDesk:
             if ticket.searches >= MOST_SEARCHES:
                 restless = "the obstacles change faster than a path can be found; ask again"
                 raise PlanningError(Reason.TIME_LIMIT, restless)
-        if not self._searcher.busy and not any(each.job for each in self._tickets):
+        searching = self._searcher.busy or any(each.job for each in self._tickets)
+        if not searching and not self._world.looking_again:
             self._search(ticket)
         return None
 

@@ -26,8 +26,8 @@ class Job(Generic[Result]):
     def done(self) -> bool:
         return self._future.done()
 
-    def result(self) -> Result:
-        return self._future.result(0)
+    def result(self, timeout: float | None = 0) -> Result:
+        return self._future.result(timeout)
 
     def run(self) -> None:
         try:

@@ -1,5 +1,6 @@
 """The planner as a service: its inputs, and the threads of its loop and its searches."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from astar_planner.navigation.world import World
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.rehearsal import rehearse
 from astar_planner.sensing.transforms import Stamped
 from astar_planner.sensing.view import Observation
 from astar_planner.start_up import loading_for_good
@@ -28,6 +30,13 @@ from astar_planner.start_up import loading_for_good
 Result = TypeVar("Result")
 
 SHUTDOWN_PATIENCE = 2.0  # s
+
+
+def load_kernels(configuration: Configuration) -> None:
+    """Compile or load all that a server with this configuration will run."""
+    warm_up(configuration.planning)
+    for data_type in {source.data_type for source in configuration.sources.values()}:
+        rehearse(data_type)
 
 
 class Server:
@@ -48,6 +57,7 @@ class Server:
         seed: int | None = None,
     ) -> None:
         self.ready = threading.Event()  # set once the kernels are loaded
+        self.stopped = False  # while it is, every query fails at once
         self.world = World(localisation, configuration, clock)
         self._inbox, self._searcher = Inbox(), Searcher(make_planner)
         self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher, Random(seed))
@@ -61,6 +71,7 @@ class Server:
     def start(self) -> None:
         for thread in self._threads:  # a search that outlasted the last stop
             thread.join()
+        self.stopped = False
         self._stopping = stopping = threading.Event()
         self._loop.open()
         self._threads = [
@@ -70,8 +81,13 @@ class Server:
         for thread in self._threads:
             thread.start()
 
+    def wait_until_ready(self) -> None:
+        """Call it after `start`. Raises whatever kept the kernels from loading."""
+        self._loading.result(timeout=None)
+
     def stop(self) -> None:
         """Withdraw the path and end the threads. A compile cannot be stopped, and is abandoned."""
+        self.stopped = True
         self._stopping.set()
         self._inbox.wake.set()
         self._searcher.wake.set()
@@ -107,7 +123,7 @@ class Server:
 
     def _load_kernels(self, configuration: Configuration) -> None:
         with nullcontext() if self.ready.is_set() else loading_for_good():
-            warm_up(configuration.planning)
+            load_kernels(configuration)
             self.world.sensors.load_kernels(configuration.sources.values())
         self.ready.set()
 
@@ -131,8 +147,9 @@ class Server:
 
     def observe(self, source: str, observation: Observation) -> None:
         """Raises ValueError if the source's topic carries too many frames."""
-        self.world.sensors.add(source, observation)
-        self._inbox.wake.set()
+        if not self.stopped:
+            self.world.sensors.add(source, observation)
+            self._inbox.wake.set()
 
     def refuse(self, source: str, frame: str, fault: object) -> None:
         """Report a sensor's malformed message."""
@@ -167,22 +184,32 @@ class Server:
 
     def plan(self, query: PlanQuery, done: Callable[[Answer], None]) -> threading.Event:
         """Have `done` called once; it must be quick. Set the returned event to cancel."""
+        if self.stopped:
+            inactive = PlanningError(Reason.CANCELLED, "the planner is not active")
+            done(Answer(self.world.frame, error=inactive))
+            return threading.Event()
         cancel = self._loop.desk.plan(query, done)
         self._inbox.wake.set()
         return cancel
 
-    def check_path(self, frame: str, poses: Points, done: Callable[[Validity], None]) -> None:
+    def check_path(
+        self,
+        frame: str,
+        poses: Points,
+        done: Callable[[Validity], None],
+        lookahead: float = math.inf,
+    ) -> None:
         """Have `done` told whether the rest of a path can be driven. It waits for no search."""
         desk = self._loop.desk
 
         def check() -> None:
             validity = Validity(False)
             try:
-                validity = desk.validity(frame, poses)
+                validity = desk.validity(frame, poses, lookahead)
             finally:
                 done(validity)
 
-        if not desk.ask(check):
+        if self.stopped or not desk.ask(check):
             done(Validity(False))
         self._inbox.wake.set()
 
@@ -207,6 +234,6 @@ class Server:
             else:
                 done(None)
 
-        if not self._loop.desk.ask(submit):
+        if self.stopped or not self._loop.desk.ask(submit):
             done(None)
         self._inbox.wake.set()

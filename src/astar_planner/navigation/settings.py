@@ -39,6 +39,19 @@ class GoalSettings(Checked):
 
 
 @dataclass(frozen=True)
+class Nav2Settings(Checked):
+    """How Nav2's actions are answered."""
+
+    planner_id: str = setting("GridBased", "The id that Nav2 may name. An empty one is taken too.")
+    input_patience: float = setting(
+        10.0, "ROS time that an answer waits for a map, pose or sensor.", unit="s", low=0
+    )
+
+
+GROUPS = (Settings, SiteSettings, GoalSettings, SensingSettings, Nav2Settings)
+
+
+@dataclass(frozen=True)
 class Configuration:
     """Every setting of the server. `required` sources were named by the user."""
 
@@ -50,6 +63,7 @@ class Configuration:
     )
     required: frozenset[str] = frozenset()
     site: Site = field(default_factory=Site)
+    nav2: Nav2Settings = field(default_factory=Nav2Settings)
 
     @classmethod
     def from_parameters(cls, given: Mapping[str, Any]) -> "Configuration":
@@ -65,6 +79,7 @@ class Configuration:
             {name: group_from(SourceSettings, given, f"{name}.") for name in names},
             frozenset(names if "observation_sources" in given else named.intersection(names)),
             Site.load(group_from(SiteSettings, given), planning),
+            group_from(Nav2Settings, given),
         )
 
 

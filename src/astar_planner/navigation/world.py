@@ -1,5 +1,6 @@
 """All that a plan depends on besides its goal, as the server's loop knows it now."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +22,7 @@ from astar_planner.sensing.transforms import Pose, Stamped, Transform
 
 # A goal waits for these without limit.
 AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
+SECOND_LOOK = 1.0  # s, at most, that queries wait for the sensors after marks were cleared
 
 
 class World:
@@ -43,6 +45,7 @@ class World:
         self._keepout_laid = False
         self._keepout_fault = ""
         self._inspected: object = None
+        self._cleared_at = -math.inf
         self._configure(configuration)
 
     @property
@@ -57,6 +60,12 @@ class World:
                 Reason.NO_MAP, "no map has arrived; start a map server, or remap the map topic"
             )
         return self._layers
+
+    @property
+    def looking_again(self) -> bool:
+        """Whether cleared marks may be about to return. A path through them would be false."""
+        recent = self.clock() < self._cleared_at + SECOND_LOOK
+        return recent and not self.sensors.have_looked_since(self._cleared_at)
 
     # Questions
 
@@ -111,6 +120,7 @@ class World:
         notices += self.sensors.update(self.frame, self.layers)
         for region in clearings:
             self.sensors.clear(region)
+            self._cleared_at = self.clock()
         self._lay_marks()
         return notices
 

@@ -1,36 +1,94 @@
-"""The start, the goal and the reason for a failure, as RViz shows them."""
+"""The robot, its start and goal, and the status in words, as RViz shows them."""
 
-from geometry_msgs.msg import Vector3
+import math
+import textwrap
+
+import numpy as np
+from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from astar_planner.errors import Reason
+from astar_planner.maps.grid import Points
+from astar_planner.navigation.cost_queries import outline_at
 from astar_planner.navigation.status import Status
+from astar_planner.ros.first_view import STATUS_HEIGHT, WIDTH, FirstView
 from astar_planner.ros.messages import pose_message
 from astar_planner.sensing.transforms import Pose
+from astar_planner.settings import Settings
 
-BLUE = ColorRGBA(r=0.1, g=0.4, b=0.9, a=1.0)
-GREEN = ColorRGBA(r=0.1, g=0.7, b=0.2, a=1.0)
-RED = ColorRGBA(r=0.9, g=0.1, b=0.1, a=1.0)
-DISC = Vector3(x=0.2, y=0.2, z=0.02)
-ARROW = Vector3(x=0.5, y=0.08, z=0.08)
-TEXT = Vector3(z=0.3)
-TEXT_HEIGHT = 0.6  # m above the floor
+BLUE = ColorRGBA(r=0.05, g=0.35, b=0.85, a=1.0)
+GREEN = ColorRGBA(r=0.0, g=0.6, b=0.2, a=1.0)
+RED = ColorRGBA(r=0.65, g=0.05, b=0.1, a=1.0)
+NAVY = ColorRGBA(r=0.0, g=0.15, b=0.45, a=1.0)
+SLATE = ColorRGBA(r=0.15, g=0.17, b=0.2, a=1.0)
+WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+NAMES = ("start", "goal", "reason", "reason_plate", "robot", "status", "status_plate")
+AT_THE_START = (Reason.START_BLOCKED, Reason.START_OUTSIDE_MAP)
+
+# Pixels of the first view.
+LETTER_HEIGHT, LETTER_WIDTH = 19, 8
+ARROW_LENGTH, LEAST_ROBOT, LINE = 30, 7, 3
+STATUS_LINES = 4
 
 
-def marker_array(header: Header, status: Status) -> MarkerArray:
-    """Always the same three markers. Those with nothing to show are deletions."""
+def marker_array(
+    frame: str, view: FirstView, status: Status, robot: Pose | None, settings: Settings
+) -> MarkerArray:
+    """Always the same markers. Those with nothing to show are deletions."""
+    pixel, shown = view.pixel, {}
+    if status.start and status.active:
+        dot = Vector3(x=8 * pixel, y=8 * pixel, z=pixel)
+        shown["start"] = _marker(Marker.CYLINDER, status.start, dot, BLUE)
+    if status.goal:
+        arrow = Vector3(x=ARROW_LENGTH * pixel, y=5 * pixel, z=5 * pixel)
+        shown["goal"] = _marker(Marker.ARROW, status.goal, arrow, RED if status.failed else GREEN)
+    if robot:
+        shown["robot"] = _robot(outline_at(settings, robot), robot, pixel)
 
-    def marker(
-        name: str, shape: int, pose: Pose | None, size: Vector3, colour: ColorRGBA
-    ) -> Marker:
-        if pose is None:
-            return Marker(header=header, ns=name, action=Marker.DELETE)
-        place = pose_message(*pose)
-        return Marker(header=header, ns=name, type=shape, pose=place, scale=size, color=colour)
+    words = f"{status.message}: {status.explanation}"
+    if status.active:
+        words += ". To cancel, click Publish Point and then the map."
+    lines = textwrap.wrap(words, WIDTH // LETTER_WIDTH, max_lines=STATUS_LINES)
+    shown["status"], shown["status_plate"] = _sign(
+        "\n".join(lines), (view.x, view.status_y), (WIDTH, STATUS_HEIGHT - 8), pixel, status.failed
+    )
+    place = status.start if status.message in AT_THE_START else status.goal
+    if status.failed and place:
+        size = LETTER_WIDTH * (len(status.message) + 2), LETTER_HEIGHT + 8
+        # On the side that the goal's arrow does not point to.
+        beside = place[0], place[1] - math.copysign(28 * pixel, math.sin(place[2]))
+        shown["reason"], shown["reason_plate"] = _sign(status.message, beside, size, pixel, True)
 
-    text_at = (status.goal or status.start or (0.0, 0.0, 0.0)) if status.failed else None
-    reason = marker("reason", Marker.TEXT_VIEW_FACING, text_at, TEXT, RED)
-    reason.text, reason.pose.position.z = status.message, TEXT_HEIGHT
-    start = marker("start", Marker.CYLINDER, status.start, DISC, BLUE)
-    goal = marker("goal", Marker.ARROW, status.goal, ARROW, RED if status.failed else GREEN)
-    return MarkerArray(markers=[start, goal, reason])
+    markers = [shown.get(name) or Marker(action=Marker.DELETE) for name in NAMES]
+    for name, marker in zip(NAMES, markers, strict=True):
+        marker.header, marker.ns = Header(frame_id=frame), name
+    return MarkerArray(markers=markers)
+
+
+def _marker(shape: int, pose: Pose, size: Vector3, colour: ColorRGBA, z: float = 0.0) -> Marker:
+    marker = Marker(type=shape, pose=pose_message(*pose), scale=size, color=colour)
+    marker.pose.position.z = z
+    return marker
+
+
+def _robot(outline: Points, pose: Pose, pixel: float) -> Marker:
+    """The true outline, and a line for the heading that shows on the largest map."""
+    corners = outline - pose[:2]
+    reach = max(np.hypot(*corners.T).max(), LEAST_ROBOT * pixel)
+    nose = 1.5 * reach * np.array([math.cos(pose[2]), math.sin(pose[2])])
+    edges = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1).reshape(-1, 2)
+    marker = _marker(Marker.LINE_LIST, (*pose[:2], 0.0), Vector3(x=LINE * pixel), NAVY, 5 * pixel)
+    marker.points = [Point(x=x, y=y) for x, y in np.vstack([edges, (0, 0), nose]).tolist()]
+    return marker
+
+
+def _sign(
+    text: str, at: tuple[float, float], size: tuple[int, int], pixel: float, failed: bool
+) -> tuple[Marker, Marker]:
+    """White words, and the plate that keeps them legible on any map."""
+    letters = Vector3(x=LETTER_WIDTH * pixel / 2, z=LETTER_HEIGHT * pixel)  # x is a space's width
+    words = _marker(Marker.TEXT_VIEW_FACING, (*at, 0.0), letters, WHITE, 12 * pixel)
+    words.text = text
+    plate = Vector3(x=size[0] * pixel, y=size[1] * pixel, z=pixel)
+    return words, _marker(Marker.CUBE, (*at, 0.0), plate, RED if failed else SLATE, 10 * pixel)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -16,8 +16,7 @@ from astar_planner.maps.grid import Grid
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
-from astar_planner.navigation.settings import Configuration, GoalSettings
-from astar_planner.navigation.site import SiteSettings
+from astar_planner.navigation.settings import GROUPS, Configuration
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
@@ -26,13 +25,13 @@ from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.planner_outputs import PlannerOutputs
 from astar_planner.ros.pose_feed import PoseFeed
+from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
-from astar_planner.sensing.settings import SensingSettings, SourceSettings
+from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Transform
-from astar_planner.settings import Settings
 
 
 class PlannerNode(Node):
@@ -41,10 +40,10 @@ class PlannerNode(Node):
     def __init__(self, make_planner: PlannerFactory = Planner.from_layers, **options: Any) -> None:
         """Call `server.start()` to begin. `options` are those of a Node."""
         super().__init__("astar_planner", **options)
-        groups = [Settings, SiteSettings, GoalSettings, SensingSettings]
-        self._settings = Parameters(self, groups, _configuration, self._on_parameters)
+        self._settings = Parameters(self, GROUPS, checked_configuration, self._on_parameters)
         self._declare_sources()
-        self._outputs = PlannerOutputs(self)
+        self._view = RvizView(self, lambda: self.server)
+        self._outputs = PlannerOutputs(self, self._view)
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),
@@ -66,20 +65,31 @@ class PlannerNode(Node):
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, messages.VOLATILE
         )
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, messages.VOLATILE)
+        self.create_subscription(
+            PointStamped, "~/cancel_click", lambda _: self.server.cancel(), messages.VOLATILE
+        )
         self.create_service(Trigger, "~/cancel", self._on_cancel)
         self.create_service(
             GetPlan, "~/get_plan", self._on_get_plan, callback_group=ReentrantCallbackGroup()
         )
         if find_spec("nav2_msgs"):
-            from astar_planner.ros.nav2 import Nav2Adapter
-
-            Nav2Adapter(self, self.server)
+            self._offer_nav2()
         else:
             self._outputs.log("nav2_msgs is not installed, so Nav2's actions are not offered")
 
     def stop(self) -> None:
         self.server.stop()
         self._outputs.flush()
+
+    def _offer_nav2(self) -> None:
+        from astar_planner.ros.nav2.actions import Actions
+        from astar_planner.ros.nav2.costmap import CostmapServices, CostmapTopics
+        from astar_planner.ros.nav2.path_validity import PathValidity
+
+        self.actions = Actions(self, self.server, lambda: self._settings.value.nav2)
+        self.costmap_services = CostmapServices(self, self.server)
+        CostmapTopics(self, self.server)
+        PathValidity(self, self.server)
 
     def _declare_sources(self) -> None:
         names = self._settings.value.sources
@@ -151,7 +161,7 @@ class PlannerNode(Node):
         return response
 
 
-def _configuration(given: Mapping[str, Any]) -> Configuration:
+def checked_configuration(given: Mapping[str, Any]) -> Configuration:
     configuration = Configuration.from_parameters(given)
     check_topics(configuration.sources)
     check_cost_topics(configuration.site.cost_layers)

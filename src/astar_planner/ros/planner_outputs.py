@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Header
-from visualization_msgs.msg import MarkerArray
 
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.navigation.status import Status
-from astar_planner.ros.markers import marker_array
 from astar_planner.ros.messages import LATCHED, grid_message
 from astar_planner.ros.path_bytes import path_bytes
+from astar_planner.ros.rviz_view import RvizView
 
 # Costs as RViz's costmap colours expect them: 1 to 98 graded, 99 inscribed, 100 lethal, -1 unknown.
 _FIXED_SHADES = {0: 0, INSCRIBED: 99, LETHAL: 100, UNKNOWN: 0xFF}
@@ -26,13 +25,13 @@ RVIZ_SCALE = bytes(_FIXED_SHADES.get(cost, 1 + 97 * (cost - 1) // 251) for cost 
 class PlannerOutputs:
     """The server's `Outputs`, over ROS."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, view: RvizView) -> None:
+        self._view = view
         self._clock, self._logger = node.get_clock(), node.get_logger()
         self._name = node.get_fully_qualified_name()
         self._plan = node.create_publisher(Path, "plan", LATCHED)
         self._status = node.create_publisher(DiagnosticStatus, "~/status", LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._markers = node.create_publisher(MarkerArray, "~/markers", LATCHED)
         self._costmap = node.create_publisher(OccupancyGrid, "~/costmap", LATCHED)
 
     def header(self, frame: str) -> Header:
@@ -70,7 +69,7 @@ class PlannerOutputs:
         self._diagnostics.publish(DiagnosticArray(header=self.header(""), status=[message]))
 
     def markers(self, frame: str, status: Status) -> None:
-        self._markers.publish(marker_array(Header(frame_id=frame), status))
+        self._view.show(status)
 
     def log(self, text: str, *, warning: bool = False) -> None:
         if warning:

@@ -3,7 +3,7 @@
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import rclpy
@@ -30,9 +30,10 @@ def run(
     make_node: Callable[[], AnyNode],
     stop: Callable[[AnyNode], None] = lambda node: None,
     *,
+    companions: Callable[[AnyNode], Sequence[Node]] = lambda node: (),
     outlive_errors: bool = False,
 ) -> int:
-    """Spin a node until SIGINT or SIGTERM, and return the exit code.
+    """Spin a node and its `companions` until SIGINT or SIGTERM, and return the exit code.
 
     `stop(node)` runs last, whatever ended the spin, and can still publish. A ValueError or OSError
     from `make_node` is printed as one line, with exit code 2. With `outlive_errors`, an error
@@ -55,7 +56,8 @@ def run(
             print(NUMBA_RECIPE, file=sys.stderr)
             return 2
         executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        for each in (node, *companions(node)):
+            executor.add_node(each)
         try:
             while not signals:
                 try:

@@ -85,6 +85,9 @@ class Sensors:
     def waiting(self) -> bool:
         return any(source.waiting for source in self._sources.values())
 
+    def have_looked_since(self, moment: float) -> bool:
+        return all(source.useful > moment for source in self._sources.values())
+
     def require_sight(self) -> None:
         """Raises `no_scan`, naming each sensor that has been of no use for too long."""
         now, timeout = self._clock(), self._settings.scan_timeout

@@ -1,0 +1,213 @@
+"""Nav2's two planning actions, for the nav2_msgs of Humble, Jazzy, Kilted and Lyrical."""
+
+import ctypes
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from threading import Event
+from typing import Any
+
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from nav_msgs.msg import Path
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.duration import Duration
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation.queries import Answer, PlanQuery
+from astar_planner.navigation.server import Server
+from astar_planner.navigation.settings import Nav2Settings
+from astar_planner.navigation.world import AWAITED
+from astar_planner.planning.plan import Plan
+from astar_planner.ros.deferred import deferred
+from astar_planner.ros.messages import LATCHED, path_message, stamped_from
+from astar_planner.ros.path_bytes import path_bytes
+
+# The names of Nav2's error codes. Their numbers differ between the two actions.
+ERROR_CODES = {
+    Reason.NO_MAP: "TIMEOUT",  # what Nav2 answers while its costmap is not current
+    Reason.NO_SCAN: "TIMEOUT",
+    Reason.NO_POSE: "TF_ERROR",
+    Reason.NO_TRANSFORM: "TF_ERROR",
+    Reason.START_OUTSIDE_MAP: "START_OUTSIDE_MAP",
+    Reason.GOAL_OUTSIDE_MAP: "GOAL_OUTSIDE_MAP",
+    Reason.START_BLOCKED: "START_OCCUPIED",
+    Reason.GOAL_BLOCKED: "GOAL_OCCUPIED",
+    Reason.NO_PATH: "NO_VALID_PATH",
+    Reason.NO_PROGRESS: "TIMEOUT",
+    Reason.ITERATION_LIMIT: "TIMEOUT",
+    Reason.TIME_LIMIT: "TIMEOUT",
+    Reason.CANCELLED: "UNKNOWN",
+    Reason.INVALID_INPUT: "UNKNOWN",
+}
+
+LASTING_BLOCKERS = ("map", "unknown", "keepout")  # any other is a sensor's marks
+
+RESULT_TIMEOUT = 10  # s that a result can be fetched, as in Nav2
+CLOCK_LOOK_PERIOD = 0.5  # s, while an answer waits for an input
+
+Failure = tuple[str, str]  # an error code's name, and the explanation
+
+
+class Actions:
+    """Answers each goal with a query to the server.
+
+    `other_ids` are planner ids beside the parameter's, each with any tolerance of its own.
+    """
+
+    def __init__(self, node: Node, server: Server, settings: Callable[[], Nav2Settings]) -> None:
+        self.other_ids: Mapping[str, float | None] = {}
+        self._node, self._server, self._settings = node, server, settings
+        self._searches: dict[bytes, Event] = {}  # by goal id; setting one cancels the search
+        self._results = node.create_publisher(Path, "~/query_plan", LATCHED)
+        self._actions = [
+            self._serve(ComputePathToPose, "compute_path_to_pose", _via_to_goal),
+            self._serve(ComputePathThroughPoses, "compute_path_through_poses", _waypoints),
+        ]
+
+    def destroy(self) -> None:
+        """A node does not destroy its actions with the rest of itself."""
+        for action in self._actions:
+            action.destroy()
+
+    def _serve(self, action: Any, name: str, goals_of: Callable[[Any], list[Any]]) -> ActionServer:
+        return ActionServer(
+            self._node,
+            action,
+            name,
+            partial(self._execute, action.Result, goals_of),
+            goal_callback=self._admit,
+            cancel_callback=self._cancel,
+            result_timeout=RESULT_TIMEOUT,
+        )
+
+    def _admit(self, _request: Any) -> GoalResponse:
+        return GoalResponse.REJECT if self._server.stopped else GoalResponse.ACCEPT
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        if search := self._searches.get(bytes(handle.goal_id.uuid)):
+            search.set()
+        return CancelResponse.ACCEPT
+
+    async def _execute(
+        self, result_type: Any, goals_of: Callable[[Any], list[Any]], handle: ServerGoalHandle
+    ) -> Any:
+        result = result_type()
+        failure = None if handle.is_cancel_requested else await self._plan(handle, goals_of, result)
+        if handle.is_cancel_requested:
+            handle.canceled()
+            return result_type()
+        if failure is None:
+            handle.succeed()
+            return result
+        code, explanation = failure
+        self._node.get_logger().warning(f"answered Nav2 with {code}: {explanation}")
+        if hasattr(result, "error_code"):  # Humble's results have neither field
+            result.error_code, result.error_msg = getattr(result, code), explanation
+        handle.abort()
+        return result
+
+    async def _plan(
+        self, handle: ServerGoalHandle, goals_of: Callable[[Any], list[Any]], result: Any
+    ) -> Failure | None:
+        """Fill in `result`'s path and time."""
+        request, goals = handle.request, goals_of(handle.request)
+        tolerances = {**self.other_ids, self._settings().planner_id: None}
+        if request.planner_id and request.planner_id not in tolerances:
+            return "INVALID_PLANNER", (
+                f"planner_id is {request.planner_id!r}, but this planner is "
+                f"{' or '.join(map(repr, tolerances))}: change the behaviour tree, or the "
+                "parameter planner_id or planner_plugins"
+            )
+        if not goals:
+            return "NO_VIAPOINTS_GIVEN", "goals is empty: give at least one pose"
+        try:
+            start = request.start
+            query = PlanQuery(
+                [stamped_from(goal.header, goal.pose) for goal in goals],
+                stamped_from(start.header, start.pose) if request.use_start else None,
+                tolerances.get(request.planner_id),
+                keep_route=not request.use_start,  # only the robot's own trip has a route to keep
+                render=self._render,
+            )
+        except ValueError as error:
+            return ERROR_CODES[Reason.INVALID_INPUT], f"{Reason.INVALID_INPUT}: {error}"
+
+        answer = await self._ask_patiently(handle, query)
+        result.planning_time = Duration(seconds=answer.seconds).to_msg()
+        if answer.plan is None:
+            assert answer.error is not None
+            result.path.header = self._header(answer.frame)
+            self._results.publish(result.path)
+            return _error_code(answer.error, query), f"{answer.error.reason}: {answer.error}"
+        result.path = answer.rendered
+        self._results.publish(path_bytes(result.path.header, answer.plan.poses))
+        return None
+
+    async def _ask_patiently(self, handle: ServerGoalHandle, query: PlanQuery) -> Answer:
+        """Patience runs by the ROS clock, so that it outlasts any pause of a simulation."""
+        clock, patience = self._node.get_clock(), self._settings().input_patience
+        query = replace(query, patience=min(patience, CLOCK_LOOK_PERIOD))
+        began, goal_id = clock.now().nanoseconds, bytes(handle.goal_id.uuid)
+        while True:
+            future, complete = deferred(self._node)
+            self._searches[goal_id] = self._server.plan(query, complete)
+            answer: Answer = await future
+            del self._searches[goal_id]
+            in_time = abs(clock.now().nanoseconds - began) * 1e-9 < patience
+            awaited = answer.error and answer.error.reason in AWAITED
+            if not (awaited and in_time) or handle.is_cancel_requested:
+                return answer
+            waiting = f"an answer to Nav2 waits: {answer.error}"
+            self._node.get_logger().warning(waiting, throttle_duration_sec=5.0)
+
+    def _render(self, frame: str, plan: Plan) -> Path:
+        """Runs on the search thread: a long Path takes more time than Nav2 waits for a reply."""
+        path = path_message(self._header(frame), plan.poses)
+        _hide_from_collector(path)
+        return path
+
+    def _header(self, frame: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
+
+
+def _error_code(error: PlanningError, query: PlanQuery) -> str:
+    """Nav2's trees give up on an occupied start or goal, and run recoveries on NO_VALID_PATH.
+
+    Those clear marks, wait, and move the robot, so they can free it or a marked goal.
+    """
+    marked = error.blocker is not None and error.blocker.name not in LASTING_BLOCKERS
+    robot_stuck = error.reason == Reason.START_BLOCKED and query.start is None
+    if robot_stuck or (marked and error.reason in (Reason.START_BLOCKED, Reason.GOAL_BLOCKED)):
+        return ERROR_CODES[Reason.NO_PATH]
+    return ERROR_CODES[error.reason]
+
+
+def _via_to_goal(request: Any) -> list[Any]:
+    """Lyrical has viapoints before the goal."""
+    return [*getattr(request, "viapoints", ()), request.goal]
+
+
+def _waypoints(request: Any) -> list[Any]:
+    """The PoseStamped goals. Kilted wraps them in nav_msgs/Goals, which has a frame of its own."""
+    if not hasattr(request.goals, "goals"):
+        return request.goals
+    for goal in request.goals.goals:
+        if not goal.header.frame_id:
+            goal.header = request.goals.header
+    return request.goals.goals
+
+
+def _hide_from_collector(path: Path) -> None:
+    """Keep a Path's poses out of Python's search for cycles. Reference counts still free them.
+
+    The action server holds every result for RESULT_TIMEOUT. After a burst of long paths, one full
+    collection of their objects would stall all threads for over 100 ms.
+    """
+    untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
+    untrack(path.poses)
+    for stamped in path.poses:
+        for part in (stamped, stamped.pose, stamped.pose.position, stamped.pose.orientation):
+            untrack(part)

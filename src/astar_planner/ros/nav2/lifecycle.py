@@ -1,0 +1,199 @@
+"""The lifecycle node `planner_server`. It hosts the planner node while it is configured."""
+
+import signal
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from astar_planner.navigation.nav2_sections import Nav2Setup, read_sections
+from astar_planner.navigation.server import load_kernels
+from astar_planner.navigation.settings import GROUPS, Configuration
+from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner, remap_arguments
+from astar_planner.ros.planner_interface import checked_configuration
+
+SERVER, COSTMAP = "planner_server", "global_costmap"
+HEARTBEAT_PERIOD = 0.1  # s
+OWN_NAMES = [field.name for group in GROUPS for field in fields(group)]
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+_TAKES_ANY_PARAMETER = {
+    "allow_undeclared_parameters": True,
+    "automatically_declare_parameters_from_overrides": True,
+}
+
+
+class PlannerServer(LifecycleNode):
+    """With it lives the node `global_costmap/global_costmap`, which holds that section's values."""
+
+    def __init__(self) -> None:
+        self._planner: HostedPlanner | None = None
+        self._overrides = _section(NAME)
+        # Lyrical's manager gives a transition 5 s, but waits for ever for a node to appear.
+        with suppress(ValueError):  # on_configure will say what is wrong
+            _load_kernels_first(self._read({SERVER: _section(SERVER), COSTMAP: _section(COSTMAP)}))
+
+        super().__init__(SERVER, **_TAKES_ANY_PARAMETER)
+        self._holders = {SERVER: self, COSTMAP: _holder(COSTMAP)}
+        for name, default in (
+            ("planner_plugins", ["GridBased"]),
+            ("bond_heartbeat_period", HEARTBEAT_PERIOD),
+        ):
+            if not self.has_parameter(name):
+                self.declare_parameter(name, default)
+        for name, holder in self._holders.items():
+            holder.add_on_set_parameters_callback(partial(self._on_parameters, name))
+            for clock in list(holder.subscriptions):  # only the planner node needs /clock
+                holder.destroy_subscription(clock)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(_change_state_or_refuse, service.callback)
+        self._bond = self._make_bond()
+
+    @property
+    def companions(self) -> list[Node]:
+        return [self._holders[COSTMAP]]
+
+    def on_configure(self, _state: Any) -> TransitionCallbackReturn:
+        try:
+            setup = self._read(self._sections())
+            self._planner = HostedPlanner(setup)
+        except Exception as error:
+            why = str(error) if isinstance(error, ValueError) else traceback.format_exc()
+            self.get_logger().error(f"cannot configure: {why}")
+            return FAILURE
+        self.get_logger().info(f"what became of Nav2's parameters:\n{setup.table}")
+        for warning in setup.table.warnings:
+            self.get_logger().warning(warning)
+        self.executor.add_node(self._planner)
+        return SUCCESS
+
+    def on_activate(self, _state: Any) -> TransitionCallbackReturn:
+        assert self._planner
+        self._planner.server.start()
+        try:
+            self._planner.server.wait_until_ready()
+        except Exception:
+            self.get_logger().error(f"cannot activate: {traceback.format_exc()}")
+            self._planner.stop()
+            return FAILURE
+        if self._bond:
+            self._bond.form()
+        return SUCCESS
+
+    def on_deactivate(self, _state: Any = None) -> TransitionCallbackReturn:
+        if self._bond:
+            self._bond.end()
+        if self._planner:
+            self._planner.stop()
+        return SUCCESS
+
+    def on_cleanup(self, _state: Any = None) -> TransitionCallbackReturn:
+        planner, self._planner = self._planner, None
+        if planner:
+            self.executor.remove_node(planner)
+            planner.destroy_node()
+        return SUCCESS
+
+    def on_shutdown(self, _state: Any = None) -> TransitionCallbackReturn:
+        self.on_deactivate()
+        return self.on_cleanup()
+
+    on_error = on_shutdown
+
+    def _make_bond(self) -> Any:
+        period = float(self.get_parameter("bond_heartbeat_period").value)
+        if period <= 0:
+            return None
+        if not find_spec("bond"):
+            self.get_logger().warning("bond is not installed: set the manager's bond_timeout to 0")
+            return None
+        from astar_planner.ros.nav2.bond import Bond
+
+        return Bond(self, period)
+
+    def _sections(self) -> dict[str, dict[str, Any]]:
+        return {name: _values(holder) for name, holder in self._holders.items()}
+
+    def _read(self, sections: Mapping[str, Mapping[str, Any]]) -> Nav2Setup:
+        """Raises ValueError for anything that the planner node would refuse."""
+        setup = read_sections(sections[SERVER], sections[COSTMAP], self._overrides, OWN_NAMES)
+        checked_configuration(setup.parameters)
+        return setup
+
+    def _on_parameters(self, holder: str, parameters: Sequence[Parameter]) -> SetParametersResult:
+        """Until it is configured, any value may be set: several steps can lead to a good whole."""
+        if self._planner is None:
+            return SetParametersResult(successful=True)
+        sections = self._sections()
+        sections[holder] |= {parameter.name: parameter.value for parameter in parameters}
+        try:
+            setup = self._read(sections)
+            for parameter in parameters:
+                setup.table.require_effect(holder, parameter.name)
+            self._planner.change(setup)
+        except ValueError as error:
+            self.get_logger().warning(f"parameter refused: {error}")
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def _holder(name: str, **options: Any) -> Node:
+    """A node that has all the parameters of its section."""
+    rules = {"__node": name} if name != SERVER else {}
+    if name == COSTMAP:
+        rules["__ns"] = f"{_namespace().rstrip('/')}/{COSTMAP}"
+    return Node(
+        name,
+        cli_args=remap_arguments(rules),
+        enable_rosout=False,
+        **_TAKES_ANY_PARAMETER,
+        **options,
+    )
+
+
+def _namespace() -> str:
+    node = _holder(NAME, start_parameter_services=False)
+    try:
+        return node.get_namespace()
+    finally:
+        node.destroy_node()
+
+
+def _section(name: str) -> dict[str, Any]:
+    node = _holder(name, start_parameter_services=False)
+    try:
+        return _values(node)
+    finally:
+        node.destroy_node()
+
+
+def _values(node: Node) -> dict[str, Any]:
+    return {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
+
+
+def _load_kernels_first(setup: Nav2Setup) -> None:
+    """A compile cannot be interrupted, so meanwhile a signal ends the process at once."""
+    handlers = {
+        each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        load_kernels(Configuration.from_parameters(setup.parameters))
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _change_state_or_refuse(change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """For a transition that the state lacks rclpy raises, and the manager would wait for ever."""
+    with suppress(RuntimeError):
+        return change(request, response)
+    return response

@@ -1,0 +1,164 @@
+"""planner_server as nav2.launch.xml starts it, driven as Nav2's lifecycle manager drives it."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("nav2_msgs")
+pytest.importorskip("bond")
+
+from action_msgs.msg import GoalStatus
+from bond.msg import Status
+from geometry_msgs.msg import Point32, Polygon, PoseStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from nav2_msgs.action import ComputePathToPose
+from nav2_msgs.msg import CostmapFilterInfo, SpeedLimit
+from nav2_msgs.srv import IsPathValid
+from nav_msgs.msg import OccupancyGrid, Path
+
+from astar_planner import Grid
+from support import launch, reference
+from support.nav2 import Surroundings, pillar_room, pose, positions
+from support.ros import LATCHED
+
+START, GOAL = pose(1.0, 3.0), pose(9.0, 3.0)
+COSTMAP_NODE = "global_costmap/global_costmap"
+PARAMETERS = """\
+planner_server:
+  ros__parameters:
+    planner_plugins: [GridBased, Loose]
+    GridBased: {plugin: "nav2_navfn_planner::NavfnPlanner", tolerance: 0.0, use_astar: false}
+    Loose: {plugin: "nav2_smac_planner::SmacPlanner2D", tolerance: 2.0}
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      robot_radius: 0.6
+      plugins: [static_layer, inflation_layer, sonar]
+      filters: [zones, speeds]
+      static_layer: {plugin: "nav2_costmap_2d::StaticLayer", map_topic: floor}
+      inflation_layer: {plugin: "nav2_costmap_2d::InflationLayer", inflation_radius: 0.0}
+      sonar: {plugin: "nav2_costmap_2d::RangeSensorLayer", enabled: SONAR}
+      zones: {plugin: "nav2_costmap_2d::KeepoutFilter", filter_info_topic: zone_info}
+      speeds: {plugin: "nav2_costmap_2d::SpeedFilter", filter_info_topic: speed_info}
+astar_planner:
+  ros__parameters: {pose_timeout: 600.0}
+"""
+
+
+class Managed:
+    def __init__(self, domain, namespace="", sonar="false"):
+        file = domain.folder / "nav2.yaml"
+        file.write_text(PARAMETERS.replace("SONAR", sonar))
+        launched = launch.expand("nav2.launch.xml", params_file=file, namespace=namespace)[0]
+        self.process, self.probe = launch.start(domain, launched), domain.probe(namespace)
+
+    def change(self, *labels):
+        requests = (ChangeState.Request(transition=Transition(label=label)) for label in labels)
+        name = "planner_server/change_state"
+        return all(self.probe.call(ChangeState, name, request).success for request in requests)
+
+    def bring_up(self):
+        assert self.change("configure", "activate")
+        self.world = Surroundings(self.probe)
+        self.world.publish_map(pillar_room(), "floor")
+        self.client = self.world.clients[ComputePathToPose]
+        return self
+
+    def clearance(self):
+        points = positions(self.client.ask([GOAL], START).result.path)
+        return reference.clearance(pillar_room(), points)
+
+    @property
+    def state(self):
+        return self.probe.call(GetState, "planner_server/get_state").current_state.label
+
+
+def test_it_answers_only_while_active_holds_a_bond_and_can_start_again(domain):
+    server = Managed(domain)
+    probe = server.probe
+    beats = probe.subscribe(Status, "bond")
+    assert server.state == "unconfigured" and not server.change("activate")
+    wrong = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_DEACTIVATE))
+    assert not probe.call(ChangeState, "planner_server/change_state", wrong).success
+    assert server.bring_up().clearance() >= 0.61 - 1e-6
+    probe.wait_until(lambda: len(beats) > 2, "the heartbeat")
+    assert {(beat.id, beat.active) for beat in beats} == {("planner_server", True)}
+
+    waiting = server.client.send(server.client.request([GOAL]))  # for a pose
+    assert server.change("deactivate")
+    assert server.client.finish(waiting).status == GoalStatus.STATUS_ABORTED
+    probe.wait_until(lambda: not beats[-1].active, "the bond's end")
+    goal = server.client.client.send_goal_async(server.client.request([GOAL], START))
+    assert not probe.result(goal).accepted
+    path = Path(header=START.header, poses=[START])
+    assert not probe.call(IsPathValid, "is_path_valid", IsPathValid.Request(path=path)).is_valid
+    assert server.change("activate") and server.clearance() >= 0.61 - 1e-6
+
+    assert server.change("deactivate", "cleanup")
+    probe.wait_until(lambda: not server.client.client.server_is_ready(), "the action to go")
+    probe.wait_until(lambda: not probe.node.count_subscribers("/floor"), "the map to be let go")
+    assert probe.set_parameters(COSTMAP_NODE, robot_radius=0.8).successful
+    assert server.change("configure", "activate")
+    probe.wait_until(server.client.client.server_is_ready, "the action")
+    assert server.clearance() >= 0.81 - 1e-6
+    probe.wait_until(lambda: len({beat.instance_id for beat in beats}) == 3, "a third bond")
+
+    assert server.change("shutdown") and server.state == "finalized"
+    assert server.process.stop() == 0 and "Traceback" not in server.process.log
+
+
+def test_in_a_namespace_it_follows_the_users_sections_on_nav2s_topics(domain):
+    server = Managed(domain, "r1").bring_up()
+    probe, client = server.probe, server.client
+    assert "not taken: GridBased.use_astar" in server.process.log
+    assert probe.get_parameter("planner_server", "planner_plugins") == ["GridBased", "Loose"]
+    plans = probe.subscribe(Path, "plan", LATCHED)
+    costmaps = probe.subscribe(OccupancyGrid, "global_costmap/costmap", LATCHED)
+    clicks = probe.publisher(PoseStamped, "goal_pose")
+    beside_pillar = [pose(4.3, 3.0)]
+    assert not client.ask(beside_pillar, START, "GridBased").result.path.poses
+    assert client.ask(beside_pillar, START, "Other").result.error_code == 201
+    path = client.ask(beside_pillar, START, "Loose").result.path
+    probe.wait_until(lambda: costmaps and plans and plans[-1].poses, "the result and the costmap")
+    assert positions(plans[-1]) == pytest.approx(positions(path))
+    assert clicks.get_subscription_count() == 0
+
+    assert probe.set_parameters(COSTMAP_NODE, robot_radius=0.9).successful
+    assert server.clearance() >= 0.91 - 1e-6
+    for name, value, words in [
+        ("robot_radius", -1.0, "at least 0"),
+        ("update_frequency", 2.0, "not taken"),
+        ("static_layer.map_topic", "other", "unconfigured"),
+    ]:
+        assert words in probe.set_parameters(COSTMAP_NODE, **{name: value}).reason
+
+    corners = [Point32(x=x, y=y) for x, y in [(0.5, 0.25), (-0.5, 0.25), (0.0, -0.25)]]
+    probe.publish("global_costmap/footprint", Polygon(points=corners))
+    given = "[[0.5, 0.25], [-0.5, 0.25], [0.0, -0.25]]"
+    probe.wait_until(lambda: probe.get_parameter("astar_planner", "footprint") == given, "it")
+
+
+def test_the_filters_find_their_masks(domain):
+    server = Managed(domain).bring_up()
+    probe, world = server.probe, server.world
+    limits = probe.subscribe(SpeedLimit, "speed_limit")
+    world.stand_at(1.0, 3.0)
+    speeds = CostmapFilterInfo(type=1, filter_mask_topic="slow", base=100.0, multiplier=-1.0)
+    probe.publish("speed_info", speeds, LATCHED)
+    world.publish_map(Grid([[60, 0]], 5.0), "slow")
+    probe.wait_until(lambda: limits, "a limit")
+    world.stand_at(8.0, 3.0)
+    probe.wait_until(lambda: len(limits) == 2, "its end")
+    assert [(each.percentage, each.speed_limit) for each in limits] == [(True, 40), (True, 0)]
+
+    probe.publish("zone_info", CostmapFilterInfo(filter_mask_topic="mask"), LATCHED)
+    world.publish_map(Grid(np.full((6, 1), 100), 1.0, (3.0, 0.0, 0.0)), "mask")
+    probe.wait_until(lambda: "keepout" in server.client.ask([GOAL], START).result.error_msg, "it")
+
+
+def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
+    server = Managed(domain, sonar="true")
+    assert not server.change("configure") and server.state == "unconfigured"
+    assert "ignored_layers: [sonar]" in server.process.log
+    assert server.probe.set_parameters(COSTMAP_NODE, **{"sonar.enabled": False}).successful
+    assert server.change("configure")
