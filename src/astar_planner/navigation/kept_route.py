@@ -24,7 +24,6 @@ class KeptRoute:
     def __init__(self, goals: Sequence[Pose]) -> None:
         self._goals = goals
         self._plan: Plan | None = None
-        self._steering: object = None
         self._planned_on: tuple[int, int] | None = None  # the planner's identity and revision
 
     def answer(
@@ -38,18 +37,14 @@ class KeptRoute:
         """The rest of the kept route from exactly `start`, or a new one from `search`."""
         kept, revision = self._plan, (id(planner), planner.revision)
         candidate = None
-        if (
-            kept
-            and planner.settings.steering == self._steering
-            and (place := self._place_if_drivable(planner, kept, start, settings))
-        ):
+        if kept and (place := self._place_if_drivable(planner, kept, start, settings)):
             if revision != self._planned_on or kept.partial:
                 candidate = unless_failed(search)
             comparison = Comparison(planner, settings, start, self._goals[-1], kept, place)
             beaten = candidate and comparison.is_beaten_by(candidate)
             if not beaten and (rest := self._rejoined(planner, kept, place, start, cancel)):
                 return rest
-        self._plan, self._steering = None, planner.settings.steering
+        self._plan = None
         self._plan, self._planned_on = candidate or search(), revision
         return self._plan
 
