@@ -1,5 +1,6 @@
 """Lanes and layers of cost through the real node."""
 
+import pytest
 from nav_msgs.srv import GetPlan
 from visualization_msgs.msg import MarkerArray
 
@@ -13,6 +14,16 @@ GOAL = (2.0, 5.0, 0.0)
 
 def reaching(height):
     return lambda poses: round(poses[:, 1].max()) == height
+
+
+def test_nav2s_action_keeps_to_the_lanes(domain, tmp_path):
+    action = pytest.importorskip("nav2_msgs.action").ComputePathToPose
+    from support.nav2 import PlannerClient, pose, positions
+
+    rig = Rig(domain, lanes_file=str(save_ring(tmp_path / "ring.geojson")), closed_lanes=[15])
+    client = PlannerClient(rig.ready(hall()).probe, action)
+    response = client.finish(client.send(client.request([pose(*GOAL)], pose(18.0, 5.0))))
+    assert reaching(12)(positions(response.result.path))
 
 
 def test_lanes_are_followed_drawn_and_closed_and_costs_are_heard(domain, tmp_path):

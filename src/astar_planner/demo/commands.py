@@ -20,6 +20,7 @@ def add_commands(subparsers: Any) -> None:
     demo.add_argument("--map", type=Path, default=OFFICE, metavar="FILE", help="default: an office")
     demo.add_argument("--goals", type=int, default=4, metavar="N", help="how many (default: 4)")
     demo.add_argument("--robot", choices=MODELS, default="round", help="default: round")
+    demo.add_argument("--lanes", type=Path, metavar="FILE", help="a route graph for that map")
     demo.add_argument("--web", action="store_true", help="stay up, and take goals from a web page")
     demo.add_argument("--port", type=int, default=8080, help="that page's port (default: 8080)")
     demo.add_argument("--gazebo", action="store_true", help="simulate in Gazebo: see `make gazebo`")
@@ -66,6 +67,11 @@ def run_demo(args: Namespace) -> int:
         raise ValueError(f"Gazebo has only the round robot: leave out --robot {args.robot}")
     if args.gazebo and not find_spec("gz"):
         raise ValueError("Gazebo's Python bindings are missing; run `make gazebo` instead")
+
+    if args.lanes:
+        from astar_planner.graphs.geojson import load_graph
+
+        load_graph(args.lanes)  # a bad file is refused here, and not in the node's log
 
     # Unwinding ends the nodes and the simulator. A background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,7 +1,7 @@
 """Runs the planner and follower nodes beside a simulator, and gives them goals."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -103,6 +103,7 @@ class Mission:
         simulator: Simulator,
         places: Places,
         report: Callable[[str], None] = lambda line: None,
+        parameters: Mapping[str, object] = {},
     ) -> None:
         self.network, self.simulator, self.places = network, simulator, places
         self.boxes: list[Box] = []
@@ -111,7 +112,7 @@ class Mission:
         self._path = np.empty((0, 3))
         self._paths: list[NDArray[np.float64]] = []
 
-        network.start_node("planner_node", places.model.planner_parameters)
+        network.start_node("planner_node", {**places.model.planner_parameters, **parameters})
         network.start_node("follower_node", places.model.follower_parameters)
         node = network.node
         self._goals = node.create_publisher(PoseStamped, "goal_pose", messages.VOLATILE)

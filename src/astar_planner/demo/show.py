@@ -42,7 +42,8 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
             built_in.add_person(person)
             say("Somebody walks across the first trip. The lidar is noisy, and the pose drifts.")
     say("Starting planner_node and follower_node, over ROS 2 on this machine only.")
-    return Mission(network, simulator, places, report=partial(say, "   "))
+    lanes = {"lanes_file": str(args.lanes.resolve())} if args.lanes else {}
+    return Mission(network, simulator, places, partial(say, "   "), lanes)
 
 
 def _serve(places: Places, args: Namespace) -> None:
