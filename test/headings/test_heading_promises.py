@@ -39,7 +39,7 @@ def random_trips(seed):
 
 
 def test_every_path_is_clear_and_feasible():
-    outcomes = Counter(outcome for seed in range(50) for outcome in random_trips(seed))
+    outcomes = Counter(outcome for seed in (*range(50), 207) for outcome in random_trips(seed))
     assert outcomes["plain"] > 100
     assert min(outcomes[each] for each in ("parked", "moved", "no_path", "goal_blocked")) > 5
 

@@ -23,13 +23,17 @@ def clear_moves(
     yaws = np.where(known, yaws, 0.0)
     clear = ~blocked_moves(world.cost, body, places, yaws)
 
-    if way_out is None:
-        way_out = int(clear.argmax())
     too_near = np.flatnonzero(~clear[:way_out])
-    if len(too_near):
-        opening = slice(too_near[-1] + 2)
+    if len(too_near) and (way_out or not clear[0]):
         parking = Parking(world, body, complex(places[0]), float(yaws[0]))
-        clear[too_near] = parking.allows(places[opening], yaws[opening], SLACK)
+        # A way out may be clear for a stretch, and then too near again before it is out.
+        lengths = np.abs(np.diff(places)).cumsum()
+        too_near = too_near[lengths[too_near] <= parking.longest + SLACK]
+        for stretch in np.split(too_near, np.flatnonzero(np.diff(too_near) > 1) + 1):
+            opening = slice(stretch.max(initial=0) + 2)
+            if not parking.allows(places[opening], yaws[opening], SLACK):
+                break
+            clear[stretch] = True
     return clear & known[:-1] & known[1:]
 
 

@@ -59,6 +59,8 @@ class Parking:
         on_map = self._world.layers.grid.holds(places.view(np.float64).reshape(-1, 2))
         if length > self.longest + slack or not on_map.all():
             return False
+        if not touching(self._world.cost, self._body, places[:1], yaws[:1])[0]:
+            return not blocked_moves(self._world.cost, self._body, places, yaws).any()
         window = self._window(length)
         solid = self._world.occupied(window)
         if not self._leaves_zone:
