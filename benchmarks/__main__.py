@@ -19,6 +19,7 @@ from benchmarks.workload import load_cases
 SECTIONS = {
     "plan": "search.run",
     "headings": "headings.run",
+    "curves": "curves.run",
     "first-path": "new_maps.run_first_path",
     "update": "new_maps.run_update",
     "easy-trips": "easy_trips.run",

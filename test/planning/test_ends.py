@@ -67,5 +67,5 @@ def test_a_path_bends_at_the_obstacle_and_not_on_the_open_floor_beyond_it():
     planner = Planner(Grid(data, 0.05))
     for trip in [((12, 18.5), (5, 1)), ((5, 1), (12, 18.5))]:
         poses = planner.plan(*trip).poses
-        far_from_the_wall = poses[(poses[:, 0] < 8.5) & (poses[:, 1] > 1.1)]
+        far_from_the_wall = poses[(poses[:, 1] < 12) & (poses[:, 1] > 1.1)]
         assert np.ptp(far_from_the_wall[:, 2]) < 0.01

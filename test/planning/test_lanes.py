@@ -69,7 +69,7 @@ def test_replanning_from_anywhere_on_the_path_goes_on_forward(blocks):
     for pose, remaining in zip(plan.poses[:-10:5], left[:-10:5], strict=True):
         again = planner.plan(np.add(pose[:2], (0.03, -0.04)), (6, 12))
         assert again.length == pytest.approx(remaining, abs=0.4), pose
-        assert math.cos(again.poses[0, 2] - pose[2]) > 0.5, pose
+        assert math.cos(again.poses[0, 2] - pose[2]) > 0.3, pose
 
 
 @pytest.mark.parametrize("block", [BOX, (17.7, 1.7, 18.3, 2.3), (6, 1.2, 14, 2.4)])

@@ -193,3 +193,15 @@ class Walls:
 def clearance(grid, poses, obstacles=None):
     """Least metres from a path to any obstacle square. Keep a `Walls` to check many paths."""
     return Walls(grid, obstacles).clearance(poses)
+
+
+def turns(poses):
+    """The signed angle between the steps before and after each inner pose."""
+    steps = np.diff(np.asarray(poses)[:, 0] + 1j * np.asarray(poses)[:, 1])
+    return np.angle(steps[1:] * steps[:-1].conjugate())
+
+
+def tightest_radius(poses):
+    """The least radius that a turn at one pose, over the steps beside it, stands for."""
+    steps = step_lengths(poses)
+    return 1 / np.max(2 * np.abs(turns(poses)) / (steps[1:] + steps[:-1]), initial=1e-9)

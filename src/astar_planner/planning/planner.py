@@ -46,6 +46,7 @@ from astar_planner.planning.shaping import (
 )
 from astar_planner.planning.smoothing import Floor, Path
 from astar_planner.planning.trip import Pose, Trip, TripFinder, checked_pose
+from astar_planner.planning.waypoints import curved_through
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
@@ -150,7 +151,10 @@ class Planner:
             if legs[-1].partial:
                 break
             start = legs[-1].poses[-1]
-        return joined(legs)
+        if self._robot or self._stops or not self.settings.smooth:
+            return joined(legs)
+        with_yaw = len(goals[-1]) == 3 and not legs[-1].partial
+        return curved_through(self.grid, self._floor(), self._map.radius, legs, with_yaw)
 
     def plan_to_nearest(
         self,
@@ -276,7 +280,8 @@ class Planner:
 
     def _shape_path(self, trip: Trip, cells: Cells, cost: float) -> Path:
         path = centres_between(trip.start.point, cells, trip.goal.point)
-        path = shaped(self._floor(), self._map.radius, path, cost, self.settings.smooth)
+        floor, radius = self._floor(), self._map.radius
+        path = shaped(floor, radius, self.grid.resolution, path, cost, self.settings.smooth)
         return np.concatenate([trip.way_out[:-1], path]) if len(trip.way_out) else path
 
     def _budget(self, cancel: threading.Event | None) -> Budget:
@@ -432,6 +437,7 @@ def _use_every_kernel() -> None:
     planner.prepare()
     parked, far = (0.5, 0.15), (299.0, 0.5)
     planner.plan(far, parked)
+    planner.plan_through((1.0, 0.4), [(2.0, 0.5), (3.0, 0.4)])
     planner.blocked_segments(planner.plan(parked, far).poses)
     planner.set_marks([(9.0, 0.3), (9.0, 0.6)])
     with contextlib.suppress(PlanningError):

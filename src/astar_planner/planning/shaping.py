@@ -8,6 +8,7 @@ import numpy as np
 from astar_planner.maps.clearance import is_clear
 from astar_planner.maps.grid import Cells, Grid, Point, Points
 from astar_planner.maps.inflation import Costs
+from astar_planner.planning.curves import curved
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
     LONGEST_STEP,
@@ -48,31 +49,41 @@ def centres_between(start: Point, cells: Cells, goal: Point) -> Path:
     return path
 
 
-def shaped(floor: Floor, radius: float, route: Path, cost: float, smooth: bool) -> Path:
+def shaped(
+    floor: Floor, radius: float, resolution: float, route: Path, cost: float, smooth: bool
+) -> Path:
     """Points about a cell apart along `route`, whose cells cost `cost`."""
     # An end deep in a slot is far from its centre, and is reached by a straight line of its own.
     if len(route) > 1 and abs(route.item(0) - route.item(1)) > LONGEST_SKIP:
         lead_in = round_corners(floor, route[:2], 0.0)
-        return np.append(lead_in[:-1], shaped(floor, radius, route[1:], cost, smooth))
+        return np.append(lead_in[:-1], shaped(floor, radius, resolution, route[1:], cost, smooth))
     if len(route) > 1 and abs(route.item(-1) - route.item(-2)) > LONGEST_SKIP:
         lead_out = round_corners(floor, route[-2:], 0.0)
-        return np.append(shaped(floor, radius, route[:-1], cost, smooth), lead_out[1:])
-    return _smoothed(floor, radius, route, cost) if smooth and len(route) > 1 else route
+        return np.append(shaped(floor, radius, resolution, route[:-1], cost, smooth), lead_out[1:])
+    return _smoothed(floor, radius, resolution, route, cost) if smooth and len(route) > 1 else route
 
 
-def _smoothed(floor: Floor, radius: float, route: Path, cost: float) -> Path:
+def _smoothed(floor: Floor, radius: float, resolution: float, route: Path, cost: float) -> Path:
     route = _tidy_ends(floor.cost, radius, route, LONGEST_SKIP)
-    corners = straighten(floor, route)
+    corners, most_cost = straighten(floor, route), cost * MOST_ADDED_COST
+
+    def polygon() -> Path:
+        path = round_corners(floor, corners, LONGEST_CUT)
+        return _tidy_ends(floor.cost, radius, path, LONGEST_STEP)
+
     if len(corners) > 2:
         # Skipping as far as possible leaves bends on open floor, past the obstacle that caused
         # them. Seen from the goal, each can be skipped.
         backwards = round_corners(floor, corners, 0.0)[::-1].copy()
         corners = straighten(floor, backwards)[::-1].copy()
-    path = round_corners(floor, corners, LONGEST_CUT)
-    path = _tidy_ends(floor.cost, radius, path, LONGEST_STEP)
+    if len(corners) > 2:
+        ends = np.array([0, len(corners) - 1])
+        curve = curved(floor, radius, resolution, corners, ends, most_cost, polygon)
+        if curve is not None:
+            return curve
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
-    costs, _ = measure(floor, path)
-    return path if costs[1:-1].sum() <= cost * MOST_ADDED_COST else route
+    path = polygon()
+    return path if measure(floor, path)[0][1:-1].sum() <= most_cost else route
 
 
 def _tidy_ends(cost: Costs, radius: float, path: Path, reach: float) -> Path:

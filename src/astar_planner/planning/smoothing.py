@@ -98,12 +98,12 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
 
 
 @helper
-def _step(floor: Floor, a: complex, b: complex) -> tuple[float, bool]:
+def step_extra(floor: Floor, a: complex, b: complex) -> tuple[float, bool]:
     """As `_walk` with no limit. Most steps join neighbours on level floor, and need no walk."""
     column, row, next_column, next_row = int(a.real), int(a.imag), int(b.real), int(b.imag)
     neighbours = abs(next_column - column) <= 1 and abs(next_row - row) <= 1
     if neighbours and floor.moves[row, column] == floor.moves[next_row, next_column] == LEVEL:
-        return _length(b - a) * floor.multiplier * floor.cost[row, column] / MAX_COST, True
+        return length_of(b - a) * floor.multiplier * floor.cost[row, column] / MAX_COST, True
     return _walk(floor, a, b, math.inf)
 
 
@@ -112,13 +112,13 @@ def measure(floor: Floor, path: Path) -> tuple[NDArray[np.float64], NDArray[np.b
     """For each segment of a path on the map: its travel cost, and whether it is on safe floor."""
     costs, safe = np.empty(len(path) - 1), np.empty(len(path) - 1, np.bool_)
     for i in range(len(costs)):
-        extra, safe[i] = _step(floor, path[i], path[i + 1])
-        costs[i] = _length(path[i + 1] - path[i]) + extra
+        extra, safe[i] = step_extra(floor, path[i], path[i + 1])
+        costs[i] = length_of(path[i + 1] - path[i]) + extra
     return costs, safe
 
 
 @helper
-def _length(step: complex) -> float:
+def length_of(step: complex) -> float:
     return math.sqrt(step.real**2 + step.imag**2)  # abs() guards against overflow, slowly
 
 
@@ -127,8 +127,8 @@ def straighten(floor: Floor, route: Path) -> Path:
     """The points of `route` that are left when each skips ahead as far as a shortcut can."""
     lengths, extras = np.zeros(len(route)), np.zeros(len(route))  # from the route's start
     for i in range(1, len(route)):
-        lengths[i] = lengths[i - 1] + _length(route[i] - route[i - 1])
-        extras[i] = extras[i - 1] + _step(floor, route[i - 1], route[i])[0]
+        lengths[i] = lengths[i - 1] + length_of(route[i] - route[i - 1])
+        extras[i] = extras[i - 1] + step_extra(floor, route[i - 1], route[i])[0]
 
     corners = np.empty_like(route)
     corners[0], count = route[0], 1
@@ -138,7 +138,7 @@ def straighten(floor: Floor, route: Path) -> Path:
         good, bad = anchor + 1, last + 1
         target = min(anchor + 8, last) if anchor else last
         while bad - good > 1:
-            saved = lengths[target] - lengths[anchor] - _length(route[target] - route[anchor])
+            saved = lengths[target] - lengths[anchor] - length_of(route[target] - route[anchor])
             allowed = extras[target] - extras[anchor] + min(saved, GRAZE) + ROUNDING
             extra, safe = _walk(floor, route[anchor], route[target], allowed)
             if safe and extra <= allowed:
@@ -155,7 +155,7 @@ def straighten(floor: Floor, route: Path) -> Path:
 def _add_line(path: Path, count: int, end: complex) -> int:
     """Continue `path[:count]` to `end` in equal steps of about a cell. Returns the new count."""
     start = path[count - 1]
-    length = _length(end - start)
+    length = length_of(end - start)
     steps = max(round(length), math.ceil(length / LONGEST_STEP - 1e-6))
     stride = (end - start) * (1 / max(steps, 1))
     for step in range(steps):
@@ -168,13 +168,13 @@ def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
     """Points about a cell apart along `corners`, each turn a parabola where one fits."""
     room = 1
     for i in range(1, len(corners)):
-        room += int(_length(corners[i] - corners[i - 1])) + 4
+        room += int(length_of(corners[i] - corners[i - 1])) + 4
     path, curve = np.empty(room, np.complex128), np.empty(room, np.complex128)
     path[0], count = corners[0], 1
     for i in range(1, len(corners) - 1):
         corner = corners[i]
         back, ahead = path[count - 1] - corner, corners[i + 1] - corner
-        back_length, ahead_length = _length(back), _length(ahead)
+        back_length, ahead_length = length_of(back), length_of(ahead)
         curve[0], steps = corner, 0
         cut = longest_cut
         while cut >= 1 and not steps:
@@ -199,19 +199,19 @@ def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
 @helper
 def _fit_curve(floor: Floor, start: complex, corner: complex, end: complex, curve: Path) -> int:
     """Fill `curve` with a parabola. Returns its number of steps, or 0 if unsafe or too dear."""
-    legs = _length(corner - start) + _length(end - corner)
+    legs = length_of(corner - start) + length_of(end - corner)
     sharp = legs + _walk(floor, start, corner, math.inf)[0] + _walk(floor, corner, end, math.inf)[0]
     allowed = sharp * ROUNDING_COST
     steps = max(round(legs), 2)
     # With this, steps are even where the legs differ and the turn is slight.
-    split = _length(corner - start) / legs
+    split = length_of(corner - start) / legs
     curve[0] = start
     for step in range(1, steps + 1):
         share = step / steps
         t = share / (split + math.sqrt(split * split + (1 - 2 * split) * share))
         curve[step] = start * (1 - t) ** 2 + corner * (2 * t * (1 - t)) + end * t**2
         extra, safe = _walk(floor, curve[step - 1], curve[step], allowed)
-        allowed -= _length(curve[step] - curve[step - 1]) + extra
+        allowed -= length_of(curve[step] - curve[step - 1]) + extra
         if not safe or allowed < 0:
             return 0
     return steps
