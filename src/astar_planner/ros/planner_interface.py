@@ -27,6 +27,7 @@ from astar_planner.ros.planner_outputs import PlannerOutputs
 from astar_planner.ros.pose_feed import PoseFeed
 from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
+from astar_planner.ros.side_thread import SideThread
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
@@ -44,15 +45,18 @@ class PlannerNode(Node):
         self._declare_sources()
         self._view = RvizView(self, lambda: self.server)
         self._outputs = PlannerOutputs(self, self._view)
+        self._pose_thread = SideThread(self)
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),
             on_notice=lambda notice: self.server.notify(notice),
+            group=self._pose_thread,
         )
         self._localisation = feed.localisation
         self.server: Server = Server(
             self._outputs, feed.localisation, self._settings.value, make_planner=make_planner
         )
+        self._pose_thread.start()
 
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
@@ -90,6 +94,10 @@ class PlannerNode(Node):
         self.costmap_services = CostmapServices(self, self.server)
         CostmapTopics(self, self.server)
         PathValidity(self, self.server)
+
+    def destroy_node(self) -> None:
+        self._pose_thread.stop()
+        super().destroy_node()
 
     def _declare_sources(self) -> None:
         names = self._settings.value.sources

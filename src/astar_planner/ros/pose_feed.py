@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from nav_msgs.msg import Odometry
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 
 from astar_planner.ros import messages
@@ -24,20 +25,22 @@ class PoseFeed:
         node: Node,
         on_pose: Callable[[], None] = lambda: None,
         on_notice: Callable[[Notice], None] | None = None,
+        group: CallbackGroup | None = None,
     ) -> None:
         self.localisation = Localisation()
         self._logger = node.get_logger()
         self._on_pose = on_pose
         self._on_notice = on_notice or self._log
+        subscribe = partial(node.create_subscription, callback_group=group)
         try:
             from tf2_msgs.msg import TFMessage
         except ImportError:
             self._logger.warning("tf2_msgs is not installed, so /tf and /tf_static are not read")
         else:
             on_static = partial(self._on_tf, static=True)
-            node.create_subscription(TFMessage, "/tf_static", on_static, messages.TF_STATIC)
-            node.create_subscription(TFMessage, "/tf", self._on_tf, messages.TF)
-        node.create_subscription(Odometry, "odom", self._on_odometry, messages.SENSOR)
+            subscribe(TFMessage, "/tf_static", on_static, messages.TF_STATIC)
+            subscribe(TFMessage, "/tf", self._on_tf, messages.TF)
+        subscribe(Odometry, "odom", self._on_odometry, messages.SENSOR)
 
     def _on_tf(self, message: Any, *, static: bool = False) -> None:
         for each in message.transforms:
