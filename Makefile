@@ -27,7 +27,7 @@ test: setup
 	.venv/bin/python -m pytest $(ARGS)
 
 docs: .venv/.demo
-	PYTHONPATH=test .venv/bin/python -m support.parameter_pages
+	.venv/bin/python -m tools.parameter_pages
 
 gazebo: .gazebo/.ready
 	.gazebo/bin/astar-planner demo --gazebo $(ARGS)
@@ -36,10 +36,10 @@ test-gazebo: .gazebo/.ready
 	.gazebo/bin/python -m pytest test/gazebo $(ARGS)
 
 bench: setup
-	PYTHONPATH=test .venv/bin/python -m benchmarks $(ARGS)
+	.venv/bin/python -m benchmarks $(ARGS)
 
 soak: setup
-	PYTHONPATH=test .venv/bin/python -m benchmarks.soak $(ARGS)
+	.venv/bin/python -m benchmarks.soak $(ARGS)
 
 clean:
 	rm -rf .venv .gazebo .envs build

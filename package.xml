@@ -10,7 +10,6 @@
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <exec_depend>builtin_interfaces</exec_depend>
@@ -33,6 +32,7 @@
   <!-- Nav2, RViz and Gazebo are optional, so rosdep does not pull them onto every robot. -->
 
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-scipy</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

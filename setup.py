@@ -18,6 +18,8 @@ ROS = [
 ]
 PLOT = ["matplotlib>=3.5.1"]
 ROADS = ["pymetis>=2025.2.2"]  # an extra, because it may need a compiler on Arm
+PEERS = ["edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"]
+REFERENCES = ["scipy>=1.8.0", "shapely>=2"]  # what tests and benchmarks check results against
 
 setup(
     name=PACKAGE,
@@ -38,13 +40,12 @@ setup(
         (f"share/{PACKAGE}/config", glob("config/*")),
         (f"share/{PACKAGE}/maps", glob(f"src/{PACKAGE}/demo/data/office.*")),
     ],
-    # numpy, PyYAML and scipy may be as old as Ubuntu 22.04's, so that ROS keeps its own.
+    # numpy and PyYAML may be as old as Ubuntu 22.04's, so that ROS keeps its own.
     install_requires=[
         "numba>=0.57.1",
         "numpy>=1.21.5",
         "Pillow>=9.2.0",  # the first to read text PGMs
         "PyYAML>=5.4.1",
-        "scipy>=1.8.0",
     ],
     extras_require={
         "ros": ROS,
@@ -52,8 +53,8 @@ setup(
         "roads": ROADS,
         "web": PLOT,
         "demo": ROS + PLOT,
-        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7", "shapely>=2"],
-        "bench": [*PLOT, *ROADS, "edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"],
+        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7", *REFERENCES],
+        "bench": [*PLOT, *ROADS, *PEERS, *REFERENCES],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

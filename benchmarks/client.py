@@ -9,7 +9,7 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import Header
 
 from astar_planner.ros.messages import LATCHED, grid_message, pose_message, pose_stamped_message
-from support.ros import Domain
+from harness.ros import Domain
 
 MAP_FRAME = Header(frame_id="map")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from astar_planner import Planner
 from benchmarks.report import progress
-from support import reference
+from harness import reference
 
 KINK = 10  # degrees between neighbouring poses
 TURNING = 20  # degrees; a path whose heading spans less is left out

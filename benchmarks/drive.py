@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner import load_map
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.network import Network

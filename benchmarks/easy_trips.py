@@ -9,7 +9,7 @@ import numpy as np
 from astar_planner import Grid, Planner, PlanningError
 from benchmarks.report import progress, timed
 from benchmarks.workload import window, with_box
-from support import reference
+from harness import reference
 
 SHORT = 4.0  # m
 TINY_SIDE = 12.0  # m; holds any path of up to 5 m from its middle, and the walls that shape it

@@ -11,7 +11,7 @@ from astar_planner import Planner, PlanningError, Settings
 from benchmarks.peers import make_pyastar2d
 from benchmarks.report import progress, timed
 from benchmarks.workload import nearest_in_size
-from support import reference
+from harness import reference
 
 FOOTPRINT = [(0.45, 0.3), (-0.45, 0.3), (-0.45, -0.3), (0.45, -0.3)]
 ROBOTS = {

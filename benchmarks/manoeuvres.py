@@ -10,14 +10,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from astar_planner import Grid
-from astar_planner.cli.drawing import PATH_COLOUR, draw_map, draw_outlines
 from astar_planner.demo.closed_loop import ClosedLoop
 from astar_planner.demo.localiser import Localiser
 from astar_planner.demo.models import MODELS
 from astar_planner.demo.sensors import Lidar
+from astar_planner.plotting.drawing import PATH_COLOUR, draw_map, draw_outlines
 from benchmarks.report import markdown, progress
-from support.driving import FAST, Trip
-from support.planner_scenes import room
+from harness.driving import FAST, Drive
+from harness.rooms import room
 
 UP = math.pi / 2
 # Left, bottom, right and top of each door, all 0.9 m wide. The corridor is 1.5 m wide.
@@ -64,7 +64,7 @@ class Course:
 
     def drive_to(self, goal):
         robot, contacts = self.driver.robot, self.driver.robot.contacts
-        trip = Trip(self.loop, self.driver, goal, settle=0.5)
+        trip = Drive(self.loop, self.driver, goal, settle=0.5)
         self.loop.run(300, lambda: trip.track.append(robot.pose) or trip.ended)
         near = math.dist(robot.pose[:2], goal[:2]) <= 0.1
         facing = abs(math.remainder(robot.pose[2] - goal[2], math.tau)) <= 0.1

@@ -7,7 +7,7 @@ import numpy as np
 from astar_planner import Planner
 from benchmarks.report import cpu_ms, progress
 from benchmarks.workload import make_case
-from support import reference
+from harness import reference
 
 PLACES, GOALS = 200, 50
 PAIRS = PLACES * (PLACES - 1) // 2

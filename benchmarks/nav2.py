@@ -15,7 +15,7 @@ from astar_planner import Planner, Settings
 from benchmarks.client import Client, map_bytes, stamped
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large, with_box
-from support.nav2 import ACTION_NAMES, action_goal
+from harness.nav2 import ACTION_NAMES, action_goal
 
 NAVIGATOR_PATIENCE = 20  # ms
 PAUSE = 0.005  # s between goals

@@ -14,7 +14,7 @@ from scipy import ndimage
 from w9_pathfinding import envs, pf
 
 from astar_planner import Settings
-from support.reference import BLOCKED, obstacle_mask
+from harness.reference import BLOCKED, obstacle_mask
 
 SETTINGS = Settings()
 YARDSTICK = "pyastar2d"

@@ -9,7 +9,7 @@ from astar_planner import Planner
 from benchmarks.peers import PEERS, SETTINGS, YARDSTICK
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large
-from support import reference
+from harness import reference
 
 OURS, UNPREPARED = "astar_planner", "astar_planner, no landmarks"
 SLOW_PEER_BUDGET = 2000  # ms a map, after which a slow peer gets no more trips

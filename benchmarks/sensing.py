@@ -22,7 +22,7 @@ from astar_planner.ros.sensor_feed import cloud_from, scan_from
 from astar_planner.sensing.scan import Scan
 from benchmarks.client import Client, map_bytes, path_points, stamped
 from benchmarks.report import progress
-from support.nav2 import action_goal
+from harness.nav2 import action_goal
 
 CELL = 0.05
 START = (1.0, 3.0, 0.0)

@@ -14,7 +14,7 @@ from benchmarks.generated_maps import generate
 from benchmarks.memory import MB, resident_bytes
 from benchmarks.report import markdown, progress
 from benchmarks.workload import make_case, window
-from support import reference, ros
+from harness import reference, ros
 
 GOALS_PER_MAP = 50
 GOALS_PER_REFUSAL = 20

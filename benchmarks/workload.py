@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from astar_planner import Grid, Planner, load_map
 from benchmarks.generated_maps import default_maps
-from support import reference
+from harness import reference
 
 LARGE = 1_000_000  # cells; the targets are for maps of this size and more
 GOALS_PER_START = 5  # one run of the reference's Dijkstra then checks five answers

@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture
 def domain():
     """A private ROS domain on loopback. Its nodes end with the test, and print their logs."""
-    from support.ros import Domain
+    from harness.ros import Domain
 
     with Domain() as domain:
         yield domain

@@ -11,7 +11,7 @@ import pytest
 from astar_planner import Planner
 from benchmarks.generated_maps import KINDS, generate
 from benchmarks.workload import make_case
-from support import reference
+from harness import reference
 
 ROOT = Path(__file__).resolve().parents[2]
 

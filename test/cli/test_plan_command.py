@@ -33,7 +33,7 @@ def plan(room, capsys):
 @pytest.fixture
 def drawing():
     pytest.importorskip("matplotlib")
-    from astar_planner.cli import drawing
+    from astar_planner.plotting import drawing
 
     return drawing
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from astar_planner import Grid, load_map
 from astar_planner.cli.main import main
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.network import Network
@@ -21,7 +21,7 @@ from astar_planner.demo.places import LONGEST_LEG, Places
 from astar_planner.demo.simulator import BuiltInSimulator
 from astar_planner.demo.world import Box
 from benchmarks.drive import drive
-from support import reference
+from harness import reference
 
 DEMO = [sys.executable, "-m", "astar_planner.cli.main", "demo"]
 

@@ -8,10 +8,10 @@ import yaml
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from astar_planner.cli.main import main
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE
 from astar_planner.demo.robot import DATA
+from harness.ros import Domain
 from support import launch
-from support.ros import Domain
 
 BRIDGE = yaml.safe_load((launch.ROOT / "config/bridge.yaml").read_text())
 RVIZ = yaml.safe_load((launch.ROOT / "config/planner.rviz").read_text())["Visualization Manager"]

@@ -8,8 +8,7 @@ import pytest
 
 from astar_planner import Grid
 from astar_planner.cli.main import main
-from astar_planner.demo import models, robot, world_file
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE, models, robot, world_file
 
 
 def numbers(world, path):

@@ -8,7 +8,7 @@ import pytest
 from geometry_msgs.msg import Twist, Vector3
 
 from astar_planner import Grid, load_map
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE
 from astar_planner.demo.gazebo import GazeboSimulator
 from astar_planner.demo.mission import Mission
 from astar_planner.demo.models import BODY_RADIUS
@@ -16,7 +16,7 @@ from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BEAM_ANGLES, LIDAR_RANGE
 from astar_planner.demo.world import Box, World
-from support import reference
+from harness import reference
 
 # From the lobby down the corridor, then through doors and past furniture.
 GOALS = [(7.5, 0.0, 0.0), (8.0, -2.5, 3.0), (6.6, -4.7, 1.5), (5.8, -0.6, 3.1), (3.5, 2.0, -1.0)]

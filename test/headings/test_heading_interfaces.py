@@ -12,8 +12,9 @@ from PIL import Image
 
 from astar_planner.cli.main import main
 from astar_planner.demo.world import Box, World
+from harness.rooms import room
 from support.outlines import box, floor_plan, gears
-from support.planner_scenes import Scene, room
+from support.planner_scenes import Scene
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "docs/footprints.md").read_text(encoding="utf-8")

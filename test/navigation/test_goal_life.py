@@ -9,10 +9,10 @@ from astar_planner import Grid, Planner, Settings
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.world import Box, World
 from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
-from support import reference
+from harness import reference
+from harness.rooms import CELL, room
 from support.planner_scenes import (
     BEAM_ANGLES,
-    CELL,
     GOAL,
     NORTH,
     PILLAR,
@@ -21,7 +21,6 @@ from support.planner_scenes import (
     WALL,
     Scene,
     at,
-    room,
     side_taken,
 )
 

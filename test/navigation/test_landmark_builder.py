@@ -6,7 +6,7 @@ import pytest
 
 from astar_planner import Planner
 from astar_planner.navigation.landmark_builder import LandmarkBuilder
-from support.planner_scenes import room
+from harness.rooms import room
 
 
 class Site:

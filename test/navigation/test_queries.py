@@ -5,8 +5,9 @@ import pytest
 
 from astar_planner import Planner
 from astar_planner.navigation.queries import PlanQuery
-from support import reference
-from support.planner_scenes import CELL, GOAL, PILLAR, START, WALL, Scene, at, room, side_taken
+from harness import reference
+from harness.rooms import CELL, room
+from support.planner_scenes import GOAL, PILLAR, START, WALL, Scene, at, side_taken
 
 
 def check(scene, frame, poses):

@@ -14,8 +14,9 @@ from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration
 from astar_planner.sensing.localisation import Localisation
-from support import reference
-from support.planner_scenes import GOAL, PILLAR, START, WALL, at, room, scan_of
+from harness import reference
+from harness.rooms import room
+from support.planner_scenes import GOAL, PILLAR, START, WALL, at, scan_of
 
 DEADLINE = 120.0
 

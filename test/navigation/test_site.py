@@ -4,8 +4,9 @@ import pytest
 
 from astar_planner import Grid
 from astar_planner.navigation.settings import Configuration
+from harness.rooms import room
 from support.lanes import hall, save_ring
-from support.planner_scenes import Scene, room
+from support.planner_scenes import Scene
 
 GOAL = (2.0, 5.0, 0.0)
 JAM = Grid([[100]], 2.0, (4.0, 1.6, 0.0))

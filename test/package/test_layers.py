@@ -17,9 +17,10 @@ HEIGHTS = {
     "planning": 2,
     "sensing": 2,
     "navigation": 3,
+    "plotting": 4,
     "ros": 4,
-    "cli": 5,
     "demo": 5,
+    "cli": 6,
 }
 CORE = ("graphs", "maps", "planning", "sensing", "navigation")
 ROSDEP_KEYS = {
@@ -27,7 +28,6 @@ ROSDEP_KEYS = {
     "numba": "python3-numba",
     "numpy": "python3-numpy",
     "PIL": "python3-pil",
-    "scipy": "python3-scipy",
     "yaml": "python3-yaml",
     "matplotlib": "python3-matplotlib",
 }
@@ -65,8 +65,15 @@ def test_no_module_imports_from_a_higher_layer():
     assert upward == []
 
 
+def test_benchmarks_and_tools_import_nothing_from_the_tests():
+    paths = [
+        path for name in ("benchmarks", "harness", "tools") for path in ROOT.glob(f"{name}/*.py")
+    ]
+    assert {"support", "test"} & libraries_in(paths) == set()
+
+
 def test_layers_side_by_side_know_nothing_of_each_other():
-    pairs = [("graphs", "maps"), ("planning", "sensing")]
+    pairs = [("graphs", "maps"), ("planning", "sensing"), ("plotting", "ros")]
     for one, other in pairs + [pair[::-1] for pair in pairs]:
         names = [name for path in MODULES if layer_of(path) == one for name in imports_in(path)]
         assert ["astar_planner", other] not in [name[:2] for name in names]
@@ -92,7 +99,7 @@ def test_the_core_imports_only_its_few_libraries():
             ],
             {"rclpy"},
         ),
-        (["cli.main"], {"rclpy", "numba", "scipy", "matplotlib"}),
+        (["cli.main"], {"rclpy", "numba", "matplotlib"}),
     ],
     ids=["core", "command line"],
 )

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from astar_planner import Settings
-from support import parameter_pages as pages
+from tools import parameter_pages as pages
 
 
 def parameters_in(name):

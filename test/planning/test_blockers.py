@@ -8,7 +8,7 @@ import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.maps.layers import Keepout, Layers, Marks
-from support import reference
+from harness import reference
 from support.scenes import Scene
 
 START, GOAL = (1.0, 1.0), (7.0, 1.0)

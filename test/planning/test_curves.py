@@ -5,7 +5,7 @@ import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
 from benchmarks.generated_maps import generate
-from support import reference
+from harness import reference
 from support.scenes import Scene
 
 

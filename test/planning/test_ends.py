@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, Settings
-from support import reference
+from harness import reference
 from support.scenes import text_grid
 
 WALL = text_grid("/".join(["...#."] * 5))

@@ -9,7 +9,7 @@ import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.path_check import PathChecker
-from support import reference
+from harness import reference
 
 
 def reason(planner, start, goal, **options):

@@ -9,7 +9,7 @@ import pytest
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.landmarks import MAX_BYTES, table_count
 from benchmarks.generated_maps import generate
-from support import reference
+from harness import reference
 from support.scenes import Scene, random_grid, random_settings, text_grid
 
 POINT_ROBOT = Settings(robot_radius=0, inflation_radius=0)

@@ -9,7 +9,7 @@ import pytest
 
 from astar_planner import Graph, Planner, PlanningError, Settings, load_graph, load_map
 from astar_planner.planning.path_check import PathChecker
-from support import reference
+from harness import reference
 from support.lanes import distances, hall, metres_against, ring, sharpest_kink
 
 SHARED = Path(__file__).parents[3] / "shared"

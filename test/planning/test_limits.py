@@ -9,7 +9,7 @@ import pytest
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.planner import MAX_WAYPOINTS
 from benchmarks.generated_maps import generate
-from support import reference
+from harness import reference
 from support.scenes import text_grid
 
 

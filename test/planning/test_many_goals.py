@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from astar_planner import Graph, Grid, Planner, PlanningError, Settings
-from support import reference
-from support.planner_scenes import PILLAR, WALL, room
+from harness import reference
+from harness.rooms import room
+from support.planner_scenes import PILLAR, WALL
 from support.scenes import random_grid, random_settings
 
 CLOSE = 2e-4

@@ -8,7 +8,7 @@ import pytest
 from astar_planner import Grid, Plan, Planner, Settings
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.planning.path_check import PathChecker
-from support import reference
+from harness import reference
 from support.scenes import Scene
 
 FLOOR = Grid(np.zeros((40, 40)), 0.05)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
-from support import reference
+from harness import reference
 from support.scenes import text_grid
 
 

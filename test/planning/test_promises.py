@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Plan, Planner, PlanningError, Settings
-from support import reference
+from harness import reference
 from support.scenes import ROUNDING, Scene
 
 SEEDS = range(int(os.environ.get("PROMISE_SEEDS", 150)))

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 
 from astar_planner import Grid, Planner, Settings, load_map
-from support import reference
+from harness import reference
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 

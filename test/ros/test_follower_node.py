@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from astar_planner.ros.follower_node import STOP_REPEATS
 from astar_planner.ros.messages import path_message, pose_message
-from support.ros import LATCHED
+from harness.ros import LATCHED
 
 AHEAD = [(x / 20, 0.0, 0.0) for x in range(60)]
 

@@ -5,9 +5,9 @@ from nav_msgs.srv import GetPlan
 from visualization_msgs.msg import MarkerArray
 
 from astar_planner import Grid
+from harness.ros import LATCHED
 from support.lanes import hall, save_ring
 from support.planner_rig import Rig, goal_message, poses_of
-from support.ros import LATCHED
 
 GOAL = (2.0, 5.0, 0.0)
 
@@ -18,7 +18,7 @@ def reaching(height):
 
 def test_nav2s_action_keeps_to_the_lanes(domain, tmp_path):
     action = pytest.importorskip("nav2_msgs.action").ComputePathToPose
-    from support.nav2 import PlannerClient, pose, positions
+    from harness.nav2 import PlannerClient, pose, positions
 
     rig = Rig(domain, lanes_file=str(save_ring(tmp_path / "ring.geojson")), closed_lanes=[15])
     client = PlannerClient(rig.ready(hall()).probe, action)

@@ -14,8 +14,8 @@ from std_msgs.msg import Header
 
 from astar_planner import Settings
 from astar_planner.ros.messages import pose_stamped_message
+from harness.ros import LATCHED
 from support import launch
-from support.ros import LATCHED
 
 OFFICE = launch.ROOT / "src/astar_planner/demo/data/office.yaml"
 

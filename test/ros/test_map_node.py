@@ -3,7 +3,7 @@
 import pytest
 from nav_msgs.msg import OccupancyGrid
 
-from support.ros import LATCHED
+from harness.ros import LATCHED
 
 MAP_YAML = """\
 image: map.pgm

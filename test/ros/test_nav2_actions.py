@@ -19,9 +19,9 @@ from nav_msgs.msg import Path as PathMessage
 
 from astar_planner import Grid, Reason, Settings, load_map
 from astar_planner.ros.nav2.actions import ERROR_CODES
-from support import reference
-from support.nav2 import PlannerClient, Server, pose, positions
-from support.ros import Domain
+from harness import reference
+from harness.nav2 import PlannerClient, Server, pose, positions
+from harness.ros import Domain
 
 DEPOT = Path(__file__).parents[3] / "shared/maps/nav2_depot/depot.yaml"
 RADIUS = Settings().robot_radius

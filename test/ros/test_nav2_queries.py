@@ -13,8 +13,8 @@ from nav_msgs.msg import Path
 from rosgraph_msgs.msg import Clock
 
 from astar_planner import Grid
-from support.nav2 import Server, pillar_room, pose, positions
-from support.ros import LATCHED
+from harness.nav2 import Server, pillar_room, pose, positions
+from harness.ros import LATCHED
 
 START, GOAL = (1.0, 3.0), (9.0, 3.0)
 

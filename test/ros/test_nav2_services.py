@@ -16,8 +16,8 @@ from nav2_msgs.msg import Costmap
 from nav_msgs.msg import Path
 
 from astar_planner import Grid
-from support.nav2 import Server, pillar_room, pose
-from support.ros import LATCHED, Domain
+from harness.nav2 import Server, pillar_room, pose
+from harness.ros import LATCHED, Domain
 
 ROBOT, MARK, PILLAR, UNMAPPED = (1.0, 3.0), (2.5, 3.0), (5.0, 3.0), (8.0, 5.0)
 

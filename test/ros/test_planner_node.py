@@ -17,6 +17,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner import Grid
 from astar_planner.demo.world import Box, World
+from harness.rooms import room
+from harness.ros import LATCHED, VOLATILE
 from support.planner_rig import (
     Rig,
     goal_message,
@@ -29,17 +31,7 @@ from support.planner_rig import (
     scan_message,
     tf_message,
 )
-from support.planner_scenes import (
-    BEAM_ANGLES,
-    GOAL,
-    LIDAR_RANGE,
-    PILLAR,
-    START,
-    WALL,
-    room,
-    side_taken,
-)
-from support.ros import LATCHED, VOLATILE
+from support.planner_scenes import BEAM_ANGLES, GOAL, LIDAR_RANGE, PILLAR, START, WALL, side_taken
 
 
 def test_a_goal_from_start_up_to_rest(domain):

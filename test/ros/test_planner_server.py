@@ -17,9 +17,10 @@ from nav2_msgs.srv import IsPathValid
 from nav_msgs.msg import OccupancyGrid, Path
 
 from astar_planner import Grid
-from support import launch, reference
-from support.nav2 import Surroundings, pillar_room, pose, positions
-from support.ros import LATCHED
+from harness import reference
+from harness.nav2 import Surroundings, pillar_room, pose, positions
+from harness.ros import LATCHED
+from support import launch
 
 START, GOAL = pose(1.0, 3.0), pose(9.0, 3.0)
 COSTMAP_NODE = "global_costmap/global_costmap"

@@ -15,6 +15,8 @@ from rosgraph_msgs.msg import Clock
 
 import astar_planner
 from astar_planner import Grid
+from harness.rooms import room
+from harness.ros import VOLATILE, Domain
 from support.planner_rig import (
     NEWEST,
     Rig,
@@ -27,8 +29,7 @@ from support.planner_rig import (
     scan_message,
     tf_message,
 )
-from support.planner_scenes import GOAL, PILLAR, START, maze, room
-from support.ros import VOLATILE, Domain
+from support.planner_scenes import GOAL, PILLAR, START, maze
 
 NAN, ZERO = Quaternion(w=math.nan), Quaternion(w=0.0)
 # A search of the whole maze, which takes long enough to be interrupted.

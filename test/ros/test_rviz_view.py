@@ -9,9 +9,10 @@ from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner import Grid
+from harness.rooms import room
+from harness.ros import LATCHED
 from support.planner_rig import Rig, goal_message, header, map_message, pose
-from support.planner_scenes import PILLAR, room
-from support.ros import LATCHED
+from support.planner_scenes import PILLAR
 
 
 def test_the_markers_follow_a_user_who_has_only_rviz_and_a_map(domain):

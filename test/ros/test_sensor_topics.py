@@ -9,6 +9,8 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2, PointField
 
 from astar_planner.ros.sensor_feed import cloud_from
+from harness.rooms import room
+from harness.ros import LATCHED
 from support.planner_rig import (
     NEWEST,
     Rig,
@@ -18,8 +20,7 @@ from support.planner_rig import (
     odometry_message,
     scan_message,
 )
-from support.planner_scenes import PILLAR, room
-from support.ros import LATCHED
+from support.planner_scenes import PILLAR
 
 # The near face of PILLAR, as the robot sees it from its start.
 FACE = [(3.51, y, 0.4) for y in np.linspace(-0.99, 0.99, 60)]

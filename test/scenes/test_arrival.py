@@ -9,8 +9,8 @@ from astar_planner import Grid
 from astar_planner.demo.localiser import Localiser
 from astar_planner.demo.sensors import DepthCamera, Lidar
 from astar_planner.demo.world import Box, Person
-from support.driving import FAST, Trip, aisles, corridor, door
-from support.planner_scenes import CELL, room
+from harness.driving import FAST, Drive
+from harness.rooms import CELL, aisles, corridor, door, room
 
 START, GOAL = (1.0, 3.0, 0.0), (7.0, 3.0)
 
@@ -20,7 +20,7 @@ def test_a_person_stands_on_the_goal(simulate, radius):
     loop = simulate(room())
     loop.world.people.append(Person(4.0, 3.0, radius))
     parameters = {**FAST, "retry_timeout": 3.0, "obstacle_patience": 2.0}
-    trip = Trip(loop, loop.add_robot(START, [Lidar(noise=0.01)], parameters=parameters), (4, 3))
+    trip = Drive(loop, loop.add_robot(START, [Lidar(noise=0.01)], parameters=parameters), (4, 3))
     trip.run(30)
     assert trip.ended and 2.5 < np.array(trip.track)[:, 0].max() < 4 - radius, trip
     assert trip.says("arrived") or trip.says("goal_blocked", "sensor 'scan'"), trip
@@ -30,7 +30,9 @@ def test_a_pallet_shuts_a_long_aisle(simulate):
     loop = simulate(aisles(41.0))
     loop.world.boxes.append(Box(25.0, 0.65, 1.1))
     parameters = {"max_speed": 1.0, "mark_lifetime": 5.0}
-    trip = Trip(loop, loop.add_robot((15.0, 0.65, 0.0), parameters=parameters), (30, 0.65)).run(200)
+    trip = Drive(loop, loop.add_robot((15.0, 0.65, 0.0), parameters=parameters), (30, 0.65)).run(
+        200
+    )
     assert trip.arrived and trip.driven < 9 + 23 + 39 + 10 + 5, trip
     assert trip.says("ok", "partial") and trip.says("ok", "detour")
 
@@ -40,7 +42,7 @@ def test_two_robots_meet_in_an_aisle(simulate, seed):
     loop, parameters = simulate(aisles(14.0), seed), {**FAST, "robot_radius": 0.34}
     east, west = (11.0, 0.65, math.pi), (3.0, 0.65, 0.0)
     robots = [loop.add_robot(start, parameters=parameters, radius=0.3) for start in (west, east)]
-    one, other = Trip(loop, robots[0], (12, 0.65)), Trip(loop, robots[1], (2, 0.65), settle=0)
+    one, other = Drive(loop, robots[0], (12, 0.65)), Drive(loop, robots[1], (2, 0.65), settle=0)
     loop.run(150, lambda: one.ended and other.ended)
     assert one.ended and other.ended and (one.arrived or other.arrived), (one, other)
     assert [each.robot.contacts for each in robots] == [0, 0]
@@ -50,7 +52,7 @@ def test_a_robot_that_is_sent_to_and_fro_makes_no_progress(simulate):
     loop = simulate(aisles(8.0))
     parameters = {"max_speed": 1.0, "progress_timeout": 5.0}
     robot = loop.add_robot((0.8, 1.5, 0.0), [], parameters=parameters)
-    trip, shut = Trip(loop, robot, (7.2, 1.5)), None
+    trip, shut = Drive(loop, robot, (7.2, 1.5)), None
     while not trip.ended and loop.now - trip.began < 150:
         x, y, _ = robot.robot.pose
         if x > 3 and shut != (aisle := (0, 1.25) if y < 1.5 else (1.75, 3)):
@@ -64,7 +66,7 @@ def test_a_robot_that_is_sent_to_and_fro_makes_no_progress(simulate):
 @pytest.mark.parametrize("jump", [-1.2, 2.0])
 def test_the_pose_jumps_along_the_path(simulate, jump):
     loop, localiser = simulate(room(size=(14, 6))), Localiser(error=(-jump, 0.0, 0.0))
-    trip = Trip(loop, loop.add_robot((3.0, 3.0, 0.0), [], localiser, FAST), (9, 3)).run(4)
+    trip = Drive(loop, loop.add_robot((3.0, 3.0, 0.0), [], localiser, FAST), (9, 3)).run(4)
     localiser.error = (0.0, 0.0, 0.0)
     assert trip.run(25).arrived, trip
 
@@ -72,7 +74,7 @@ def test_the_pose_jumps_along_the_path(simulate, jump):
 def test_a_person_crosses_a_door_far_ahead(simulate):
     loop = simulate(room((12, 0, 12.1, 2.5), (12, 3.5, 12.1, 6), size=(16, 6)))
     robot = loop.add_robot(START, [Lidar(range_max=12.0)], parameters={"max_speed": 1.5})
-    trip = Trip(loop, robot, (15, 3)).run(20, until=lambda: robot.robot.pose[0] > 5.2)
+    trip = Drive(loop, robot, (15, 3)).run(20, until=lambda: robot.robot.pose[0] > 5.2)
     loop.world.people.append(Person(11.8, 3.0, 0.3))
     trip.run(2)
     assert trip.says("ok", "partial") and robot.robot.speed > 1.4, trip
@@ -85,7 +87,7 @@ def test_a_door_that_stays_shut_fails_after_the_wait_and_names_the_sensor(simula
     loop = simulate(door(1.0))
     loop.world.people.append(Person(4.9, 3.0, 0.3))
     parameters = {**FAST, "obstacle_patience": 2.0, "retry_timeout": 2.0}
-    trip = Trip(loop, loop.add_robot(START, parameters=parameters), GOAL).run(30)
+    trip = Drive(loop, loop.add_robot(START, parameters=parameters), GOAL).run(30)
     assert trip.ended and trip.says("no_path", "sensor 'scan'"), trip
     assert 3 < trip.driver.robot.pose[0] < 4.3
 
@@ -95,7 +97,7 @@ def test_a_door_stays_open_for_a_robot_whose_pose_is_a_little_off(simulate, erro
     loop, parameters = simulate(door(1.0, x=8.0)), {**FAST, "robot_radius": 0.35}
     lidar = Lidar(range_max=12.0, noise=0.01)
     robot = loop.add_robot(START, [lidar], Localiser(error), parameters, radius=0.31)
-    trip = Trip(loop, robot, (9.2, 3)).run(40)
+    trip = Drive(loop, robot, (9.2, 3)).run(40)
     assert trip.arrived and "no_path" not in trip.messages, trip
 
 
@@ -115,7 +117,7 @@ def test_an_empty_room_gets_no_marks(simulate, sensor, localiser):
     loop = simulate(door(0.6))
     parameters = {"scan.data_type": "PointCloud2"} if isinstance(sensor, DepthCamera) else {}
     robot = loop.add_robot((1.0, 3.0, 3.0), [sensor], localiser, parameters | FAST)
-    trip = Trip(loop, robot, (7, 3, 3.0)).run(40)
+    trip = Drive(loop, robot, (7, 3, 3.0)).run(40)
     assert trip.arrived and trip.messages <= {"idle", "ok", "arrived"}, trip
     assert sum(len(path) > 0 for path in trip.paths) == 1, trip
 
@@ -126,7 +128,7 @@ def test_a_sensor_that_gives_nan_for_open_space_clears_once_it_is_told_so(simula
     robot = loop.add_robot((1.0, 0.65, 0.0), [lidar], parameters={**FAST, "scan.open_space": "nan"})
     loop.run(1)
     loop.world.people.clear()
-    trip = Trip(loop, robot, (4, 0.65)).run(20)
+    trip = Drive(loop, robot, (4, 0.65)).run(20)
     assert trip.arrived and not trip.says("ok", "partial"), trip
 
 
@@ -140,5 +142,5 @@ def test_another_floors_map_drops_the_marks(simulate):
     loop.run(0.3)
     upstairs = room((0, 1.25, 10, 1.35), (6, 3, 6.1, 6), (0, 4, 5, 4.1))
     robot.stack.set_map(Grid(upstairs.data, CELL))
-    trip = Trip(loop, robot, (7, 0.65), settle=0.2).run(0.5)
+    trip = Drive(loop, robot, (7, 0.65), settle=0.2).run(0.5)
     assert trip.paths[-1][-1, 0] == 7 and np.ptp(trip.paths[-1][:, 1]) < 0.1, trip

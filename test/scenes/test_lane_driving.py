@@ -9,7 +9,7 @@ from astar_planner import load_graph, load_map
 from astar_planner.demo.closed_loop import ClosedLoop
 from astar_planner.demo.world import Box
 from astar_planner.navigation.settings import Configuration
-from support.driving import FAST, Trip
+from harness.driving import FAST, Drive
 from support.lanes import distances, hall, metres_against, ring, save_ring
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -20,7 +20,7 @@ def test_a_box_that_the_map_lacks_is_passed_within_the_deviation(simulate, tmp_p
     loop.world.boxes.append(Box(9.0, 2.0, 0.4))
     file = str(save_ring(tmp_path / "ring.geojson"))
     driver = loop.add_robot((4.0, 2.0, 0.0), parameters={**FAST, "lanes_file": file})
-    trip = Trip(loop, driver, (14.0, 2.0)).run(60)
+    trip = Drive(loop, driver, (14.0, 2.0)).run(60)
     assert trip.arrived, trip
     assert 0.4 < distances(ring(), trip.track).min(axis=1).max() < 1.05
     assert metres_against(ring(), trip.track) < 0.05
@@ -32,7 +32,7 @@ def test_nav2s_warehouse_is_driven_with_its_lanes_and_a_shut_one_is_avoided():
     graph, parameters = load_graph(file), {**FAST, "lanes_file": str(file)}
     loop = ClosedLoop(load_map(SHARED / "maps/nav2_warehouse/warehouse.yaml"))
     driver = loop.add_robot((2.0, -19.65, -1.57), parameters=parameters)
-    trip = Trip(loop, driver, (-4.5, -12.0)).run(2)
+    trip = Drive(loop, driver, (-4.5, -12.0)).run(2)
     first_path = trip.paths[-1]
 
     # Shut the lanes where that path is half way.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from astar_planner.demo.commands import OFFICE
+from astar_planner.demo import OFFICE
 from benchmarks.unkind import run
 
 

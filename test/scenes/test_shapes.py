@@ -11,9 +11,9 @@ from astar_planner.demo.models import MODELS
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.world import Box, Cylinder, Person, World
 from benchmarks.manoeuvres import BAYS, Course, car_park, doors_passed, six_rooms
+from harness.driving import FAST, Drive
+from harness.rooms import room
 from support import outlines
-from support.driving import FAST, Trip
-from support.planner_scenes import room
 
 LONG, CAR = MODELS["long"], MODELS["car"]
 
@@ -61,5 +61,5 @@ def test_a_leg_ahead_of_the_bumper_is_driven_round(simulate, model, gap):
     loop = simulate(room())
     loop.world.people.append(Person(3.0 + model.ahead + gap + 0.06, 3.0, radius=0.06))
     robot = loop.add_robot((3.0, 3.0, 0.0), parameters=FAST, model=model)
-    trip = Trip(loop, robot, (8.5, 3.0)).run(90)
+    trip = Drive(loop, robot, (8.5, 3.0)).run(90)
     assert trip.arrived, trip

@@ -10,7 +10,8 @@ from astar_planner.demo.sensors import DepthCamera
 from astar_planner.demo.world import Box, Person, World
 from astar_planner.sensing.cloud import MAX_POINTS, Cloud
 from astar_planner.sensing.transforms import Stamped, Transform
-from support.planner_scenes import CELL, Scene, at, room
+from harness.rooms import CELL, room
+from support.planner_scenes import Scene, at
 
 CAMERA = {"observation_sources": "camera", "camera.data_type": "PointCloud2"}
 

@@ -9,7 +9,8 @@ from astar_planner import Grid
 from astar_planner.demo.world import Box, World
 from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.transforms import Stamped, Transform
-from support.planner_scenes import BEAM_ANGLES, CELL, Scene, at, room, scan_of
+from harness.rooms import CELL, room
+from support.planner_scenes import BEAM_ANGLES, Scene, at, scan_of
 
 BOX = Box(3.0, 3.0)
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from astar_planner import Graph
-from support.planner_scenes import room
+from harness.rooms import room
 
 #  3 <-------- 2
 #  |           ^      The ring is one-way, anticlockwise. Lanes 14 and 15 are the two directions

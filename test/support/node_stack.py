@@ -9,8 +9,8 @@ from nav_msgs.msg import Path
 from astar_planner.demo.closed_loop import TICK
 from astar_planner.demo.publishing import RobotPublisher
 from astar_planner.navigation.status import Status
+from harness.ros import LATCHED
 from support.planner_rig import NEWEST, goal_message, map_message, poses_of, values_of
-from support.ros import LATCHED
 
 
 class NodeStack:

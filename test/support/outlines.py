@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from shapely import affinity
 
 from astar_planner import Grid
-from support import reference
+from harness import reference
 
 
 def box(length, width, ahead=0.0):

@@ -16,9 +16,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from support import reference
+from harness import reference
+from harness.ros import LATCHED, PATIENT
 from support.planner_scenes import BEAM_ANGLES, GOAL, LIDAR_RANGE, START
-from support.ros import LATCHED, PATIENT
 
 NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -14,24 +14,13 @@ from astar_planner.navigation.settings import Configuration
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.transforms import Stamped, Transform
+from harness.rooms import CELL
 
 BEAM_ANGLES, LIDAR_RANGE = np.radians(np.arange(-180, 180)), 6.0
-CELL = 0.05
 START, GOAL = (1.0, 3.0, 0.0), (9.0, 3.0, 1.0)
 PILLAR = (4.5, 2.0, 5.5, 4.0)
 NORTH, SOUTH = (4.5, 4.0, 5.5, 6.0), (4.5, 0.0, 5.5, 2.0)  # the ways round it
 WALL = (4.5, 0.0, 5.5, 6.0)
-
-
-def room(*blocks, size=(10.0, 6.0), walled=True):
-    """A room at the origin, with obstacles given as left, bottom, right and top in metres."""
-    data = np.zeros((round(size[1] / CELL), round(size[0] / CELL)), np.int8)
-    if walled:
-        data[[0, -1], :] = data[:, [0, -1]] = 100
-    for block in blocks:
-        left, bottom, right, top = (round(edge / CELL) for edge in block)
-        data[bottom:top, left:right] = 100
-    return Grid(data, CELL)
 
 
 def maze(side):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from astar_planner import Grid, Planner, PlanningError, Settings
-from support import reference
+from harness import reference
 
 ROUNDING = 1e-6  # cells; what a comparison of lengths forgives
 

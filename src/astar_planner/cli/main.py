@@ -6,8 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import many, plan
-from astar_planner.demo import commands as demo
+from astar_planner.cli import demo, many, plan
 
 BAD_INPUT = 2
 INTERRUPTED = 130

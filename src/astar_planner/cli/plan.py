@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
     print(json.dumps(result) if args.json else for_people(result), flush=True)
 
     if args.plot:
-        from astar_planner.cli.plot import save_plot
+        from astar_planner.plotting.plan_plot import save_plot
 
         outcome = f"{plan.length:.2f} m" if plan else result["status"]
         save_plot(args.plot, f"{args.map.name}: {outcome}", planner, [start, *goals], plan)

@@ -13,7 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
-from astar_planner.cli.drawing import (
+from astar_planner.demo.mission import Moment, Trip
+from astar_planner.demo.models import Model
+from astar_planner.demo.places import Places
+from astar_planner.demo.world import Box
+from astar_planner.maps.outline import corners
+from astar_planner.plotting.drawing import (
     GOAL_COLOUR,
     PATH_COLOUR,
     ROUTE_COLOUR,
@@ -21,11 +26,6 @@ from astar_planner.cli.drawing import (
     draw_map,
     draw_outlines,
 )
-from astar_planner.demo.mission import Moment, Trip
-from astar_planner.demo.models import Model
-from astar_planner.demo.places import Places
-from astar_planner.demo.world import Box
-from astar_planner.maps.outline import corners
 
 BOX_COLOUR = "#96551d"
 PERSON_COLOUR = "#e08a00"

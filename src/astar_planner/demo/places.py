@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from astar_planner.demo.models import ROUND, Model
 from astar_planner.demo.world import Box, Person, World
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid, Points
-from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.navigation.polyline import Polyline
+from astar_planner.planning.components import Components
 from astar_planner.planning.planner import Planner
 from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Settings
@@ -35,8 +34,9 @@ class Places:
         settings = Settings(max_planning_time=0, max_iterations=0, **model.planner_parameters)
         self._planner = Planner(grid, settings)
         self.costmap = self._planner.costmap.copy()
-        regions, count = ndimage.label(self.costmap < INSCRIBED)
-        if not count:
+        labels = Components(self.costmap).labels_at(np.arange(self.costmap.size))
+        regions = labels.reshape(self.costmap.shape) + 1  # 0 where the robot does not fit
+        if not regions.any():
             raise ValueError("the map has no free floor that is wide enough for the robot")
         if start is None:
             areas = np.bincount(regions.ravel())

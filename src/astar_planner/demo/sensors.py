@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from astar_planner.demo.robot import LIDAR_RANGE, Robot
 from astar_planner.demo.world import LIDAR_HEIGHT, Floats
@@ -15,6 +14,7 @@ from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.transforms import Transform
 
 Track = Callable[[Floats], Floats]  # the robot's true (N, 3) x, y and yaw at N times
+OPTICAL = Transform(rotation=(-0.5, 0.5, -0.5, 0.5))  # an optical frame in its body's, by REP 103
 
 
 @dataclass(eq=False)
@@ -38,15 +38,16 @@ class Sensor:
 
     def mount(self) -> Transform:
         """Its frame on the robot."""
-        return Transform(self.position, tuple(self._rotation().as_quat().tolist()))
+        return Transform(self.position, self._rotation().rotation)
 
     def measure(
         self, robot: Robot, track: Track, now: float, random: np.random.Generator
     ) -> Scan | Cloud:
         raise NotImplementedError
 
-    def _rotation(self) -> Rotation:
-        return Rotation.from_euler("ZY", (self.yaw, self.pitch))
+    def _rotation(self) -> Transform:
+        tilt = (0.0, math.sin(self.pitch / 2), 0.0, math.cos(self.pitch / 2))
+        return Transform.from_pose(0.0, 0.0, self.yaw) @ Transform(rotation=tilt)
 
     def _ranges(
         self, robot: Robot, poses: Floats, rays: Floats, random: np.random.Generator
@@ -106,6 +107,5 @@ class DepthCamera(Sensor):
         x, y, z = points.T.reshape(3, self.height, self.width)
         return Cloud(self.frame, now + self.clock_offset, x, y, z)
 
-    def _rotation(self) -> Rotation:
-        optical = Rotation.from_euler("ZX", (-math.pi / 2, -math.pi / 2))
-        return super()._rotation() * optical
+    def _rotation(self) -> Transform:
+        return super()._rotation() @ OPTICAL

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 from std_srvs.srv import Trigger
 
-from astar_planner.cli import drawing
 from astar_planner.demo.mission import Mission, Moment, News
 from astar_planner.demo.pictures import SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
@@ -19,6 +18,7 @@ from astar_planner.demo.web_server import Order, WebServer
 from astar_planner.demo.world import Box, World
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
+from astar_planner.plotting import drawing
 from astar_planner.ros import messages
 
 SPEED_UP = 3.0  # at most, over real time

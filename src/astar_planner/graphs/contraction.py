@@ -8,7 +8,6 @@ parent, and all its other higher neighbours are among its ancestors.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from astar_planner.graphs.graph import Graph, Indices
 from astar_planner.graphs.grouping import grouped
@@ -56,10 +55,11 @@ def _dissection_ranks(tails: Indices, heads: Indices, count: int) -> Indices:
         raise ImportError(message) from None
     if not len(tails):
         return np.arange(count, dtype=np.int32)
-    links = csr_matrix((np.ones(len(tails), bool), (tails, heads)), (count, count))
-    links = links + links.T
-    kind = pymetis.zero_copy_dtype()
-    adjacency = pymetis.CSRAdjacency(links.indptr.astype(kind), links.indices.astype(kind))
+    # METIS wants each link once in each direction, in the order of its first node.
+    links = np.sort(np.append(tails, heads).astype(np.int64) << 32 | np.append(heads, tails))
+    links = links[np.diff(links, prepend=-1) > 0]
+    first, kind = links.searchsorted(np.arange(count + 1) << 32), pymetis.zero_copy_dtype()
+    adjacency = pymetis.CSRAdjacency(first.astype(kind), (links & 0xFFFFFFFF).astype(kind))
     return np.array(pymetis.nested_dissection(adjacency)[1], np.int32)
 
 

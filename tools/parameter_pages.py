@@ -13,7 +13,7 @@ from astar_planner.navigation.site import SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 YAML_FILE = ROOT / "config/planner.yaml"
 PAGE_FILE = ROOT / "docs/parameters.md"
 SECTIONS = {

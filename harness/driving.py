@@ -4,27 +4,10 @@ import math
 
 import numpy as np
 
-from support.planner_scenes import room
-
 FAST = {"max_speed": 0.5}
 
 
-def corridor(length=10.0):
-    """Along y = 0.65, and 1.2 m wide."""
-    return room(size=(length, 1.3))
-
-
-def door(width, x=5.0):
-    """A room whose thin middle wall has a door at y = 3."""
-    return room((x, 0, x + 0.1, 3 - width / 2), (x, 3 + width / 2, x + 0.1, 6))
-
-
-def aisles(length):
-    """Two aisles of 1.2 m, along y = 0.65 and y = 2.35, joined by 1.5 m at each end."""
-    return room((1.5, 1.25, length - 1.5, 1.75), size=(length, 3.0))
-
-
-class Trip:
+class Drive:
     """Begins once the robot has had a moment to look around."""
 
     def __init__(self, loop, driver, goal, settle=1.0):

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from astar_planner import Grid
 from astar_planner.ros.messages import grid_message, pose_stamped_message
-from support.ros import LATCHED, PATIENT
+from harness.ros import LATCHED, PATIENT
 
 ACTION_NAMES = {
     ComputePathToPose: "compute_path_to_pose",

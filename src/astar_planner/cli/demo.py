@@ -6,12 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.demo import OFFICE
 from astar_planner.demo.models import MODELS
 
 if TYPE_CHECKING:
     from astar_planner.demo.places import Places
-
-OFFICE = Path(__file__).parent / "data/office.yaml"
 
 
 def add_commands(subparsers: Any) -> None:

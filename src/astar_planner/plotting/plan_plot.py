@@ -7,7 +7,10 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from astar_planner.cli.drawing import (
+from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.planning.plan import Plan
+from astar_planner.planning.planner import Planner
+from astar_planner.plotting.drawing import (
     GOAL_COLOUR,
     PATH_COLOUR,
     ROUTE_COLOUR,
@@ -15,9 +18,6 @@ from astar_planner.cli.drawing import (
     draw_map,
     draw_outlines,
 )
-from astar_planner.planning.lanes.overlay import Lanes
-from astar_planner.planning.plan import Plan
-from astar_planner.planning.planner import Planner
 
 _MAP_INCHES = 9.0  # the map's longer side
 _DOTS_PER_INCH = 135

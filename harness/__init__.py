@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: a reference, small maps, and real ROS processes."""
