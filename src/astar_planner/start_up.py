@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
+def frozen_for_gc() -> Iterator[None]:
     """Keep what is loaded in here from the garbage collector.
 
     Numba's many objects last as long as the program. Each full collection of them, while they

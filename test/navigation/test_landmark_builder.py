@@ -6,6 +6,7 @@ import pytest
 
 from astar_planner import Planner
 from astar_planner.navigation.landmark_builder import LandmarkBuilder
+from astar_planner.planning.planner import engine_of
 from harness.rooms import room
 
 
@@ -24,7 +25,7 @@ class Site:
             if self.builder.update(self.planner, edited=bool(grid)):
                 count += 1
                 deadline = time.monotonic() + 120
-                while not self.planner.landmarks_ready and time.monotonic() < deadline:
+                while not engine_of(self.planner).prepared and time.monotonic() < deadline:
                     time.sleep(0.005)
         return count
 
@@ -36,10 +37,10 @@ def test_a_growing_map_gets_a_few_builds_and_one_more_when_it_settles(period):
 
     site = Site()
     assert site.builds(200, growing) <= 2
-    assert site.builds(61) == 1 and site.planner.landmarks_ready
+    assert site.builds(61) == 1 and engine_of(site.planner).prepared
 
 
 def test_a_map_that_comes_again_unchanged_is_built_for_once_and_at_once():
     site = Site()
     assert site.builds(1) == 1
-    assert site.builds(100, lambda second: room()) == 0 and site.planner.landmarks_ready
+    assert site.builds(100, lambda second: room()) == 0 and engine_of(site.planner).prepared

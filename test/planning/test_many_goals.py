@@ -90,7 +90,7 @@ def test_the_field_is_the_matrix_from_every_centre(lanes):
 @pytest.mark.parametrize(
     "changes",
     [{}, {"connectivity": 4}, {"cost_travel_multiplier": 1000, "cost_scaling_factor": 0}],
-    ids=["default", "four neighbours", "too dear for 32 bits"],
+    ids=["default", "four neighbours", "too costly for 32 bits"],
 )
 def test_a_large_matrix_is_scipys(changes):
     grid, settings = (

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
-from astar_planner.start_up import loading_for_good
+from astar_planner.start_up import frozen_for_gc
 
 if TYPE_CHECKING:
     from astar_planner.planning.plan import Plan
@@ -113,7 +113,7 @@ def planner_for(args: argparse.Namespace) -> "Planner":
     # Before numba loads, so that a bad file is refused at once.
     grid, lanes = load_map(args.map), args.lanes and load_graph(args.lanes)
 
-    with loading_for_good():
+    with frozen_for_gc():
         from astar_planner.planning.planner import Planner
 
         _load_kernels(settings)
@@ -159,6 +159,7 @@ def _success(plan: "Plan", seconds: float) -> dict[str, Any]:
         "expansions": plan.expansions,
         "goal_offset": plan.goal_offset,
         "partial": plan.partial,
+        "partial_reason": plan.partial_reason,
         "way_out": plan.way_out,
         "lanes": plan.lanes,
         "planning_time": seconds,

@@ -10,13 +10,13 @@ from astar_planner.maps.grid import Point, Points
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 
 # A point at exactly the radius comes back from metres, at a UTM origin, up to this much nearer.
-FORGIVEN = 1e-7
+RADIUS_SLACK = 1e-7
 STRETCH = 8  # segments that one look at their surroundings can pass together
 
 
-def is_clear(cost: Costs, a: Point, b: Point, radius: float) -> bool:
+def keeps_clearance(cost: Costs, a: Point, b: Point, radius: float) -> bool:
     """Whether the segment keeps `radius` from every obstacle, and touches none."""
-    needed = max(radius - FORGIVEN, ROUNDING)
+    needed = max(radius - RADIUS_SLACK, ROUNDING)
     return clearance(cost, *a, *b, needed) >= needed
 
 
@@ -62,10 +62,10 @@ def _may_be_near(cost: Costs, points: Points, reach: float) -> bool:
     if min(right - left, high - low) > 4 * STRETCH:
         return True
     for row in range(max(int(low - reach), 0), min(int(high + reach) + 1, len(cost))):
-        cells, dearest = cost[row, max(int(left - reach), 0) : int(right + reach) + 1], np.uint8(0)
+        cells, highest = cost[row, max(int(left - reach), 0) : int(right + reach) + 1], np.uint8(0)
         for column in range(len(cells)):
-            dearest = max(dearest, cells[column])
-        if dearest >= LETHAL:
+            highest = max(highest, cells[column])
+        if highest >= LETHAL:
             return True
     return False
 

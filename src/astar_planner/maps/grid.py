@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -89,7 +90,11 @@ class Grid:
 
     def holds(self, column_row: Points) -> NDArray[np.bool_]:
         """Which of the `(N, 2)` columns and rows lie on the grid."""
-        return np.asarray(((column_row >= 0) & (column_row < self.data.shape[::-1])).all(axis=1))
+        return np.asarray(self.contains(*column_row.T))
+
+    def contains(self, column: Any, row: Any) -> Any:
+        """Whether a column and row lie on the grid. They may be numbers, or arrays."""
+        return (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
 
     def _x_axis(self) -> complex:
         return complex(math.cos(self.origin[2]), math.sin(self.origin[2]))

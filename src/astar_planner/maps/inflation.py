@@ -16,7 +16,7 @@ from astar_planner.jit import kernel
 Costs = NDArray[np.uint8]
 Pause = Callable[[int], None]  # is told how many cells were just worked on, and may raise
 
-MAX_COST = 252  # the dearest passable cell
+MAX_COST = 252  # the costliest passable cell
 INSCRIBED = 253  # nearer to an obstacle than the robot's radius
 LETHAL = 254  # an obstacle
 UNKNOWN = 255  # an unknown cell that counts as an obstacle

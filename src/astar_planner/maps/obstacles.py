@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
-from astar_planner.maps.clearance import FORGIVEN, is_clear
+from astar_planner.maps.clearance import RADIUS_SLACK, keeps_clearance
 from astar_planner.maps.grid import Grid, Point, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
 from astar_planner.maps.keepout import keepout_cells
@@ -52,8 +52,8 @@ class LayeredMap:
     def is_clear(self, a: Point, b: Point, spare: float = 0.0) -> bool:
         """Whether the robot, and `spare` more, clears every obstacle and the edge from a to b."""
         radius = self.radius + spare
-        inside = min(self.edge_distance(a), self.edge_distance(b)) >= radius - FORGIVEN
-        return inside and is_clear(self.cost, a, b, radius)
+        inside = min(self.edge_distance(a), self.edge_distance(b)) >= radius - RADIUS_SLACK
+        return inside and keeps_clearance(self.cost, a, b, radius)
 
     def block_edge(self, window: Window, cost: Costs, radius: float) -> None:
         """Block the cells of `cost`, shaped like `window`, that are within `radius` of the edge."""
@@ -178,7 +178,7 @@ def _marked_cells(grid: Grid, points: Points) -> Indices:
     """The flat index of the cell of each point that is on the grid."""
     with np.errstate(invalid="ignore", over="ignore"):
         x, y = grid.to_cells(points).T
-    on_grid = (x >= 0) & (x < grid.width) & (y >= 0) & (y < grid.height)
+    on_grid = grid.contains(x, y)
     return y[on_grid].astype(np.int64) * grid.width + x[on_grid].astype(np.int64)
 
 

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.footprint import Polygon
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.settings import Settings
-
-Places = NDArray[np.complex128]  # x + y j
 
 
 def inscribed_radius(settings: Settings) -> float:
@@ -16,11 +15,11 @@ def inscribed_radius(settings: Settings) -> float:
     return settings.padding + (largest_circle(settings.footprint)[1] if settings.footprint else 0.0)
 
 
-def corners(polygon: Polygon) -> Places:
+def corners(polygon: Polygon) -> ComplexPoints:
     return np.array([complex(*point) for point in polygon])
 
 
-def signed_distances(outline: Places, places: Places) -> NDArray[np.float64]:
+def signed_distances(outline: ComplexPoints, places: ComplexPoints) -> NDArray[np.float64]:
     """From each place to the outline with these corners; negative inside."""
     nearest, inside = np.full(places.shape, np.inf), np.zeros(places.shape, np.bool_)
     for start, end in zip(outline, np.roll(outline, -1), strict=True):

@@ -60,7 +60,9 @@ class Comparison:
             return candidate
         if same_way.partial or self._saves(candidate, self.planner.path_cost(same_way.poses)):
             return candidate
-        return replace(same_way, partial=candidate.partial, goal_offset=candidate.goal_offset)
+        return replace(
+            same_way, partial_reason=candidate.partial_reason, goal_offset=candidate.goal_offset
+        )
 
     def _saves(self, candidate: Plan, cost: float) -> bool:
         """Whether `candidate` is clearly cheaper than `cost`."""

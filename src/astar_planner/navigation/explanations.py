@@ -3,7 +3,6 @@
 import math
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.layers import Layers
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.navigation.status import IDLE, OK, Status
 from astar_planner.navigation.way_finder import Way
@@ -61,15 +60,16 @@ def stalled(settings: GoalSettings, robot: RobotPose) -> str:
     )
 
 
-def shortfall(layers: Layers, plan: Plan, goal: Pose) -> PlanningError:
-    """Why the robot, at the end of a partial route, gets no further."""
-    grid = layers.grid
-    short = f"the route ends {math.dist(plan.poses[-1, :2], goal[:2]):.2f} m from the goal"
-    if not grid.holds(grid.to_cells([goal[:2]]))[0]:
-        return PlanningError(Reason.GOAL_OUTSIDE_MAP, f"{short}, and the map has not grown")
-    if 0 < layers.settings.max_iterations <= plan.expansions:
-        return PlanningError(Reason.ITERATION_LIMIT, f"{short}; raise max_iterations")
-    return PlanningError(Reason.TIME_LIMIT, f"{short}; raise max_planning_time")
+def shortfall(plan: Plan, goal: Pose) -> PlanningError:
+    """Why the robot, at the end of a partial path, gets no further."""
+    assert plan.partial_reason
+    short = f"the path ends {math.dist(plan.poses[-1, :2], goal[:2]):.2f} m from the goal"
+    cause = {
+        Reason.GOAL_OUTSIDE_MAP: ", and the map has not grown",
+        Reason.ITERATION_LIMIT: "; raise max_iterations",
+        Reason.TIME_LIMIT: "; raise max_planning_time",
+    }.get(plan.partial_reason, "")
+    return PlanningError(plan.partial_reason, short + cause)
 
 
 def _with_path(plan: Plan, seconds: float, remark: str, robot: RobotPose, goal: Pose) -> Status:

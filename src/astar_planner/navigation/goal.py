@@ -155,7 +155,7 @@ class Goal:
                 explanation = "at the goal; waiting for the robot to rest"
                 self._enter(State.ARRIVED, self._status(ARRIVED, explanation))
             elif self._retried_long_enough():
-                self._fail(explanations.shortfall(self._world.layers, path.plan, target))
+                self._fail(explanations.shortfall(path.plan, target))
         if 0 < settings.progress_timeout < self._progress.stalled:
             self._end(self._status(Reason.NO_PROGRESS.value, explanations.stalled(settings, robot)))
 
@@ -184,7 +184,7 @@ class Goal:
         self._job = self._searcher.submit(world.layers, partial(find_way, request))
 
     def _edits(self) -> tuple[int, bool]:
-        return self._world.edits, self._searcher.landmarks_ready
+        return self._world.edits, self._searcher.prepared
 
     def _should_wait(self, way: Way) -> bool:
         """With no other way, the robot drives on to the stop, from where it can see for itself."""

@@ -11,7 +11,7 @@ from astar_planner.navigation.alternatives import Comparison, unless_failed
 from astar_planner.navigation.polyline import Place, Polyline
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.planner import Planner
+from astar_planner.planning.planner import Planner, engine_of
 from astar_planner.sensing.transforms import Pose
 
 REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside the route is led back onto it
@@ -35,7 +35,7 @@ class KeptRoute:
         cancel: threading.Event,
     ) -> Plan:
         """The rest of the kept route from exactly `start`, or a new one from `search`."""
-        kept, revision = self._plan, (id(planner), planner.revision)
+        kept, revision = self._plan, (id(planner), engine_of(planner).revision)
         candidate = None
         if kept and (place := self._place_if_drivable(planner, kept, start, settings)):
             if revision != self._planned_on or kept.partial:

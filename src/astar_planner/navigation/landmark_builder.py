@@ -8,7 +8,7 @@ import numpy as np
 
 from astar_planner.maps.grid import Grid
 from astar_planner.planning.landmarks import Landmarks
-from astar_planner.planning.planner import Planner
+from astar_planner.planning.planner import Planner, engine_of
 
 # Seconds without an edit before the first build, the second, and so on. A SLAM map that changes
 # every few seconds outdates each build, and soon is never quiet for long enough to start another.
@@ -39,14 +39,14 @@ class LandmarkBuilder:
             self._edited_at = now
         if not self.wanted and now - self._started_at > WORTHWHILE_LIFE:
             self._recent_builds = min(self._recent_builds, 1)
-        self.wanted = planner.needs_landmarks
+        self.wanted = engine_of(planner).needs_preparing
         quiet = QUIET_BEFORE_BUILD[min(self._recent_builds, len(QUIET_BEFORE_BUILD) - 1)]
         if not self.wanted or now - self._edited_at < quiet:
             return False
         self.stop()
         self.wanted, self._started_at = False, now
         self._recent_builds += 1
-        self._landmarks = planner.start_landmarks()
+        self._landmarks = engine_of(planner).start_preparing()
         self._thread = threading.Thread(target=self._landmarks.build, name="landmarks", daemon=True)
         self._thread.start()
         return True

@@ -35,7 +35,7 @@ class Outbox:
     """Only the server's loop calls it, so the heartbeat stops if that loop hangs."""
 
     def __init__(self, outputs: Outputs, clock: Callable[[], float]) -> None:
-        self.landmarks_ready = False
+        self.prepared = False
         self._outputs, self._clock = outputs, clock
         self._plan: Plan | None = None
         self._answer_owed = True  # a path is due, even if that is an empty one once more
@@ -102,7 +102,7 @@ class Outbox:
             if not notice.recurring or now - since < FADE
         }
         values = {
-            "landmarks": "ready" if self.landmarks_ready else "none",
+            "landmarks": "ready" if self.prepared else "none",
             "warning": "; ".join(notice.text for notice, _ in self._warnings.values()),
         }
         self._outputs.status(status, values)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.maps.geometry import distances_along
 from astar_planner.maps.grid import Points
 
 # A robot this far from its own stretch of the path, and that much nearer to another, has jumped.
@@ -32,7 +33,7 @@ class Polyline:
         self.poses, self.faces = poses, faces
         self.points = poses[:, 0] + 1j * poses[:, 1]
         self._steps = np.append(self.points[1:] - self.points[:-1], 0)
-        self.along = np.append(0.0, np.abs(self._steps[:-1]).cumsum())
+        self.along = distances_along(self.points)
         self.length = float(self.along[-1])
 
     def index_at(self, along: float) -> int:

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.layers import Layers
-from astar_planner.planning.planner import Planner
+from astar_planner.planning.planner import Planner, engine_of
 
 Result = TypeVar("Result")
 PlannerFactory = Callable[[Layers], Planner]
@@ -59,9 +59,9 @@ class Searcher:
         return len(self._jobs)
 
     @property
-    def landmarks_ready(self) -> bool:
+    def prepared(self) -> bool:
         planner = self._planner
-        return planner is not None and planner.landmarks_ready
+        return planner is not None and engine_of(planner).prepared
 
     def submit(
         self,

@@ -25,7 +25,7 @@ from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.rehearsal import rehearse
 from astar_planner.sensing.transforms import Stamped
 from astar_planner.sensing.view import Observation
-from astar_planner.start_up import loading_for_good
+from astar_planner.start_up import frozen_for_gc
 
 Result = TypeVar("Result")
 
@@ -122,7 +122,7 @@ class Server:
                 self._searcher.wake.wait()
 
     def _load_kernels(self, configuration: Configuration) -> None:
-        with nullcontext() if self.ready.is_set() else loading_for_good():
+        with nullcontext() if self.ready.is_set() else frozen_for_gc():
             load_kernels(configuration)
             self.world.sensors.load_kernels(configuration.sources.values())
         self.ready.set()

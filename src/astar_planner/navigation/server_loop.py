@@ -62,7 +62,7 @@ class ServerLoop:
     def publish(self) -> None:
         for notice in drain(self._inbox.notices):
             self._outbox.notify(notice)
-        self._outbox.landmarks_ready = self._searcher.landmarks_ready
+        self._outbox.prepared = self._searcher.prepared
         self._guarded(lambda: self._outbox.publish(self._world.frame, self._report))
 
     def pause(self) -> float:

@@ -8,7 +8,7 @@ from astar_planner.navigation.landmark_builder import LandmarkBuilder
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.world import World
-from astar_planner.planning.planner import Planner
+from astar_planner.planning.planner import Planner, engine_of
 
 PERIOD = 0.5  # s between turns that no edit calls for, and so between costmaps of new marks
 
@@ -48,7 +48,7 @@ class Upkeep:
     def _turn(
         self, frame: str, edited: bool, listening: bool, planner: Planner, _: threading.Event
     ) -> None:
-        if listening and self._shown != (revision := (id(planner), planner.revision)):
+        if listening and self._shown != (revision := (id(planner), engine_of(planner).revision)):
             self._shown = revision
             try:
                 self._outputs.costmap(frame, planner.grid, planner.costmap)

@@ -143,7 +143,8 @@ class _WayFinder:
         """`way`, with a stop before the route's pose `blocked`."""
         along = route.along[blocked] - STANDOFF
         stop = self._to(route.poses[route.index_at(along)]) if along > LEAST_APPROACH else None
-        stop = replace(stop, partial=True) if stop and stop.length < along + SHORT_DETOUR else None
+        direct = stop and stop.length < along + SHORT_DETOUR
+        stop = replace(stop, partial_reason=Reason.NO_PATH) if stop and direct else None
         x, y = route.poses[blocked, :2].tolist()
         sensor = self._nearest_mark(x, y).name
         return replace(way, obstacle=(x, y), sensor=sensor, stop=stop, intended=route.poses)

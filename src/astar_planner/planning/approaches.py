@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import kernel, prefetch
 from astar_planner.maps.grid import Cells, cells_at
-from astar_planner.planning.astar import COLUMN_STEP, FLAGS, ROW_STEP, UNIT, Graph, Rules
+from astar_planner.planning.astar import COLUMN_STEP, FLAGS, ROW_STEP, UNIT, GridGraph, Rules
 from astar_planner.planning.heuristics import Tables
 from astar_planner.planning.moves import NO_MOVE
 
@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 class Approaches:
     """The approaches to one search's goal, each traced when the search first heads along it."""
 
-    def __init__(self, graph: Graph, tables: Tables, rules: Rules) -> None:
+    def __init__(self, graph: GridGraph, tables: Tables, rules: Rules) -> None:
         self._graph, self._tables, self._rules = graph, tables, rules
         self._traced: dict[int, tuple[Integers, Integers]] = {}
 
@@ -46,7 +46,7 @@ class Approaches:
 
 @kernel
 def _descend(
-    graph: Graph, tables: NDArray[np.int32], unit: int, landmark: int, goal: int, longest: int
+    graph: GridGraph, tables: NDArray[np.int32], unit: int, landmark: int, goal: int, longest: int
 ) -> tuple[Integers, Integers]:
     """Walk down a table from the goal: each cell, and its cost to the goal on today's map."""
     width, cost, moves, successors, steps = graph

@@ -33,7 +33,7 @@ CURSOR, SIZE, FREE, USED, NEAREST, NEAREST_DISTANCE = range(6)
 unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
 
 
-class Graph(NamedTuple):
+class GridGraph(NamedTuple):
     """The cells, flat and row by row, and the moves between them."""
 
     width: int
@@ -88,7 +88,7 @@ def _estimate(heuristic: Heuristic, column: int, row: int, cell: int, goal: int)
 
 
 @helper
-def _fetch_around(graph: Graph, scores: NDArray[np.int64], place: int) -> None:
+def _fetch_around(graph: GridGraph, scores: NDArray[np.int64], place: int) -> None:
     """Have the memory of a cell that is two turns from the top of the queue on its way."""
     cell = np.int64(place >> 16) * graph.width + np.int64(place & 0xFFFF)
     prefetch(graph.cost, cell)
@@ -114,7 +114,7 @@ def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: 
 
 @kernel
 def expand(
-    graph: Graph,
+    graph: GridGraph,
     heuristic: Heuristic,
     queue: Queue,
     rules: Rules,

@@ -17,11 +17,11 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components, Indices
 
 HOME, TARGET, FLOOR, LIFTED, SHUT = range(5)  # a search leads from one component to another
-DETOUR = 256  # cells of floor that are as dear as one that is only free with obstacles lifted
+DETOUR = 256  # cells of floor that cost as much as one that is only free with obstacles lifted
 BATCH = 10_000  # pieces between two looks at the clock
 PIECE_BITS = 28  # an entry of the queue is an estimate, followed by a piece in this many bits
 PIECE = (1 << PIECE_BITS) - 1
-DEAREST = 1 << 34
+UNREACHED = 1 << 34
 
 
 class Pieces(NamedTuple):
@@ -56,7 +56,7 @@ def shut_place(
     )
     budget.spend(16 * len(kinds))
     entries, exits = np.empty((2, len(kinds)), np.int32)
-    pieces = Pieces(width, bounds, kinds, np.full(len(kinds), DEAREST), entries, exits)
+    pieces = Pieces(width, bounds, kinds, np.full(len(kinds), UNREACHED), entries, exits)
     cell = np.int32(source[1] * width + source[0])
     queue = bounds.searchsorted(np.array([cell]), "right") - 1
     pieces.costs[queue], entries[queue] = 0, cell

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
-from astar_planner.maps.clearance import FORGIVEN, clearance
+from astar_planner.maps.clearance import RADIUS_SLACK, clearance
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.elastic import Joints, Wire, relaxed, spline
-from astar_planner.planning.smoothing import Floor, Path, length_of, round_corners, step_extra
+from astar_planner.planning.smoothing import Terrain, length_of, round_corners, step_extra
 
 # The stiffness in metres, and the thrift, of each wire that is tried.
 WIRES = ((1.1, 1.0), (0.9, 3.0), (0.65, 4.0), (0.4, 5.0), (0.2, 5.0))
@@ -31,14 +32,14 @@ MOST_FAULTS = 1000  # segments; so many mean a maze, in which no softer wire wil
 
 
 def curved(
-    floor: Floor,
+    terrain: Terrain,
     radius: float,
     resolution: float,
-    path: Path,
+    path: ComplexPoints,
     joints: Joints,
     most_cost: float,
-    guide: Callable[[], Path],
-) -> Path | None:
+    guide: Callable[[], ComplexPoints],
+) -> ComplexPoints | None:
     """Points about a cell apart near the polyline `path`, and through its `joints`.
 
     None if no curve is clear and within `most_cost`, its two end segments aside. Where only the
@@ -48,17 +49,17 @@ def curved(
     spacings = ROUNDS * max(SPACING * metre, LEAST_SPACING)
     for stiffness, thrift in WIRES:
         wire = Wire(stiffness * metre, thrift, LEEWAY * metre)
-        stations, kept = relaxed(floor, wire, path, joints, spacings)
+        stations, kept = relaxed(terrain, wire, path, joints, spacings)
         curve = spline(stations)
-        cost, faults = _inspect(floor, radius, curve)
+        cost, faults = _inspect(terrain, radius, curve)
         if len(faults) > MOST_FAULTS:
             return None
         if len(faults):
-            curve = spline(relaxed(floor, wire, stations, kept, CLOSE_ROUNDS)[0])
-            cost, faults = _inspect(floor, radius, curve)
+            curve = spline(relaxed(terrain, wire, stations, kept, CLOSE_ROUNDS)[0])
+            cost, faults = _inspect(terrain, radius, curve)
         if len(faults):
-            curve = _patched(floor, curve, faults, guide())
-            cost, faults = _inspect(floor, radius, curve)
+            curve = _patched(terrain, curve, faults, guide())
+            cost, faults = _inspect(terrain, radius, curve)
             if len(faults) or not np.isin(path[joints], curve).all():
                 continue
         if cost <= most_cost:
@@ -66,12 +67,14 @@ def curved(
     return None
 
 
-def _patched(floor: Floor, curve: Path, faults: NDArray[np.int64], guide: Path) -> Path:
+def _patched(
+    terrain: Terrain, curve: ComplexPoints, faults: NDArray[np.int64], guide: ComplexPoints
+) -> ComplexPoints:
     """The curve, with each stretch around its faults replaced by the nearest stretch of `guide`."""
     groups = np.split(faults, np.flatnonzero(np.diff(faults) > 2 * PATCH + 1) + 1)
     if len(groups) > MOST_PATCHES or not np.isfinite(curve).all():
         return curve
-    pieces: list[Path] = []
+    pieces: list[ComplexPoints] = []
     done = 0
     for group in groups:
         first, last = max(group[0] - PATCH, 0), min(group[-1] + 1 + PATCH, len(curve) - 1)
@@ -79,16 +82,18 @@ def _patched(floor: Floor, curve: Path, faults: NDArray[np.int64], guide: Path) 
         skip = PATCH - 1
         inner = guide[enter + skip * (first > 0) : leave + 1 - skip * (last < len(curve) - 1)]
         corners = np.concatenate([curve[first : first + 1], inner, curve[last : last + 1]])
-        pieces += curve[done:first], round_corners(floor, corners, 0.0)[:-1]
+        pieces += curve[done:first], round_corners(terrain, corners, 0.0)[:-1]
         done = last
     return np.concatenate([*pieces, curve[done:]])
 
 
 @kernel
-def _inspect(floor: Floor, radius: float, path: Path) -> tuple[float, NDArray[np.int64]]:
+def _inspect(
+    terrain: Terrain, radius: float, path: ComplexPoints
+) -> tuple[float, NDArray[np.int64]]:
     """The travel cost of all but the two end segments, and the segments that are not clear."""
-    height, width = floor.cost.shape
-    needed = max(radius - FORGIVEN, 1e-3)
+    height, width = terrain.cost.shape
+    needed = max(radius - RADIUS_SLACK, 1e-3)
     total, faults, count = 0.0, np.empty(len(path), np.int64), 0
     for i in range(len(path) - 1):
         a, b = path[i], path[i + 1]
@@ -96,10 +101,10 @@ def _inspect(floor: Floor, radius: float, path: Path) -> tuple[float, NDArray[np
         inset = min(inset, height - a.imag, height - b.imag)
         clear = inset >= min(needed, 0.5) and length_of(b - a) > 0  # neither holds for NaN
         if clear:
-            extra, safe = step_extra(floor, a, b)
+            extra, safe = step_extra(terrain, a, b)
             total += length_of(b - a) + extra if 0 < i < len(path) - 2 else 0.0
             if not safe:
-                room = clearance(floor.cost, a.real, a.imag, b.real, b.imag, needed)
+                room = clearance(terrain.cost, a.real, a.imag, b.real, b.imag, needed)
                 clear = min(room, inset) >= needed
         faults[count], count = i, count + (not clear)
     return total, faults[:count]

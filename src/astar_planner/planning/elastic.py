@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
-from astar_planner.planning.smoothing import LONGEST_STEP, Floor, Path, length_of
+from astar_planner.planning.smoothing import LONGEST_STEP, Terrain, length_of
 
 Numbers = NDArray[np.float64]
 Joints = NDArray[np.int64]  # the indices of the points that stay, the first and last among them
@@ -32,14 +33,14 @@ TINY = 1e-9
 
 class Wire(NamedTuple):
     stiffness: float  # the length over which a bend dies away
-    thrift: float  # how strongly dear floor pushes the wire off
+    thrift: float  # how strongly costly floor pushes the wire off
     leeway: float  # how far it may go up a slope of cost
 
 
 @kernel
 def relaxed(
-    floor: Floor, wire: Wire, path: Path, joints: Joints, spacings: Numbers
-) -> tuple[Path, Joints]:
+    terrain: Terrain, wire: Wire, path: ComplexPoints, joints: Joints, spacings: Numbers
+) -> tuple[ComplexPoints, Joints]:
     """The stations after a round at each of `spacings`, and which of them are the joints."""
     for spacing in spacings:
         reach = max(int(spacing), PROBE)
@@ -48,7 +49,7 @@ def relaxed(
         near = int(wire.stiffness / spacing) + 1
         for joint in joints[1:-1]:  # one may lie up a slope, and its curve with it
             leeway[max(joint - near, 0) : joint + near + 1] = math.inf
-        across, room, tension = _surroundings(floor, wire, path, leeway, reach)
+        across, room, tension = _survey(terrain, wire, path, leeway, reach)
         bands, forces = _energy(wire, path, across, tension)
         for joint in joints:
             bands[joint, 0], across[joint] = JOINT_SPRING, 0
@@ -60,7 +61,7 @@ def relaxed(
 
 
 @helper
-def _stations(path: Path, joints: Joints, spacing: float) -> tuple[Path, Joints]:
+def _stations(path: ComplexPoints, joints: Joints, spacing: float) -> tuple[ComplexPoints, Joints]:
     """Even steps along each leg between two joints."""
     along, kept = np.zeros(len(path)), np.zeros(len(joints), np.int64)
     for i in range(1, len(path)):
@@ -114,11 +115,11 @@ def _look(
 
 
 @helper
-def _surroundings(
-    floor: Floor, wire: Wire, path: Path, leeway: Numbers, reach: int
-) -> tuple[Path, Numbers, Numbers]:
+def _survey(
+    terrain: Terrain, wire: Wire, path: ComplexPoints, leeway: Numbers, reach: int
+) -> tuple[ComplexPoints, Numbers, Numbers]:
     """Each station's way to its left, its room to the right and left, and its rate of travel."""
-    cost, count, rate = floor.cost, len(path), floor.multiplier / MAX_COST
+    cost, count, rate = terrain.cost, len(path), terrain.multiplier / MAX_COST
     across, room, tension = np.empty(count, np.complex128), np.empty((count, 2, 3)), np.empty(count)
     for i in range(count):
         chord = path[min(i + 2, count - 1)] - path[max(i - 2, 0)]
@@ -147,7 +148,9 @@ def _surroundings(
 
 
 @helper
-def _energy(wire: Wire, path: Path, across: Path, tension: Numbers) -> tuple[Numbers, Numbers]:
+def _energy(
+    wire: Wire, path: ComplexPoints, across: ComplexPoints, tension: Numbers
+) -> tuple[Numbers, Numbers]:
     """The wire's own energy as a quadratic in the shifts: three bands of a matrix, and forces."""
     bands, forces = np.zeros((len(path), 3)), np.zeros(len(path))
     last_heading, last_length, last_tail, last_head = 0j, 0.0, 0.0, 0.0
@@ -194,7 +197,7 @@ def _balance(bands: Numbers, forces: Numbers, room: Numbers, spacing: float) -> 
     """The shifts at which the wire balances the springs that it presses."""
     shifts, rows = np.zeros(len(forces) + 2), np.empty((len(forces), 3))
     for _ in range(SOLVES):
-        # Gaussian elimination. These carry what earlier rows add to this row and the next.
+        # Gaussian elimination. These hold what earlier rows add to this row and the next.
         diagonal = near = force = next_diagonal = next_force = 0.0
         for i in range(len(forces)):
             diagonal, force = diagonal + bands[i, 0] + spacing * DAMPING, force + forces[i]
@@ -229,7 +232,7 @@ def _is_worst(shifts: Numbers, room: Numbers, i: int, side: int) -> bool:
 
 
 @kernel
-def spline(stations: Path) -> Path:
+def spline(stations: ComplexPoints) -> ComplexPoints:
     """Points about a cell apart on cubics through three or more stations."""
     count = len(stations)
     lengths, places = np.empty(count - 1), np.zeros(count, np.int64)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.maps.clearance import clear_segments
+from astar_planner.maps.geometry import as_complex
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import ROUNDING
 from astar_planner.maps.layers import Layers
@@ -15,12 +16,11 @@ from astar_planner.maps.obstacles import LayeredMap, Obstacles
 from astar_planner.planning.ends import centre
 from astar_planner.planning.headings.check import clear_moves
 from astar_planner.planning.lanes.overlay import closed_stretches
-from astar_planner.planning.shaping import as_path
-from astar_planner.planning.smoothing import Floor, measure
+from astar_planner.planning.smoothing import Terrain, measure
 from astar_planner.planning.way_out import is_way_out
 
 # Poses come back from metres, which at a UTM origin are rounded to about a nanometre.
-FORGIVEN = 1e-5  # cells
+POSE_SLACK = 1e-5  # cells
 
 
 class PathChecker:
@@ -61,12 +61,12 @@ def obstructed_segments(world: LayeredMap, poses: Points, way_out: int | None) -
         return np.flatnonzero(
             ~(clear_moves(world, points, ends, way_out) & on_map[:-1] & on_map[1:])
         )
-    clear = clear_segments(world.cost, points, max(world.radius - FORGIVEN, 1e-10))
+    clear = clear_segments(world.cost, points, max(world.radius - POSE_SLACK, 1e-10))
     inside = on_map
     if not settings.allow_unknown:
         x, y = points.T
         from_edge = np.minimum(np.minimum(x, grid.width - x), np.minimum(y, grid.height - y))
-        inside = on_map & (from_edge >= world.radius - FORGIVEN)
+        inside = on_map & (from_edge >= world.radius - POSE_SLACK)
     clear &= inside[:-1] & inside[1:]
 
     if way_out is None:
@@ -76,16 +76,16 @@ def obstructed_segments(world: LayeredMap, poses: Points, way_out: int | None) -
     if len(too_near) and len(poses) > 1:
         opening = slice(too_near[-1] + 2)
         tolerance = settings.tolerance / grid.resolution
-        if on_map[opening].all() and is_way_out(world, points[opening], tolerance, FORGIVEN):
+        if on_map[opening].all() and is_way_out(world, points[opening], tolerance, POSE_SLACK):
             clear[too_near] = True
     return np.flatnonzero(~clear)
 
 
-def path_cost(grid: Grid, floor: Floor, poses: Points) -> float:
+def path_cost(grid: Grid, terrain: Terrain, poses: Points) -> float:
     """See `Planner.path_cost`."""
     if len(poses) < 2:
         return 0.0
-    costs, _ = measure(floor, as_path(_on_grid(grid, poses)[0]))
+    costs, _ = measure(terrain, as_complex(_on_grid(grid, poses)[0]))
     return float(costs.sum()) * grid.resolution
 
 
@@ -111,4 +111,4 @@ def _on_grid(grid: Grid, poses: Points) -> tuple[Points, NDArray[np.bool_]]:
     pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN
     for axis, size in enumerate((grid.width, grid.height)):
         np.fmin(pulled[:, axis], size - 1e-9, out=pulled[:, axis])
-    return pulled, np.maximum(*np.abs(points - pulled).T) < FORGIVEN
+    return pulled, np.maximum(*np.abs(points - pulled).T) < POSE_SLACK

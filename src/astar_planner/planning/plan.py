@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.errors import Reason
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -16,10 +18,15 @@ class Plan:
     length: float  # metres along `poses`
     expansions: int  # cells expanded
     goal_offset: float = 0.0  # metres that the goal was moved
-    partial: bool = False  # the path stops short of the goal
+    partial_reason: Reason | None = None  # why the path stops short of the goal, if it does
     way_out: int = 0  # how many opening segments lead a parked robot out to passable floor
     goal_index: int = 0  # which goal `plan_to_nearest` chose
     lanes: tuple[int, ...] = ()  # the ids of the lanes that it follows, in order
+
+    @property
+    def partial(self) -> bool:
+        """Whether the path stops short of the goal."""
+        return self.partial_reason is not None
 
 
 def joined(legs: list[Plan]) -> Plan:
@@ -35,7 +42,7 @@ def joined(legs: list[Plan]) -> Plan:
         length=sum(leg.length for leg in legs),
         expansions=last.expansions,  # the legs share one count
         goal_offset=last.goal_offset,
-        partial=last.partial,
+        partial_reason=last.partial_reason,
         way_out=legs[0].way_out,
         lanes=tuple(lane for leg in legs for lane in leg.lanes),
     )

@@ -11,7 +11,7 @@ from astar_planner.maps.inflation import Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
 from astar_planner.planning.approaches import Approaches
-from astar_planner.planning.astar import FLAGS, UNIT, Graph, Heuristic, Queue, Rules
+from astar_planner.planning.astar import FLAGS, UNIT, GridGraph, Heuristic, Queue, Rules
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.heuristics import NO_HEURISTIC, Tables, heuristic_to
 from astar_planner.planning.moves import MOVES, Bytes, find_moves, step_costs, successor_table
@@ -35,21 +35,21 @@ class Search:
         self.refresh(Window.whole(cost.shape))
         # Rounding up keeps every heuristic below the true cost, and the flags' bits clear.
         steps = np.ceil(step_costs(settings.cost_travel_multiplier) * (UNIT // (FLAGS + 1)))
-        self._graph = Graph(
+        self._graph = GridGraph(
             cost.shape[1],
             cost.ravel(),
             self.moves.ravel(),
             successor_table(settings.connectivity, prune=True),
             steps.astype(np.int64) * (FLAGS + 1),
         )
-        self._dearest_step = int(self._graph.steps[-1, -1])
+        self._costliest_step = int(self._graph.steps[-1, -1])
         self._scores = np.zeros(cost.size, np.int64)  # untouched pages cost no time or memory
         self._bottom = self._top = 0
         heads, places, beneath = (np.empty(BUCKETS, np.uint32) for _ in range(3))
         self._queue = Queue(heads, places, beneath, np.zeros(6, np.int64), 0)
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> GridGraph:
         return self._graph
 
     @property
@@ -125,20 +125,20 @@ class Search:
         closed[closed] = self._scores[closed] & astar.CLOSED != 0
         return closed.reshape(self.cost.shape)
 
-    def _prepare_exact(self, bucket_width: float) -> Graph:
+    def _prepare_exact(self, bucket_width: float) -> GridGraph:
         """The ring should span the estimates that can be in the queue at once."""
-        spread = 2 * (self._dearest_step + astar.LONGEST_JUMP * UNIT)
+        spread = 2 * (self._costliest_step + astar.LONGEST_JUMP * UNIT)
         self._size_ring(BUCKETS, max(min(bucket_width, WIDEST_BUCKET), 2 * spread / BUCKETS))
         return self._graph
 
-    def _prepare_greedy(self, weight: float) -> Graph:
+    def _prepare_greedy(self, weight: float) -> GridGraph:
         """A weighted search that reopened cells would do so over and over, so it reopens none.
 
         Its bound then needs every move, a ring that spans all estimates, and buckets narrower
         than the weight adds to a step.
         """
         width = (weight - 1) * UNIT / 2
-        spread = (weight - 1) * sum(self.cost.shape) * UNIT + (weight + 1) * self._dearest_step
+        spread = (weight - 1) * sum(self.cost.shape) * UNIT + (weight + 1) * self._costliest_step
         self._size_ring(1 << math.ceil(math.log2(2 * spread / width + 2)), width)
         successors = successor_table(self._settings.connectivity, prune=False)
         return self._graph._replace(successors=successors)
@@ -151,13 +151,13 @@ class Search:
 
     def _raise_top(self) -> None:
         """Put the next search's scores above every earlier one's."""
-        span = (self.cost.size + 1) * self._dearest_step
+        span = (self.cost.size + 1) * self._costliest_step
         if self._top + span >= 2**63 - UNIT:
             self.clear()
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
     def _batches(
-        self, graph: Graph, seeds: Cells, heuristic: Heuristic, rules: Rules, budget: Budget
+        self, graph: GridGraph, seeds: Cells, heuristic: Heuristic, rules: Rules, budget: Budget
     ) -> Iterator[tuple[int, int]]:
         """Search to the end. Between batches, yield the next cell and the least estimate."""
         self._make_room(len(seeds) + 1)

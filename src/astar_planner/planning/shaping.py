@@ -1,19 +1,19 @@
-"""From a route of cells to poses. A `Path` holds complex points, column + row j, in cells."""
+"""From a route of cells to poses. Points are complex, column + row j, in cells."""
 
 import cmath
 from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.maps.clearance import is_clear
+from astar_planner.maps.clearance import keeps_clearance
+from astar_planner.maps.geometry import ComplexPoints, as_complex
 from astar_planner.maps.grid import Cells, Grid, Point, Points
 from astar_planner.maps.inflation import Costs
 from astar_planner.planning.curves import curved
 from astar_planner.planning.smoothing import (
     LONGEST_CUT,
     LONGEST_STEP,
-    Floor,
-    Path,
+    Terrain,
     measure,
     round_corners,
     straighten,
@@ -24,20 +24,12 @@ LONGEST_SKIP = 2.5**0.5  # cells; enough to skip any centre at which a path woul
 MOST_ADDED_COST = 1.018  # the promise is 2 %
 
 
-def as_path(points: Points) -> Path:
-    return points.view(np.complex128).ravel()
-
-
-def polyline_length(path: Path) -> float:
-    return float(np.abs(path[1:] - path[:-1]).sum())
-
-
-def centres_between(start: Point, cells: Cells, goal: Point) -> Path:
+def centres_between(start: Point, cells: Cells, goal: Point) -> ComplexPoints:
     """The start, the centres of `cells`, and the goal, with no point repeated."""
     points = np.empty((len(cells) + 2, 2))
     points[0], points[-1] = start, goal
     np.add(cells, 0.5, out=points[1:-1])
-    path = as_path(points)
+    path = as_complex(points)
     if abs(path[0] - path[-1]) < SAME_PLACE:
         return path[-1:]
     if abs(path[0] - path[1]) < SAME_PLACE:
@@ -50,48 +42,61 @@ def centres_between(start: Point, cells: Cells, goal: Point) -> Path:
 
 
 def shaped(
-    floor: Floor, radius: float, resolution: float, route: Path, cost: float, smooth: bool
-) -> Path:
+    terrain: Terrain,
+    radius: float,
+    resolution: float,
+    route: ComplexPoints,
+    cost: float,
+    smooth: bool,
+) -> ComplexPoints:
     """Points about a cell apart along `route`, whose cells cost `cost`."""
     # An end deep in a slot is far from its centre, and is reached by a straight line of its own.
     if len(route) > 1 and abs(route.item(0) - route.item(1)) > LONGEST_SKIP:
-        lead_in = round_corners(floor, route[:2], 0.0)
-        return np.append(lead_in[:-1], shaped(floor, radius, resolution, route[1:], cost, smooth))
+        lead_in = round_corners(terrain, route[:2], 0.0)
+        return np.append(lead_in[:-1], shaped(terrain, radius, resolution, route[1:], cost, smooth))
     if len(route) > 1 and abs(route.item(-1) - route.item(-2)) > LONGEST_SKIP:
-        lead_out = round_corners(floor, route[-2:], 0.0)
-        return np.append(shaped(floor, radius, resolution, route[:-1], cost, smooth), lead_out[1:])
-    return _smoothed(floor, radius, resolution, route, cost) if smooth and len(route) > 1 else route
+        lead_out = round_corners(terrain, route[-2:], 0.0)
+        return np.append(
+            shaped(terrain, radius, resolution, route[:-1], cost, smooth), lead_out[1:]
+        )
+    return (
+        _smoothed(terrain, radius, resolution, route, cost) if smooth and len(route) > 1 else route
+    )
 
 
-def _smoothed(floor: Floor, radius: float, resolution: float, route: Path, cost: float) -> Path:
-    route = _tidy_ends(floor.cost, radius, route, LONGEST_SKIP)
-    corners, most_cost = straighten(floor, route), cost * MOST_ADDED_COST
+def _smoothed(
+    terrain: Terrain, radius: float, resolution: float, route: ComplexPoints, cost: float
+) -> ComplexPoints:
+    route = _tidy_ends(terrain.cost, radius, route, LONGEST_SKIP)
+    corners, most_cost = straighten(terrain, route), cost * MOST_ADDED_COST
 
-    def polygon() -> Path:
-        path = round_corners(floor, corners, LONGEST_CUT)
-        return _tidy_ends(floor.cost, radius, path, LONGEST_STEP)
+    def polygon() -> ComplexPoints:
+        path = round_corners(terrain, corners, LONGEST_CUT)
+        return _tidy_ends(terrain.cost, radius, path, LONGEST_STEP)
 
     if len(corners) > 2:
         # Skipping as far as possible leaves bends on open floor, past the obstacle that caused
         # them. Seen from the goal, each can be skipped.
-        backwards = round_corners(floor, corners, 0.0)[::-1].copy()
-        corners = straighten(floor, backwards)[::-1].copy()
+        backwards = round_corners(terrain, corners, 0.0)[::-1].copy()
+        corners = straighten(terrain, backwards)[::-1].copy()
     if len(corners) > 2:
         ends = np.array([0, len(corners) - 1])
-        curve = curved(floor, radius, resolution, corners, ends, most_cost, polygon)
+        curve = curved(terrain, radius, resolution, corners, ends, most_cost, polygon)
         if curve is not None:
             return curve
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     path = polygon()
-    return path if measure(floor, path)[0][1:-1].sum() <= most_cost else route
+    return path if measure(terrain, path)[0][1:-1].sum() <= most_cost else route
 
 
-def _tidy_ends(cost: Costs, radius: float, path: Path, reach: float) -> Path:
+def _tidy_ends(cost: Costs, radius: float, path: ComplexPoints, reach: float) -> ComplexPoints:
     """Let each exact end skip ahead within `reach`: the point beside it often lies behind it."""
     for _ in ("start", "goal"):
         end = path.item(0)
         while len(path) > 2 and abs((following := path.item(2)) - end) <= reach:
-            if not is_clear(cost, (end.real, end.imag), (following.real, following.imag), radius):
+            if not keeps_clearance(
+                cost, (end.real, end.imag), (following.real, following.imag), radius
+            ):
                 break
             path = path[1:]
             path[0] = end
@@ -100,7 +105,11 @@ def _tidy_ends(cost: Costs, radius: float, path: Path, reach: float) -> Path:
 
 
 def poses_along(
-    grid: Grid, path: Path, start: Sequence[float], goal: Sequence[float], goal_offset: float
+    grid: Grid,
+    path: ComplexPoints,
+    start: Sequence[float],
+    goal: Sequence[float],
+    goal_offset: float,
 ) -> Points:
     """`(N, 3)` poses in the map's frame that head along `path`.
 

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
 from astar_planner.planning.moves import LEVEL, OPEN, Bytes
-
-Path = NDArray[np.complex128]
 
 GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it saves as much length
 ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
@@ -24,7 +23,9 @@ ON_BORDER = 1e-10  # cells; far less than ROUNDING, so that it moves no point of
 LONGEST_STEP = 1.25  # cells between poses
 
 
-class Floor(NamedTuple):
+class Terrain(NamedTuple):
+    """What travel costs, off the grid's own moves too."""
+
     cost: Costs
     moves: Bytes
     multiplier: float
@@ -52,14 +53,14 @@ def _across_border(start: float, change: float, size: int) -> int:
 
 
 @kernel
-def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
+def _walk(terrain: Terrain, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
     """The cost that a segment has on top of its length, and whether it stays on safe floor.
 
     A finite `allowed` ends the walk once the segment is unsafe or has more than that.
     """
-    cost, moves, multiplier = floor
+    cost, moves, multiplier = terrain
     dx, dy = b.real - a.real, b.imag - a.imag
-    # A segment along a border could count in the cells on either side, so it pays for the dearer.
+    # A segment along a border could count in the cells on either side, so it pays the higher.
     beside_column = _across_border(a.real, dx, cost.shape[1])
     beside_row = _across_border(a.imag, dy, cost.shape[0])
     dx, dy = 0.0 if beside_column else dx, 0.0 if beside_row else dy
@@ -74,8 +75,8 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
     while True:
         left = min(leaves_column, leaves_row, 1.0)
         beside = cost[np.uint64(row + beside_row), np.uint64(column + beside_column)]
-        dearer = max(cost[np.uint64(row), np.uint64(column)], beside)
-        extra += (left - entered) * min(dearer, MAX_COST) * scale
+        higher = max(cost[np.uint64(row), np.uint64(column)], beside)
+        extra += (left - entered) * min(higher, MAX_COST) * scale
         if moves[np.uint64(row), np.uint64(column)] < OPEN:
             # The piece crosses up to three quarters of the cell: those of its two ends, and
             # that of its point nearest to the centre.
@@ -98,21 +99,21 @@ def _walk(floor: Floor, a: complex, b: complex, allowed: float) -> tuple[float, 
 
 
 @helper
-def step_extra(floor: Floor, a: complex, b: complex) -> tuple[float, bool]:
+def step_extra(terrain: Terrain, a: complex, b: complex) -> tuple[float, bool]:
     """As `_walk` with no limit. Most steps join neighbours on level floor, and need no walk."""
     column, row, next_column, next_row = int(a.real), int(a.imag), int(b.real), int(b.imag)
     neighbours = abs(next_column - column) <= 1 and abs(next_row - row) <= 1
-    if neighbours and floor.moves[row, column] == floor.moves[next_row, next_column] == LEVEL:
-        return length_of(b - a) * floor.multiplier * floor.cost[row, column] / MAX_COST, True
-    return _walk(floor, a, b, math.inf)
+    if neighbours and terrain.moves[row, column] == terrain.moves[next_row, next_column] == LEVEL:
+        return length_of(b - a) * terrain.multiplier * terrain.cost[row, column] / MAX_COST, True
+    return _walk(terrain, a, b, math.inf)
 
 
 @kernel
-def measure(floor: Floor, path: Path) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def measure(terrain: Terrain, path: ComplexPoints) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """For each segment of a path on the map: its travel cost, and whether it is on safe floor."""
     costs, safe = np.empty(len(path) - 1), np.empty(len(path) - 1, np.bool_)
     for i in range(len(costs)):
-        extra, safe[i] = step_extra(floor, path[i], path[i + 1])
+        extra, safe[i] = step_extra(terrain, path[i], path[i + 1])
         costs[i] = length_of(path[i + 1] - path[i]) + extra
     return costs, safe
 
@@ -123,12 +124,12 @@ def length_of(step: complex) -> float:
 
 
 @kernel
-def straighten(floor: Floor, route: Path) -> Path:
+def straighten(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
     """The points of `route` that are left when each skips ahead as far as a shortcut can."""
     lengths, extras = np.zeros(len(route)), np.zeros(len(route))  # from the route's start
     for i in range(1, len(route)):
         lengths[i] = lengths[i - 1] + length_of(route[i] - route[i - 1])
-        extras[i] = extras[i - 1] + step_extra(floor, route[i - 1], route[i])[0]
+        extras[i] = extras[i - 1] + step_extra(terrain, route[i - 1], route[i])[0]
 
     corners = np.empty_like(route)
     corners[0], count = route[0], 1
@@ -140,7 +141,7 @@ def straighten(floor: Floor, route: Path) -> Path:
         while bad - good > 1:
             saved = lengths[target] - lengths[anchor] - length_of(route[target] - route[anchor])
             allowed = extras[target] - extras[anchor] + min(saved, GRAZE) + ROUNDING
-            extra, safe = _walk(floor, route[anchor], route[target], allowed)
+            extra, safe = _walk(terrain, route[anchor], route[target], allowed)
             if safe and extra <= allowed:
                 good = target
             else:
@@ -152,7 +153,7 @@ def straighten(floor: Floor, route: Path) -> Path:
 
 
 @helper
-def _add_line(path: Path, count: int, end: complex) -> int:
+def _add_line(path: ComplexPoints, count: int, end: complex) -> int:
     """Continue `path[:count]` to `end` in equal steps of about a cell. Returns the new count."""
     start = path[count - 1]
     length = length_of(end - start)
@@ -164,7 +165,7 @@ def _add_line(path: Path, count: int, end: complex) -> int:
 
 
 @kernel
-def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
+def round_corners(terrain: Terrain, corners: ComplexPoints, longest_cut: float) -> ComplexPoints:
     """Points about a cell apart along `corners`, each turn a parabola where one fits."""
     room = 1
     for i in range(1, len(corners)):
@@ -187,7 +188,7 @@ def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
                 corner + back * (before / back_length),
                 corner + ahead * (after / ahead_length),
             )
-            steps = _fit_curve(floor, start, corner, end, curve)
+            steps = _fit_curve(terrain, start, corner, end, curve)
             cut = min(cut, max(before, after)) / 2
         count = _add_line(path, count, curve[0] if steps else corner)
         for step in range(steps):
@@ -197,10 +198,14 @@ def round_corners(floor: Floor, corners: Path, longest_cut: float) -> Path:
 
 
 @helper
-def _fit_curve(floor: Floor, start: complex, corner: complex, end: complex, curve: Path) -> int:
-    """Fill `curve` with a parabola. Returns its number of steps, or 0 if unsafe or too dear."""
+def _fit_curve(
+    terrain: Terrain, start: complex, corner: complex, end: complex, curve: ComplexPoints
+) -> int:
+    """Fill `curve` with a parabola. Returns its number of steps, or 0 if unsafe or too costly."""
     legs = length_of(corner - start) + length_of(end - corner)
-    sharp = legs + _walk(floor, start, corner, math.inf)[0] + _walk(floor, corner, end, math.inf)[0]
+    sharp = (
+        legs + _walk(terrain, start, corner, math.inf)[0] + _walk(terrain, corner, end, math.inf)[0]
+    )
     allowed = sharp * ROUNDING_COST
     steps = max(round(legs), 2)
     # With this, steps are even where the legs differ and the turn is slight.
@@ -210,7 +215,7 @@ def _fit_curve(floor: Floor, start: complex, corner: complex, end: complex, curv
         share = step / steps
         t = share / (split + math.sqrt(split * split + (1 - 2 * split) * share))
         curve[step] = start * (1 - t) ** 2 + corner * (2 * t * (1 - t)) + end * t**2
-        extra, safe = _walk(floor, curve[step - 1], curve[step], allowed)
+        extra, safe = _walk(terrain, curve[step - 1], curve[step], allowed)
         allowed -= length_of(curve[step] - curve[step - 1]) + extra
         if not safe or allowed < 0:
             return 0

@@ -9,6 +9,7 @@ import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
@@ -16,24 +17,23 @@ from astar_planner.planning.components import Connections
 from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
 from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.nearby import Sight, rings
-from astar_planner.planning.smoothing import Path
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
-Pose = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
+PoseLike = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
 
-NO_WAY_OUT: Path = np.empty(0, np.complex128)
+NO_WAY_OUT: ComplexPoints = np.empty(0, np.complex128)
 FARTHEST = 1e12  # m
 
 
-class Trip(NamedTuple):
-    way_out: Path  # from a parked start to `start.point`; else empty
+class Endpoints(NamedTuple):
+    way_out: ComplexPoints  # from a parked start to `start.point`; else empty
     start: End
     goal: End
     goal_offset: float  # m
-    partial: bool  # it ends short of the goal
+    partial_reason: Reason | None = None  # why it ends short of the goal
 
 
-def checked_pose(name: str, pose: Pose) -> tuple[float, ...]:
+def checked_pose(name: str, pose: PoseLike) -> tuple[float, ...]:
     """Two or three floats."""
     try:
         values = () if isinstance(pose, str) else tuple(map(float, pose))
@@ -47,7 +47,7 @@ def checked_pose(name: str, pose: Pose) -> tuple[float, ...]:
     return values
 
 
-class TripFinder:
+class EndpointFinder:
     """Joins a start and a goal to one component of a costmap. `tolerance` is in metres."""
 
     def __init__(
@@ -66,20 +66,20 @@ class TripFinder:
 
     def find(
         self, start_pose: Sequence[float], goal_pose: Sequence[float], allow_beyond_map: bool
-    ) -> Trip:
+    ) -> Endpoints:
         (start_x, start_y), (goal_x, goal_y) = self._grid.to_cells(
             (start_pose[:2], goal_pose[:2])
         ).tolist()
         start, goal = (start_x, start_y), (goal_x, goal_y)
-        if not self._on_map(start):
+        if not self._grid.contains(*start):
             raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
-        beyond_map = not self._on_map(goal)
+        beyond_map = not self._grid.contains(*goal)
         if beyond_map and not allow_beyond_map:
             raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
         if start == goal and self._costmap.is_clear(start, goal):
             here = End(start, (int(start_x), int(start_y)))
-            return Trip(NO_WAY_OUT, here, here, 0.0, partial=False)
+            return Endpoints(NO_WAY_OUT, here, here, 0.0)
 
         opening, starts = self._leave(start)
         if beyond_map:
@@ -88,9 +88,11 @@ class TripFinder:
         else:
             opening, first, last = self._connect(start, opening, starts, goal)
         offset = math.dist(goal, last.point) * self._grid.resolution
-        return Trip(opening, first, last, offset, partial=beyond_map)
+        return Endpoints(
+            opening, first, last, offset, Reason.GOAL_OUTSIDE_MAP if beyond_map else None
+        )
 
-    def _leave(self, start: Point) -> tuple[Path, list[End]]:
+    def _leave(self, start: Point) -> tuple[ComplexPoints, list[End]]:
         costmap = self._costmap
         if starts := joins(costmap, start, self._tolerance, self._budget):
             return NO_WAY_OUT, starts
@@ -103,8 +105,8 @@ class TripFinder:
         )
 
     def _connect(
-        self, start: Point, opening: Path, starts: list[End], goal: Point
-    ) -> tuple[Path, End, End]:
+        self, start: Point, opening: ComplexPoints, starts: list[End], goal: Point
+    ) -> tuple[ComplexPoints, End, End]:
         goals = joins(self._costmap, goal, self._tolerance, self._budget)
         if ends := self._ends(starts, goals, goal):
             return opening, *ends
@@ -150,9 +152,6 @@ class TripFinder:
 
     def _label(self, end: End) -> int:
         return self._components.label(end.cell)
-
-    def _on_map(self, point: Point) -> bool:
-        return 0 <= point[0] < self._grid.width and 0 <= point[1] < self._grid.height
 
     def _why_stuck(self, start: Point) -> Cause:
         costmap, diagnosis = self._costmap, self._diagnosis

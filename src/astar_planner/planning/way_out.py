@@ -11,8 +11,9 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.maps.clearance import clearance, is_clear
+from astar_planner.maps.clearance import clearance, keeps_clearance
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_along, path_length
 from astar_planner.maps.grid import Cell, Cells, Point, Points, cells_at
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Inflation, Pause, no_pause
 from astar_planner.maps.obstacles import LayeredMap
@@ -22,8 +23,8 @@ from astar_planner.planning.components import Components
 from astar_planner.planning.ends import End, centre
 from astar_planner.planning.nearby import NUDGE, Wanted, outwards
 from astar_planner.planning.search import Search
-from astar_planner.planning.shaping import centres_between, polyline_length
-from astar_planner.planning.smoothing import LONGEST_STEP, Floor, Path, round_corners, straighten
+from astar_planner.planning.shaping import centres_between
+from astar_planner.planning.smoothing import LONGEST_STEP, Terrain, round_corners, straighten
 from astar_planner.settings import Settings
 
 Mask = NDArray[np.bool_]
@@ -44,7 +45,7 @@ def in_keepout(world: LayeredMap, point: Point) -> bool:
 
 def way_out(
     costmap: Costmap, start: Point, tolerance: float, budget: Budget, wanted: Wanted | None = None
-) -> tuple[Path, End] | None:
+) -> tuple[ComplexPoints, End] | None:
     """The shortest way from a cell that is not occupied to a passable centre, and that centre.
 
     A way to `wanted` cells passes nearer floor by, so it must not squeeze through a gap.
@@ -69,7 +70,7 @@ def way_out(
 def is_way_out(world: LayeredMap, points: Points, tolerance: float, slack: float) -> bool:
     """Whether `(N, 2)` points keep the rules of a way out, give or take `slack`."""
     start = float(points[0, 0]), float(points[0, 1])
-    length = float(np.hypot(*np.diff(points, axis=0).T).sum())
+    length = path_length(as_complex(points))
     # The last segment may end up to a step beyond where the floor begins.
     if length > _longest_way(world, start, tolerance) + LAST_STRETCH + LONGEST_STEP:
         return False
@@ -84,9 +85,9 @@ def _longest_way(world: LayeredMap, start: Point, tolerance: float) -> float:
     return math.inf if in_keepout(world, start) else max(world.radius + tolerance, NUDGE)
 
 
-def _is_out_within(costmap: Costmap, path: Path, limit: float) -> bool:
+def _is_out_within(costmap: Costmap, path: ComplexPoints, limit: float) -> bool:
     """Whether the robot is clear after `limit` along `path`, and then nearly at its end."""
-    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    along = distances_along(path)
     point = float(np.interp(limit, along, path.real)), float(np.interp(limit, along, path.imag))
     return along[-1] <= limit + LAST_STRETCH and costmap.is_clear(point, point)
 
@@ -130,14 +131,16 @@ class _Surroundings:
         share = NUDGE / max(math.dist(a, b), NUDGE)
         a = a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])
         return (
-            self._world.edge_distance(self._on_map(b)) >= self._from_edge - slack
-            and is_clear(self._walls, a, b, self._radius - slack)
-            and is_clear(self._closed, a, b, 0)
+            self._world.edge_distance(self._in_map_cells(b)) >= self._from_edge - slack
+            and keeps_clearance(self._walls, a, b, self._radius - slack)
+            and keeps_clearance(self._closed, a, b, 0)
         )
 
-    def shortest_way(self, budget: Budget, wanted: Wanted | None) -> Path | None:
+    def shortest_way(self, budget: Budget, wanted: Wanted | None) -> ComplexPoints | None:
         """Points on the map about a cell apart, from the start to a passable centre."""
-        exits = outwards(self._world.cost, self._on_map(self._start), self._reach, budget, wanted)
+        exits = outwards(
+            self._world.cost, self._in_map_cells(self._start), self._reach, budget, wanted
+        )
         nearest = [
             centre((column - self.corner[0], row - self.corner[1]))
             for column, row in islice(exits, STRAIGHT_TRIES)
@@ -147,13 +150,15 @@ class _Surroundings:
         ways = [np.array([complex(*self._start), complex(*straight)])] if straight else []
 
         # Only a robot that stands in a zone or on unknown ground may wind its way to other floor.
-        may_wind = not wanted or self._world.cost[Window.at(self._on_map(self._start))] >= LETHAL
+        may_wind = (
+            not wanted or self._world.cost[Window.at(self._in_map_cells(self._start))] >= LETHAL
+        )
         if may_wind and (not straight or straight != nearest[0]):
             ways += self._searched_ways(budget, wanted)
         if not ways:
             return None
-        anywhere = Floor(self._walls, self._walls, 0.0)  # with no curves to fit, it is not read
-        return round_corners(anywhere, min(ways, key=polyline_length), 0.0) + complex(*self.corner)
+        anywhere = Terrain(self._walls, self._walls, 0.0)  # with no curves to fit, it is not read
+        return round_corners(anywhere, min(ways, key=path_length), 0.0) + complex(*self.corner)
 
     def _leads_away(self, end: Point) -> bool:
         """Whether the robot gains room toward a centre, or toward its own place in that cell."""
@@ -166,7 +171,7 @@ class _Surroundings:
         most = np.zeros(2)
         for x, y in np.linspace(self._start, end, steps).tolist():
             self._pause(int(8 * radius**2))
-            on_map = self._on_map((x, y))
+            on_map = self._in_map_cells((x, y))
             room = (
                 clearance(self._walls, x, y, x, y, radius),
                 clearance(self._world.cost, *on_map, *on_map, radius),
@@ -176,13 +181,13 @@ class _Surroundings:
                 return False
         return True
 
-    def _searched_ways(self, budget: Budget, wanted: Wanted | None) -> list[Path]:
+    def _searched_ways(self, budget: Budget, wanted: Wanted | None) -> list[ComplexPoints]:
         """The shortest way over the grid, if there is one."""
         cost, radius, from_edge = self._walls.copy(), self._radius, self._from_edge
         if wanted:  # with no room given up
             first, world = centre((int(self._start[0]), int(self._start[1]))), self._world
             radius = max(clearance(cost, *self._start, *first, world.radius), radius)
-            from_edge = min(world.edge_distance(self._on_map(first)), world.radius)
+            from_edge = min(world.edge_distance(self._in_map_cells(first)), world.radius)
         Inflation(radius, max(cost.shape)).apply(cost, self._pause)
         self._world.block_edge(self._window, cost, from_edge)
         search = Search(np.maximum(cost, self._closed, out=cost), SHORTEST)
@@ -204,9 +209,9 @@ class _Surroundings:
         close = exits[(by_grid >= 0) & (by_grid <= 1.083 * by_grid[by_grid >= 0].min())]
         cell: Cell = tuple(close[np.hypot(*(close + 0.5 - self._start).T).argmin()].tolist())
         route = centres_between(self._start, search.route_to(cell), centre(cell))
-        return [self._taut(straighten(Floor(search.cost, search.moves, 0.0), route))]
+        return [self._taut(straighten(Terrain(search.cost, search.moves, 0.0), route))]
 
-    def _taut(self, corners: Path) -> Path:
+    def _taut(self, corners: ComplexPoints) -> ComplexPoints:
         """The start lies off the safe floor that `straighten` keeps to, so skip on from it here."""
         first = 1
         while first + 1 < len(corners) and self.allows(
@@ -215,7 +220,7 @@ class _Surroundings:
             first += 1
         return np.append(corners[0], corners[first:])
 
-    def _on_map(self, point: Point) -> Point:
+    def _in_map_cells(self, point: Point) -> Point:
         return point[0] + self.corner[0], point[1] + self.corner[1]
 
 

@@ -1,15 +1,16 @@
-"""One smooth path from the legs of a route through waypoints."""
+"""One smooth path from the legs of a trip through waypoints."""
 
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from astar_planner.maps.geometry import as_complex, path_length
 from astar_planner.maps.grid import Grid
 from astar_planner.planning.curves import curved
 from astar_planner.planning.plan import Plan, joined
-from astar_planner.planning.shaping import MOST_ADDED_COST, as_path, polyline_length, poses_along
-from astar_planner.planning.smoothing import Floor, measure
+from astar_planner.planning.shaping import MOST_ADDED_COST, poses_along
+from astar_planner.planning.smoothing import Terrain, measure
 
 SHARPEST = np.radians(150)  # at a sharper waypoint the robot turns round, which no curve helps
 STRAIGHT = np.radians(0.5)
@@ -17,7 +18,7 @@ FEWEST_POSES = 3  # a leg with fewer is too short to have a heading worth follow
 
 
 def curved_through(
-    grid: Grid, floor: Floor, radius: float, legs: list[Plan], ends_with_yaw: bool
+    grid: Grid, terrain: Terrain, radius: float, legs: list[Plan], ends_with_yaw: bool
 ) -> Plan:
     """As `joined`, but the path curves through each waypoint that it can."""
     runs = [legs[:1]]
@@ -28,7 +29,7 @@ def curved_through(
             runs[-1].append(leg)
         else:
             runs.append([leg])
-    return joined([_curved_run(grid, floor, radius, run, ends_with_yaw) for run in runs])
+    return joined([_curved_run(grid, terrain, radius, run, ends_with_yaw) for run in runs])
 
 
 def _can_curve(before: Plan, after: Plan) -> bool:
@@ -41,17 +42,19 @@ def _turn(before: Plan, after: Plan) -> float:
 
 
 def _curved_run(
-    grid: Grid, floor: Floor, radius: float, legs: list[Plan], ends_with_yaw: bool
+    grid: Grid, terrain: Terrain, radius: float, legs: list[Plan], ends_with_yaw: bool
 ) -> Plan:
     plan = joined(legs)
     if all(abs(_turn(*pair)) < STRAIGHT for pair in pairwise(legs)):
         return plan
     opening, given = plan.poses[: plan.way_out], plan.poses[plan.way_out :]
     joints = np.append(0, np.cumsum([len(leg.poses) - 1 for leg in legs]) - plan.way_out)
-    path = as_path(grid.to_cells(given[:, :2]).clip(0, np.nextafter(floor.cost.shape[::-1], 0)))
-    as_it_is = measure(floor, path)[0][1:-1].sum()
+    path = as_complex(
+        grid.to_cells(given[:, :2]).clip(0, np.nextafter(terrain.cost.shape[::-1], 0))
+    )
+    as_it_is = measure(terrain, path)[0][1:-1].sum()
     most_cost = max(plan.cost / grid.resolution * MOST_ADDED_COST, as_it_is)
-    curve = curved(floor, radius, grid.resolution, path, joints, most_cost, lambda: path)
+    curve = curved(terrain, radius, grid.resolution, path, joints, most_cost, lambda: path)
     if curve is None:
         return plan
     poses = poses_along(
@@ -59,5 +62,5 @@ def _curved_run(
     )
     for joint in joints[1:-1]:  # as given, not as rounded on the way through cells
         poses[curve == path[joint], :2] = given[joint, :2]
-    longer = (polyline_length(curve) - polyline_length(path)) * grid.resolution
+    longer = (path_length(curve) - path_length(path)) * grid.resolution
     return replace(plan, poses=np.concatenate([opening, poses]), length=plan.length + longer)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from astar_planner.ros.runner import run
 from astar_planner.sensing.notice import Notice
-from astar_planner.start_up import loading_for_good
+from astar_planner.start_up import frozen_for_gc
 
 if TYPE_CHECKING:
     from astar_planner.ros.planner_interface import PlannerNode
@@ -18,7 +18,7 @@ GIL_TURN = 0.0005  # s
 
 def _make_node(**options: Any) -> "PlannerNode":
     # Imported here, where `run` can explain a missing numba and Ctrl-C is already handled.
-    with loading_for_good(), warnings.catch_warnings(record=True) as caught:
+    with frozen_for_gc(), warnings.catch_warnings(record=True) as caught:
         from astar_planner.ros.planner_interface import PlannerNode
 
     node = PlannerNode(**options)

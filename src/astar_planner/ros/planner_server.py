@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from astar_planner.ros.planner_node import GIL_TURN
 from astar_planner.ros.runner import run
-from astar_planner.start_up import loading_for_good
+from astar_planner.start_up import frozen_for_gc
 
 if TYPE_CHECKING:
     from astar_planner.ros.nav2.lifecycle import PlannerServer
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def _make_node() -> "PlannerServer":
     if not find_spec("nav2_msgs"):
         raise ValueError("planner_server needs Nav2's nav2_msgs; without Nav2, run planner_node")
-    with loading_for_good():
+    with frozen_for_gc():
         from astar_planner.ros.nav2.lifecycle import PlannerServer
 
         return PlannerServer()

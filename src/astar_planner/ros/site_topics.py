@@ -10,9 +10,10 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration
-from astar_planner.planning.lanes.overlay import Lanes, Places
+from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.markers import RED
 from astar_planner.ros.messages import LATCHED, pose_message
@@ -79,7 +80,7 @@ class SiteTopics:
         self._publisher.publish(MarkerArray(markers=markers))
 
 
-def _points(places: Places) -> list[Point]:
+def _points(places: ComplexPoints) -> list[Point]:
     return [Point(x=place.real, y=place.imag, z=HEIGHT) for place in places.tolist()]
 
 

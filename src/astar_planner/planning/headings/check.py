@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.maps.geometry import distances_along
 from astar_planner.maps.grid import Points
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.planning.headings.sweep import Yaws, blocked_moves, body_of
@@ -27,7 +28,7 @@ def clear_moves(
     if len(too_near) and (way_out or not clear[0]):
         parking = Parking(world, body, complex(places[0]), float(yaws[0]))
         # A way out may be clear for a stretch, and then too near again before it is out.
-        lengths = np.abs(np.diff(places)).cumsum()
+        lengths = distances_along(places)[1:]
         too_near = too_near[lengths[too_near] <= parking.longest + SLACK]
         for stretch in np.split(too_near, np.flatnonzero(np.diff(too_near) > 1) + 1):
             opening = slice(stretch.max(initial=0) + 2)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.maps.clearance import is_clear
+from astar_planner.maps.clearance import keeps_clearance
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Point
 from astar_planner.maps.inflation import INSCRIBED, ROUNDING
@@ -112,7 +112,7 @@ class Ends:
             yield int(x), int(y)
             return
         for cell in outwards(cost, (x, y), 2 * self._scene.around_core + 2, self._budget):
-            if is_clear(cost, (x, y), centre(cell), 0.0):
+            if keeps_clearance(cost, (x, y), centre(cell), 0.0):
                 yield cell
                 return
 
@@ -125,7 +125,7 @@ class Ends:
         reach = tolerance + ROUNDING
         for cell in outwards(cost, (core.real, core.imag), reach, self._budget, members):
             moved = goal._replace(place=complex(*centre(cell)) - offset)
-            on_map = 0 <= moved.place.real < cost.shape[1] and 0 <= moved.place.imag < len(cost)
+            on_map = self._costmap.layers.grid.contains(*moved.point)
             roots = self.at(moved, spare) if on_map else None
             if roots and sight.shows(np.array([moved.point]))[0]:
                 return roots

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.geometry import path_length
 from astar_planner.maps.grid import Grid
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings.curves import FREE
@@ -16,15 +17,15 @@ from astar_planner.planning.headings.robot import Robot
 from astar_planner.planning.headings.shortcuts import poses_of
 from astar_planner.planning.headings.trip import GridParts, Journey, PoseTrip
 from astar_planner.planning.plan import Plan, without_repeats
-from astar_planner.planning.smoothing import Floor, measure
-from astar_planner.planning.trip import Pose, checked_pose
+from astar_planner.planning.smoothing import Terrain, measure
+from astar_planner.planning.trip import PoseLike, checked_pose
 
 
 class Leg(NamedTuple):
-    """Where a trip stands in a route through waypoints."""
+    """Where a trip stands in a trip through waypoints."""
 
     under_way: bool = False  # it starts at a waypoint
-    onward: Pose | None = None  # the goal of the next leg
+    onward: PoseLike | None = None  # the goal of the next leg
 
 
 ALONE = Leg()
@@ -92,7 +93,7 @@ class HeadingPlanner:
 
         # The ends are as given, not as rounded on the way, and so are the turns on the spot there.
         offset = math.dist(poses[-1, :2], goal[:2]) if journey.moved else 0.0
-        if not journey.partial:
+        if not journey.partial_reason:
             poses[-1, 2 : len(goal)] = goal[2:]
             if not journey.moved:
                 poses[len(poses) - _standing(places[::-1]) :, :2] = goal[:2]
@@ -100,15 +101,15 @@ class HeadingPlanner:
         poses[0, 2 : len(start)] = start[2:]
 
         np.clip(points, 0, (grid.width - 1e-9, grid.height - 1e-9), out=points)
-        floor = Floor(costmap.cost, search.moves, self._robot.scene.multiplier)
+        terrain = Terrain(costmap.cost, search.moves, self._robot.scene.multiplier)
         return Plan(
             poses=poses,
             cells=without_repeats(points.astype(np.int64)),
-            cost=float(measure(floor, places)[0].sum()) * grid.resolution,
-            length=float(np.abs(np.diff(places)).sum()) * grid.resolution,
+            cost=float(measure(terrain, places)[0].sum()) * grid.resolution,
+            length=path_length(places) * grid.resolution,
             expansions=self._budget.expansions,
             goal_offset=offset,
-            partial=journey.partial,
+            partial_reason=journey.partial_reason,
             way_out=len(opening) - 1,
         )
 

@@ -6,8 +6,9 @@ import math
 import numpy as np
 
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
-from astar_planner.maps.outline import Places, largest_circle
+from astar_planner.maps.outline import largest_circle
 from astar_planner.maps.windows import Window
 from astar_planner.planning.headings.curves import Steering
 from astar_planner.planning.headings.room import WIDEST_TURN, Scene
@@ -95,7 +96,7 @@ class Robot:
         return Lattice(moves, bins_per_radian, 1, 0.8), Lattice(moves, bins_per_radian, 0, 0.4)
 
 
-def _rim(corners: Places) -> Places:
+def _rim(corners: ComplexPoints) -> ComplexPoints:
     edges = zip(corners, np.roll(corners, -1), strict=True)
     return np.concatenate(
         [np.linspace(a, b, max(math.ceil(abs(b - a)), 1), endpoint=False) for a, b in edges]

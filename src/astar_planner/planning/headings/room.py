@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, lean_kernel
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, Costs
-from astar_planner.maps.outline import Places
 from astar_planner.planning.headings.sweep import Body, bow, outline_hits
 
 # Between poses the robot cuts the arc's chord, which is up to 1.25 * 0.1 / 8 away.
@@ -21,7 +21,7 @@ LONGEST_STEP, WIDEST_TURN, SPARE = 1.25, 0.1, 0.02
 # The table holds for a cell's centre, and the outline is sampled a cell apart.
 DOUBT = math.sqrt(0.5) + 0.5 + SPARE
 FENCED = 1e9
-CROWDING = 2.0  # the cost of touching distance, against that of the dearest cell
+CROWDING = 2.0  # the cost of touching distance, against that of the costliest cell
 
 
 class Scene(NamedTuple):
@@ -32,7 +32,7 @@ class Scene(NamedTuple):
     nearness_unit: float
     multiplier: float
     body: Body
-    rim: Places  # points around the outline, at most a cell apart
+    rim: ComplexPoints  # points around the outline, at most a cell apart
     core: complex  # the centre of the body's largest circle; it pays the cells' costs
     core_radius: float
     around_core: float  # the radius of the padded body about that point

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.outline import Places
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings import tree as kernels
 from astar_planner.planning.headings.curves import Steering, workspace
@@ -45,7 +45,7 @@ PATIENCE = 400  # poses tried for a better path once there is one
 class Roots(NamedTuple):
     """The clear poses at which a path may begin, or end, and what each costs."""
 
-    places: Places
+    places: ComplexPoints
     yaws: Yaws
     costs: NDArray[np.float64]
     any_yaw: bool  # they are one place, whose heading is free

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, lean_kernel
-from astar_planner.maps.outline import Places
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.headings.curves import (
     FREE,
     Arcs,
@@ -79,7 +79,7 @@ def _append(
             piece, following = pieces[count], pieces[count + 1]
             floor, room = drive(scene, piece.place, piece.yaw, room, length, turn, math.inf)
             piece.length, piece.turn = length, turn
-            # Cut into other steps, an arc that only just clears may look blocked: it is only dear.
+            # Cut into other steps, an arc that only just clears may look blocked: it only costs.
             piece.cost = scaled(min(floor, (abs(length) + 1) * (1 + 4 * scene.multiplier)), length)
             piece.cost += effort(steering, length, turn, gear_of(length))
             following.place = piece.place + chord(length, turn) * cmath.rect(1.0, piece.yaw)
@@ -139,7 +139,7 @@ def _shorten(
 
 
 @kernel
-def poses_of(place: complex, yaw: float, arcs: Arcs) -> tuple[Places, Yaws]:
+def poses_of(place: complex, yaw: float, arcs: Arcs) -> tuple[ComplexPoints, Yaws]:
     """Poses along the arcs, about a cell apart, and closer in a tight turn."""
     steps = np.empty(len(arcs), np.int64)
     total = 1

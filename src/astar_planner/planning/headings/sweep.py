@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, lean_kernel
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
-from astar_planner.maps.outline import Places, corners
+from astar_planner.maps.outline import corners
 from astar_planner.settings import Settings
 
 Yaws = NDArray[np.float64]
@@ -28,7 +29,7 @@ signed: Any = np.int64  # numba compiles a kernel again for each narrower or con
 class Body(NamedTuple):
     """A padded polygon in the base frame. A round robot is one point, padded by its radius."""
 
-    corners: Places
+    corners: ComplexPoints
     padding: float
     reach: float  # of the farthest corner from the base
     stays_on_map: bool
@@ -154,7 +155,7 @@ def encloses_obstacle(cost: Costs, body: Body, place: complex, facing: complex) 
 
 
 @kernel
-def touching(cost: Costs, body: Body, places: Places, yaws: Yaws) -> NDArray[np.bool_]:
+def touching(cost: Costs, body: Body, places: ComplexPoints, yaws: Yaws) -> NDArray[np.bool_]:
     """At which of these poses the body touches an obstacle."""
     result = np.empty(len(places), np.bool_)
     by = max(body.padding, ROUNDING)
@@ -166,7 +167,7 @@ def touching(cost: Costs, body: Body, places: Places, yaws: Yaws) -> NDArray[np.
 
 
 @kernel
-def blocked_moves(cost: Costs, body: Body, places: Places, yaws: Yaws) -> NDArray[np.bool_]:
+def blocked_moves(cost: Costs, body: Body, places: ComplexPoints, yaws: Yaws) -> NDArray[np.bool_]:
     """For each even move from one pose to the next, whether the body touches an obstacle."""
     result = np.empty(len(places) - 1, np.bool_)
     by = max(body.padding, ROUNDING)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, lean_kernel
-from astar_planner.maps.outline import Places
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.headings.curves import (
     FREE,
     Arcs,
@@ -65,7 +65,7 @@ class Lattice(NamedTuple):
 class Guide(NamedTuple):
     """What the grid knows of the way: its best route, and perhaps every cell's cost to the goal."""
 
-    route: Places  # from this tree's root
+    route: ComplexPoints  # from this tree's root
     remaining: NDArray[np.float64]
     field: NDArray[np.float32]  # negative where the robot's core does not fit; may be empty
 
@@ -127,7 +127,9 @@ def rehash(old: NDArray[np.int64], new: NDArray[np.int64]) -> None:
 
 
 @lean_kernel
-def plant(scene: Scene, tree: Tree, places: Places, yaws: Yaws, costs: Yaws, gear: int) -> None:
+def plant(
+    scene: Scene, tree: Tree, places: ComplexPoints, yaws: Yaws, costs: Yaws, gear: int
+) -> None:
     """Give an empty tree its roots."""
     for index in range(len(places)):
         node = tree.nodes[index]
@@ -155,7 +157,7 @@ def branch(lattice: Lattice, tree: Tree, index: int) -> tuple[int, Arcs]:
 
 
 @helper
-def _nearest_mark(route: Places, mark: int, place: complex) -> int:
+def _nearest_mark(route: ComplexPoints, mark: int, place: complex) -> int:
     for step in (3, -3):
         while 0 <= mark + step < len(route):
             if length_of(route[mark + step] - place) >= length_of(route[mark] - place):

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.jit import kernel
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.grid import Cell, Cells
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
-from astar_planner.maps.outline import Places
 from astar_planner.maps.windows import Window
 from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
@@ -58,7 +58,7 @@ class Journey(NamedTuple):
     way_out: Chain  # of no arcs unless the robot is parked
     chain: Chain
     moved: bool = False  # it ends at a stand-in for the goal
-    partial: bool = False
+    partial_reason: Reason | None = None
 
 
 @dataclass
@@ -99,9 +99,9 @@ class PoseTrip:
         edge = nearest_reachable(self.grid.connections.for_robot, next(iter(firsts)), goal.point)
         reach = 4 * self.robot.steering.size
         journey = self._to_stand_in(starts, firsts, GridPose(complex(*edge.point), FREE), reach)
-        return journey._replace(partial=True)
+        return journey._replace(partial_reason=Reason.GOAL_OUTSIDE_MAP)
 
-    def route_to(self, goal: GridPose) -> Places | None:
+    def route_to(self, goal: GridPose) -> ComplexPoints | None:
         """The grid's route alone, if both ends are clear and it joins them."""
         ends = [self._ends.at(each) if self._on_map(each) else None for each in (self.start, goal)]
         if ends[0] and ends[1]:
@@ -112,8 +112,7 @@ class PoseTrip:
         return None
 
     def _on_map(self, pose: GridPose) -> bool:
-        height, width = self.grid.costmap.cost.shape
-        return 0 <= pose.place.real < width and 0 <= pose.place.imag < height
+        return bool(self.grid.costmap.layers.grid.contains(*pose.point))
 
     def _already_at(self, goal: GridPose, goals: Roots) -> Chain | None:
         if abs(goal.place - self.start.place) > SAME:
@@ -137,7 +136,7 @@ class PoseTrip:
         for goals in self._ends.near(goal, tolerance, list(firsts)):
             try:
                 journey = self._between(starts, firsts, goals, explain=False)
-                return journey._replace(moved=not journey.partial)
+                return journey._replace(moved=not journey.partial_reason)
             except PlanningError as error:
                 if error.reason is not Reason.NO_PATH:
                     raise
@@ -168,11 +167,11 @@ class PoseTrip:
             if error.reason is Reason.CANCELLED or not self._settings.allow_partial:
                 raise
             found = search.nearest() if guide else self._along_partial_route(starts)
-            return self._journey(found, starts, goals._replace(any_yaw=True), partial=True)
+            return self._journey(found, starts, goals._replace(any_yaw=True), error.reason)
         if found is None:
             cures = self._cures(starts, goals, guide) if explain and search.exhausted() else ()
             raise self._failures.no_manoeuvre(self.start, goal, search.dead_end(), list(cures))
-        return self._journey(found, starts, goals, partial=False)
+        return self._journey(found, starts, goals)
 
     def _along_partial_route(self, starts: Roots) -> Found:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""
@@ -190,13 +189,15 @@ class PoseTrip:
                 return found
         return search.nearest()
 
-    def _journey(self, found: Found, starts: Roots, goals: Roots, partial: bool) -> Journey:
+    def _journey(
+        self, found: Found, starts: Roots, goals: Roots, limit: Reason | None = None
+    ) -> Journey:
         chain = found.chain
         if len(chain.arcs) and self._settings.smooth:
             ends = (Stance(0j, FREE if end.any_yaw else 0.0, end.gear) for end in (starts, goals))
             chain = smoothed(self.robot.scene, self.robot.steering, chain, *ends)
         way_out = self._ways_out[found.root] if self._ways_out else chain._replace(arcs=NO_ARCS)
-        return Journey(way_out, chain, partial=partial)
+        return Journey(way_out, chain, partial_reason=limit)
 
     def _cures(self, starts: Roots, goals: Roots, guide: Guide) -> Iterator[str]:
         """The settings that stand in the way, as far as there is time to find out."""
@@ -239,7 +240,9 @@ class PoseTrip:
 
 
 @kernel
-def _measured(cost: Costs, multiplier: float, cells: Cells) -> tuple[Places, NDArray[np.float64]]:
+def _measured(
+    cost: Costs, multiplier: float, cells: Cells
+) -> tuple[ComplexPoints, NDArray[np.float64]]:
     """The centres of a route's cells, and the cost from each to its end."""
     route, remaining = np.empty(len(cells), np.complex128), np.zeros(len(cells))
     for i in range(len(cells) - 1, -1, -1):

@@ -11,9 +11,10 @@ from itertools import product
 
 import numpy as np
 
+from astar_planner.maps.geometry import ComplexPoints, path_length
 from astar_planner.maps.inflation import LETHAL, UNKNOWN
 from astar_planner.maps.obstacles import LayeredMap
-from astar_planner.maps.outline import Places, signed_distances
+from astar_planner.maps.outline import signed_distances
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings.curves import Steering
@@ -53,9 +54,9 @@ class Parking:
                 arcs[-1] *= (out - spun) / (len(places) - 1 - spun)
                 yield Chain(self._place, self._yaw, arcs)
 
-    def allows(self, places: Places, yaws: Yaws, slack: float = 0.0) -> bool:
+    def allows(self, places: ComplexPoints, yaws: Yaws, slack: float = 0.0) -> bool:
         """Whether these poses, from the parked one on, keep the rules."""
-        length = float(np.abs(np.diff(places)).sum())
+        length = path_length(places)
         on_map = self._world.layers.grid.holds(places.view(np.float64).reshape(-1, 2))
         if length > self.longest + slack or not on_map.all():
             return False

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.grid import cells_at
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.lanes.network import Mask, Network
-from astar_planner.planning.lanes.overlay import Places
 from astar_planner.planning.many.floods import NONE, Floats, Floods, Integers
 
 # A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
 
 
 class LaneRoute(NamedTuple):
-    corners: Places  # metres: where it joins, each node, and where it leaves
+    corners: ComplexPoints  # metres: where it joins, each node, and where it leaves
     edges: Integers  # the lane between each corner and the next
     cost: float
 
@@ -176,6 +176,6 @@ class LaneChoice:
         within = network.within_lanes(joins, exits, shut)
         return via_nodes.reshape(len(joins), 2, len(exits), 2), within, firsts, lasts
 
-    def _places(self, stops: Integers) -> Places:
+    def _places(self, stops: Integers) -> ComplexPoints:
         tails, heads = self._stops.lanes.ends[self._stops.edges[stops]].T
         return tails + self._stops.shares[stops] * (heads - tails)

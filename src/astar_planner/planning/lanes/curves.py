@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_along
 from astar_planner.maps.grid import Points
-from astar_planner.planning.lanes.overlay import Places, as_places, densely
+from astar_planner.planning.lanes.overlay import densely
 
 RADIUS = 1.2  # of a corner with room to spare
 LONGEST_CUT = 1.2  # before and after a corner that its curve may replace, unless a car needs more
@@ -34,7 +35,7 @@ class Rounding(NamedTuple):
     judge: Judge
 
 
-def centre_line(corners: Places, rounding: Rounding) -> Line:
+def centre_line(corners: ComplexPoints, rounding: Rounding) -> Line:
     """Poses along two or more distinct corners, each rounded by the widest arc that fits."""
     pieces: list[tuple[NDArray[Any], ...]] = []
     here = corners[0]
@@ -45,7 +46,7 @@ def centre_line(corners: Places, rounding: Rounding) -> Line:
             # Leave half of the next leg to the next corner, if there is one.
             ahead = (corners[leg + 2] - corner) / (2 if leg + 3 < len(corners) else 1)
             arc, feasible = _rounded(corner, cmath.phase(corner - tail), here, ahead, rounding)
-        entry, leaving = as_places(arc[[0, -1]])
+        entry, leaving = as_complex(arc[[0, -1]])
         straight = densely(np.array([here, entry]), rounding.spacing)[0][1:-1]
         if not pieces:
             straight = np.append(here, straight)
@@ -57,7 +58,7 @@ def centre_line(corners: Places, rounding: Rounding) -> Line:
     return Line(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def poses_at(places: Places, yaws: float | NDArray[np.float64]) -> Points:
+def poses_at(places: ComplexPoints, yaws: float | NDArray[np.float64]) -> Points:
     poses = np.empty((len(places), 3))
     poses[:, 0], poses[:, 1], poses[:, 2] = places.real, places.imag, yaws
     return poses
@@ -105,7 +106,7 @@ def blended(before: Points, after: Points, spacing: float, judge: Judge) -> Poin
     This is for a round robot, whose yaws are set afterwards.
     """
     joined = np.concatenate([before[:-1], after])
-    seam, places = len(before) - 1, as_places(joined)
+    seam, places = len(before) - 1, as_complex(joined)
     if not 0 < seam < len(joined) - 1:
         return joined
     steps = np.diff(places)
@@ -122,7 +123,7 @@ def blended(before: Points, after: Points, spacing: float, judge: Judge) -> Poin
         t = np.linspace(0, 1, 8 * count + 1)
         fine = (1 - t) ** 2 * (start + t * (2 * start + 3 * leaving))
         fine += t**2 * (end + (1 - t) * (2 * end - 3 * arriving))
-        run = np.append(0, np.abs(np.diff(fine)).cumsum())
+        run = distances_along(fine)
         even = np.linspace(0, run[-1], math.ceil(run[-1] / spacing) + 1)
         curve = poses_at(np.interp(even, run, fine), 0.0)
         if judge(curve) <= judge(joined[first : last + 1]) * ADDED_COST < math.inf:

@@ -1,7 +1,7 @@
 """From a route along lanes to poses: its centre line where that is clear, and plans elsewhere."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import PlanningError
+from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_along
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.layers import Fence, Layers
 from astar_planner.planning.lanes.choice import LaneRoute
 from astar_planner.planning.lanes.curves import SAME, Line, Rounding, blended, centre_line
 from astar_planner.planning.lanes.network import LEAST_REACH, centres_in, near_line, window_round
-from astar_planner.planning.lanes.overlay import Lanes, Places, as_places
+from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
-
-Pose = Sequence[float]
+from astar_planner.planning.trip import PoseLike
 
 ON_LANE = 0.5  # m; an end that costs no more to reach the lanes from is on them already
 MERGING = 1.0  # m along the lane that such an end takes to meet its centre line
@@ -29,8 +29,8 @@ class Grounds:
     """What the planner does for a trip along lanes. None of it heeds the lanes."""
 
     layers: Layers
-    plan: Callable[[Pose, Pose], Plan]
-    plan_on: Callable[[Layers, Pose, Pose], Plan]
+    plan: Callable[[PoseLike, PoseLike], Plan]
+    plan_on: Callable[[Layers, PoseLike, PoseLike], Plan]
     blocked: Callable[[Points], np.ndarray]
     cost: Callable[[Points], float]
 
@@ -42,7 +42,7 @@ class Grounds:
 
 
 class TripEnd(NamedTuple):
-    pose: Pose
+    pose: PoseLike
     stretch: float  # the cost between it and the lanes
 
 
@@ -69,9 +69,9 @@ class Drive:
         rounding = Rounding(spacing, self._turning, settings.lane_deviation, self._judge)
         self._line = centre_line(self._corners, rounding)
         if not settings.has_headings:  # such a robot needs no poses to turn on the spot
-            moved = np.append(True, np.abs(np.diff(as_places(self._line.poses))) > SAME)
+            moved = np.append(True, np.abs(np.diff(as_complex(self._line.poses))) > SAME)
             self._line = Line(*(each[moved] for each in self._line))
-        self._run = np.append(0, np.abs(np.diff(as_places(self._line.poses))).cumsum())
+        self._run = distances_along(as_complex(self._line.poses))
         self._bad = self._line.too_tight.copy()
         self._bad[self._grounds.blocked(self._line.poses)] = True
         for run_up in RUN_UPS[:-1]:
@@ -133,7 +133,7 @@ class Drive:
             poses = self._extended(poses, self._line.poses[reached : gap[0] + 1], plans[0].way_out)
             plans.append(self._across(*gap))
             poses = self._extended(poses, plans[-1].poses, plans[0].way_out)
-        steps = np.diff(as_places(poses))
+        steps = np.diff(as_complex(poses))
         if not self._settings.has_headings and len(steps):
             poses[:-1, 2] = np.angle(steps)
             poses[-1, 2] = poses[-1, 2] if len(self._goal.pose) > 2 else poses[-2, 2]
@@ -155,7 +155,7 @@ class Drive:
         bad, legs = self._bad[on_line], line.legs[on_line]
         ends = [end for end, here in ((self._start, opens), (self._goal, closes)) if here]
         if bad.any() and all(map(self._is_near, ends)):
-            through = as_places(line.poses[on_line][[0, -1]])
+            through = as_complex(line.poses[on_line][[0, -1]])
             corners = np.r_[through[0], self._corners[legs[0] + 1 : legs[-1] + 1], through[1]]
             fenced = self._fenced(corners, ends)
             try:
@@ -172,12 +172,12 @@ class Drive:
             raise NoWayPastError(int(self._edges[legs[-1]]))
         return plan
 
-    def _fenced(self, corners: Places, trip_ends: list[TripEnd]) -> Layers:
+    def _fenced(self, corners: ComplexPoints, trip_ends: list[TripEnd]) -> Layers:
         """The map near some lanes, with a fence round them and round the trip's ends."""
         grid, layers = self._grid, self._grounds.layers
         ends = np.array([complex(*end.pose[:2]) for end in trip_ends], complex)
         corners, ends = (
-            as_places(grid.to_cells(np.column_stack([each.real, each.imag])))
+            as_complex(grid.to_cells(np.column_stack([each.real, each.imag])))
             for each in (corners, ends)
         )
         reach = max(self._settings.lane_deviation / grid.resolution, LEAST_REACH)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.costmap import Costmap
+from astar_planner.maps.geometry import ComplexPoints, as_complex
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
 from astar_planner.planning.components import Components
-from astar_planner.planning.lanes.overlay import Lanes, Places, as_places, beside
+from astar_planner.planning.lanes.overlay import Lanes, beside
 from astar_planner.planning.many.floods import NONE, Floats, Integers
 
 MAX_STOPS = 10_000_000
@@ -31,7 +32,7 @@ class Stops:
     def __init__(self, lanes: Lanes, grid: Grid) -> None:
         self.lanes, self.grid, graph = lanes, grid, lanes.graph
         points = grid.to_cells(graph.positions)
-        self.nodes, self.on_map = as_places(points), grid.holds(points)[graph.edges].all(axis=1)
+        self.nodes, self.on_map = as_complex(points), grid.holds(points)[graph.edges].all(axis=1)
         tails, heads = points[graph.edges].transpose(1, 0, 2)
         steps = np.maximum(np.ceil(np.abs(heads - tails).max(axis=1)), 1)
         counts = np.where(self.on_map, steps + 1, 0).astype(np.int64)
@@ -184,18 +185,18 @@ class Network:
             self._end_parts[edge, side] = label
 
 
-def window_round(places: Places, margin: float, shape: tuple[int, ...]) -> Window:
+def window_round(places: ComplexPoints, margin: float, shape: tuple[int, ...]) -> Window:
     """The cells within `margin` of the box round some places, which are in cells."""
     rows = slice(int(places.imag.min()), int(places.imag.max()) + 1)
     columns = slice(int(places.real.min()), int(places.real.max()) + 1)
     return Window(rows, columns).grown(int(margin) + 1, shape)
 
 
-def centres_in(window: Window) -> Places:
+def centres_in(window: Window) -> ComplexPoints:
     return np.r_[window.columns] + 0.5 + 1j * (np.r_[window.rows][:, None] + 0.5)
 
 
-def near_line(places: Places, corners: Places, reach: float) -> Mask:
+def near_line(places: ComplexPoints, corners: ComplexPoints, reach: float) -> Mask:
     near = np.zeros(places.shape, np.bool_)
     for tail, head in pairwise(corners):
         near |= beside(places, tail, head)[1] <= reach

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.graphs.graph import Graph
+from astar_planner.maps.geometry import ComplexPoints, as_complex
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers, Overlay
 from astar_planner.settings import Settings
 
-Places = NDArray[np.complex128]  # x + iy
 BESIDE = 0.05  # m; lanes no further apart than this lie on each other
 BARB = 0.45  # m
 MOST_NAMED = 40
@@ -37,9 +37,9 @@ class Lanes(Overlay):
         return np.arange(len(ids)) if ids.dtype == object else ids
 
     @cached_property
-    def ends(self) -> Places:
+    def ends(self) -> ComplexPoints:
         """`(M, 2)`: each lane's tail and head."""
-        return as_places(self.graph.positions)[self.graph.edges]
+        return as_complex(self.graph.positions)[self.graph.edges]
 
     def check(self, settings: Settings) -> None:
         if settings.closed_lanes and (unknown := set(settings.closed_lanes) - set(self.ids)):
@@ -48,7 +48,7 @@ class Lanes(Overlay):
     def closed(self, settings: Settings) -> NDArray[np.bool_]:
         return np.isin(self.ids, settings.closed_lanes) | np.isinf(self.graph.costs)
 
-    def arrows(self) -> Places:
+    def arrows(self) -> ComplexPoints:
         """`(M, 3, 2)` lines to draw: each lane, and the two barbs of an arrowhead on it."""
         tails, heads = self.ends.T
         tips = tails + 0.7 * (heads - tails)
@@ -71,10 +71,6 @@ def named(ids: NDArray[Any]) -> str:
     return f"lane{'s' * (len(ids) > 1)} {names}{more}"
 
 
-def as_places(points: Points) -> Places:
-    return points[:, 0] + 1j * points[:, 1]
-
-
 def beside(places: Any, tails: Any, heads: Any) -> tuple[Any, Any]:
     """How far along a segment each place is, and how far from it. The arguments broadcast."""
     lengths = np.abs(heads - tails)
@@ -83,7 +79,7 @@ def beside(places: Any, tails: Any, heads: Any) -> tuple[Any, Any]:
     return along, np.abs(turned - along)
 
 
-def densely(path: Places, spacing: float) -> tuple[Places, NDArray[np.intp]]:
+def densely(path: ComplexPoints, spacing: float) -> tuple[ComplexPoints, NDArray[np.intp]]:
     """Points about `spacing` apart along a path, and the segment that each but the last opens."""
     steps = np.diff(path)
     counts = np.clip(np.rint(np.abs(steps) / spacing), 1, MOST_PIECES).astype(np.intp)
@@ -103,7 +99,7 @@ def closed_stretches(layers: Layers, poses: Points) -> dict[int, NDArray[np.intp
         if not closed.any() or len(poses) < 2:
             continue
         corners = layers.grid.to_world([(0, 0), layers.grid.data.shape[::-1]]) @ (1, 1j)
-        places = as_places(poses)
+        places = as_complex(poses)
         if not (np.abs(places - corners.mean()) <= abs(np.diff(corners))).all():
             continue  # far off the map, which is fault enough
         (path, segments), margins = densely(places, 2 * BESIDE), lanes.margins(settings)
@@ -124,7 +120,7 @@ def closed_stretches(layers: Layers, poses: Points) -> dict[int, NDArray[np.intp
 
 
 def _on_other_lanes(
-    ends: Places, path: Places, steps: NDArray[np.intp], away: NDArray[np.float64]
+    ends: ComplexPoints, path: ComplexPoints, steps: NDArray[np.intp], away: NDArray[np.float64]
 ) -> NDArray[np.bool_]:
     """Which of a path's `steps` head along one of these lanes, no further from it than `away`."""
     if not len(steps):

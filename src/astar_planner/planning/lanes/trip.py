@@ -8,21 +8,28 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.lanes.choice import LaneChoice, Stretch, goes_directly
-from astar_planner.planning.lanes.drive import Drive, Grounds, NoWayPastError, Pose, TripEnd
+from astar_planner.planning.lanes.drive import Drive, Grounds, NoWayPastError, TripEnd
 from astar_planner.planning.lanes.overlay import closed_stretches, named
 from astar_planner.planning.plan import Plan, without_repeats
-from astar_planner.planning.trip import Trip
+from astar_planner.planning.trip import Endpoints, PoseLike
 
 
 def plan_on_lanes(
-    choice: LaneChoice, grounds: Grounds, start: Pose, goal: Pose, trip: Trip, budget: Budget
+    choice: LaneChoice,
+    grounds: Grounds,
+    start: PoseLike,
+    goal: PoseLike,
+    trip: Endpoints,
+    budget: Budget,
 ) -> Plan:
     """`trip` says where the start and the goal join the grid."""
     grid = grounds.layers.grid
-    if trip.partial:  # toward a goal off the map
+    if trip.partial_reason:  # toward a goal off the map
         edge = grid.to_world(trip.goal.point).tolist()
-        toward = plan_on_lanes(choice, grounds, start, edge, trip._replace(partial=False), budget)
-        return replace(toward, partial=True, goal_offset=trip.goal_offset)
+        toward = plan_on_lanes(
+            choice, grounds, start, edge, trip._replace(partial_reason=None), budget
+        )
+        return replace(toward, partial_reason=trip.partial_reason, goal_offset=trip.goal_offset)
     cells = np.array([trip.start.cell, trip.goal.cell]) @ (1, grid.width)
     first, last = choice.stretch(cells[0], True, budget), choice.stretch(cells[1], False, budget)
     stretches = first.cost + last.cost

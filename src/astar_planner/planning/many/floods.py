@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
 from astar_planner.maps.grid import cells_at
-from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, Graph
+from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, GridGraph
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
 from astar_planner.planning.many import sweep
@@ -97,7 +97,7 @@ class Floods:
         return cells_at(np.asarray(indices, np.int64), self._width)
 
     def _found(self, cells: Integers | slice) -> NDArray[np.uint64]:
-        """The last search's costs. Unsigned, so that "not reached" is the dearest."""
+        """The last search's costs. Unsigned, so that "not reached" is the costliest."""
         return self._search.costs_so_far(cells).view(np.uint64)
 
     def _metres(self, found: NDArray[np.uint64]) -> Floats:
@@ -105,7 +105,9 @@ class Floods:
 
 
 @kernel
-def _inherit(graph: Graph, costs: Integers, outward: Integers, owners: NDArray[np.int32]) -> None:
+def _inherit(
+    graph: GridGraph, costs: Integers, outward: Integers, owners: NDArray[np.int32]
+) -> None:
     """Give each cell the first owner among the neighbours that its least cost comes through."""
     for cell in outward:
         legal = graph.successors[NO_MOVE, graph.moves[cell]]

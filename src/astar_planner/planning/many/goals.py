@@ -15,9 +15,9 @@ from astar_planner.planning.heuristics import Tables
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.many import one_by_one
 from astar_planner.planning.many.floods import NONE, Floats, Floods, Integers, Progress
-from astar_planner.planning.many.places import Places, checked_places
+from astar_planner.planning.many.places import EndCells, checked_places
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.trip import Pose, checked_pose
+from astar_planner.planning.trip import PoseLike, checked_pose
 
 MAX_PAIRS = 1_000_000
 MOST_TRIES = 4  # plans to likely goals, before one flood is the quicker way
@@ -27,14 +27,16 @@ MOST_TRIES = 4  # plans to likely goals, before one flood is the quicker way
 class ManyGoals:
     grid: Grid
     has_headings: bool
-    places: Places
+    places: EndCells
     floods: Floods
     tables: Tables
     lanes: LaneChoice | None
-    plan: Callable[[Pose, Pose, Budget], Plan]
+    plan: Callable[[PoseLike, PoseLike, Budget], Plan]
     new_budget: Callable[[], Budget]
 
-    def matrix(self, starts: Sequence[Pose], goals: Sequence[Pose], report: Progress) -> Floats:
+    def matrix(
+        self, starts: Sequence[PoseLike], goals: Sequence[PoseLike], report: Progress
+    ) -> Floats:
         points = checked_places("start", starts), checked_places("goal", goals)
         if len(starts) * len(goals) > MAX_PAIRS:
             message = f"{len(starts):,} x {len(goals):,} pairs pass the limit of {MAX_PAIRS:,}"
@@ -44,7 +46,7 @@ class ManyGoals:
             return one_by_one.matrix(self._plan_alone, starts, goals, report)
         return self._costs(*self.places.pairs(*points), self.new_budget, report)
 
-    def field(self, goal: Pose) -> Floats:
+    def field(self, goal: PoseLike) -> Floats:
         point = np.array([checked_pose("goal", goal)[:2]])
         ends, budget = np.array(list(self.places.of_goals(point)[0].values())), self.new_budget()
         if not len(ends):
@@ -57,7 +59,7 @@ class ManyGoals:
             field = self.lanes.field(ends, field, self.new_budget)
         return field.reshape(self.grid.data.shape)
 
-    def nearest(self, start: Pose, goals: Sequence[Pose]) -> Plan:
+    def nearest(self, start: PoseLike, goals: Sequence[PoseLike]) -> Plan:
         origin, points = np.array([checked_pose("start", start)[:2]]), checked_places("goal", goals)
         if not len(points):
             raise PlanningError(Reason.INVALID_INPUT, "there must be at least one goal")
@@ -78,11 +80,11 @@ class ManyGoals:
             message = f"no goal can be reached; for the closest, at index {closest}, {error}"
             raise PlanningError(error.reason, message, blocker=error.blocker) from None
 
-    def _plan_alone(self, start: Pose, goal: Pose) -> Plan:
+    def _plan_alone(self, start: PoseLike, goal: PoseLike) -> Plan:
         return self.plan(start, goal, self.new_budget())
 
     def _nearest_round(
-        self, start: Pose, goals: Sequence[Pose], first: Integers, last: Integers
+        self, start: PoseLike, goals: Sequence[PoseLike], first: Integers, last: Integers
     ) -> Plan | None:
         budget = self.new_budget()
 

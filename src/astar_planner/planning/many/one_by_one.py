@@ -9,13 +9,13 @@ import numpy as np
 from astar_planner.errors import PlanningError
 from astar_planner.planning.many.floods import Floats, Progress
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.trip import Pose
+from astar_planner.planning.trip import PoseLike
 
-PlanTrip = Callable[[Pose, Pose], Plan]
+PlanTrip = Callable[[PoseLike, PoseLike], Plan]
 
 
 def matrix(
-    plan: PlanTrip, starts: Sequence[Pose], goals: Sequence[Pose], report: Progress
+    plan: PlanTrip, starts: Sequence[PoseLike], goals: Sequence[PoseLike], report: Progress
 ) -> Floats:
     costs = np.full((len(starts), len(goals)), math.inf)
     for done, (row, column) in enumerate(np.ndindex(costs.shape), 1):
@@ -25,7 +25,9 @@ def matrix(
     return costs
 
 
-def nearest(plan: PlanTrip, start: Pose, goals: Sequence[Pose], bounds: Floats) -> Plan | None:
+def nearest(
+    plan: PlanTrip, start: PoseLike, goals: Sequence[PoseLike], bounds: Floats
+) -> Plan | None:
     """`bounds` are costs that the trips cannot undercut."""
     best = None
     for index in bounds.argsort(kind="stable").tolist():
@@ -36,7 +38,7 @@ def nearest(plan: PlanTrip, start: Pose, goals: Sequence[Pose], bounds: Floats) 
     return best
 
 
-def _whole(plan: PlanTrip, start: Pose, goal: Pose) -> Plan | None:
+def _whole(plan: PlanTrip, start: PoseLike, goal: PoseLike) -> Plan | None:
     try:
         found = plan(start, goal)
     except PlanningError as error:

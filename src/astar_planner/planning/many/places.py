@@ -15,14 +15,14 @@ from astar_planner.planning.diagnosis import Cause, Diagnosis
 from astar_planner.planning.ends import JOIN_REACH, joins
 from astar_planner.planning.many.floods import NONE, Integers
 from astar_planner.planning.moves import OPEN, Bytes
-from astar_planner.planning.trip import Pose, TripFinder, checked_pose
+from astar_planner.planning.trip import EndpointFinder, PoseLike, checked_pose
 
 MAX_PLACES = 10_000
 
 Ends = dict[int, int]  # a place's cell, by flat index, in each component that it can join
 
 
-def checked_places(name: str, places: Sequence[Pose]) -> Points:
+def checked_places(name: str, places: Sequence[PoseLike]) -> Points:
     """`(N, 2)` metres."""
     if isinstance(places, str) or not hasattr(places, "__len__"):
         raise PlanningError(Reason.INVALID_INPUT, f"the {name}s must be a list, not {places!r}")
@@ -40,7 +40,7 @@ class _NoDiagnosis(Diagnosis):
         return PlanningError(reason, subject)
 
 
-class Places:
+class EndCells:
     """`tolerance` is in metres. Each place that needs a closer look gets a budget of its own."""
 
     def __init__(
@@ -126,7 +126,7 @@ class Places:
     def _trip(self, start: Points, goal: Points) -> tuple[int, int]:
         budget = self._new_budget()
         quiet = _NoDiagnosis(self._costmap, self._connections, budget)
-        finder = TripFinder(self._costmap, self._connections, self.tolerance, budget, quiet)
+        finder = EndpointFinder(self._costmap, self._connections, self.tolerance, budget, quiet)
         try:
             trip = finder.find(start.tolist(), goal.tolist(), allow_beyond_map=False)
         except PlanningError as error:

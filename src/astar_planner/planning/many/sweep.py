@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
-from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, Graph
+from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, GridGraph
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.landmarks import aligned_zeros
 from astar_planner.planning.moves import NO_MOVE
@@ -35,7 +35,7 @@ unsigned: Any = np.uint64
 
 
 class Sweep:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: GridGraph) -> None:
         steps = np.rint(graph.steps * (PER_CELL / UNIT)).astype(np.int64)
         self._graph = graph._replace(steps=steps)
         self._costs = aligned_zeros(len(graph.cost), WIDTH).view(np.uint32)
@@ -99,7 +99,7 @@ def _relax(_typing: Any, costs: Any, cell: Any, offers: Any) -> Any:
 
 
 @helper
-def _offer(graph: Graph, cell: int, legal: int, move: int) -> tuple[int, int]:
+def _offer(graph: GridGraph, cell: int, legal: int, move: int) -> tuple[int, int]:
     """A move's neighbour and cost. An illegal move offers the cell itself."""
     stride = ROW_STEP[move] * graph.width + COLUMN_STEP[move]
     neighbour = cell + stride if legal >> move & 1 else cell
@@ -108,7 +108,7 @@ def _offer(graph: Graph, cell: int, legal: int, move: int) -> tuple[int, int]:
 
 
 @helper
-def _pass(graph: Graph, costs: Vectors, bottom: int, left: int, back: bool) -> tuple[int, int]:
+def _pass(graph: GridGraph, costs: Vectors, bottom: int, left: int, back: bool) -> tuple[int, int]:
     """Sweep a tile once. Returns the rows and the columns that changed, as bits."""
     height = min(TILE, len(costs) // graph.width - bottom)
     width = min(TILE, graph.width - left)
@@ -133,7 +133,7 @@ def _pass(graph: Graph, costs: Vectors, bottom: int, left: int, back: bool) -> t
 
 
 @kernel
-def _settle(graph: Graph, costs: Vectors, stale: NDArray[np.bool_], tiles: Integers) -> None:
+def _settle(graph: GridGraph, costs: Vectors, stale: NDArray[np.bool_], tiles: Integers) -> None:
     for tile in tiles:
         up, across = divmod(tile, stale.shape[1])
         if not stale[up, across]:
