@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from astar_planner import Grid
 from astar_planner.ros.messages import grid_message, pose_stamped_message
-from harness.ros import LATCHED, PATIENT
+from harness.ros import LATCHED, LONG_TIMEOUTS
 
 ACTION_NAMES = {
     ComputePathToPose: "compute_path_to_pose",
@@ -115,7 +115,7 @@ class Server(Surroundings):
     """A planner node whose map is `grid`, which is free at (2, 2)."""
 
     def __init__(self, domain, grid, **parameters):
-        self.node = domain.start("planner_node", parameters=PATIENT | parameters)
+        self.node = domain.start("planner_node", parameters=LONG_TIMEOUTS | parameters)
         super().__init__(domain.probe())
         self.publish_map(grid)
         client, floor = self.clients[ComputePathToPose], pose(2.0, 2.0)

@@ -30,7 +30,7 @@ DEADLINE = 120.0  # s: long enough for a node's first compile on a busy machine
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=100)
 # Planner parameters: on a loaded machine the probe itself can fall silent for seconds.
-PATIENT = {"pose_timeout": 600, "scan_timeout": 600, "retry_timeout": 600}
+LONG_TIMEOUTS = {"pose_timeout": 600, "scan_timeout": 600, "retry_timeout": 600}
 DOMAIN_IDS = range(30, 100)  # away from the low ones that robots use, below the ephemeral ports
 
 

@@ -108,7 +108,7 @@ def test_a_goal_that_was_moved_does_not_count_as_reached():
         mission = Mission(network, BuiltInSimulator(network, places.grid, places.start), places)
         mission.add_box(Box(x, y, 0.2))
         trip = mission.drive_to((x, y, 0.0))
-    assert trip.moments[-1].news.message == "arrived"
+    assert trip.moments[-1].status.message == "arrived"
     assert not trip.reached
     assert not trip.contacts
 

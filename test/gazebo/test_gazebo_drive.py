@@ -32,7 +32,7 @@ def test_five_goals_are_reached_with_no_contact_and_one_round_a_box():
 
     for trip, goal in zip(trips, GOALS, strict=True):
         end = trip.moments[-1]
-        assert end.news.message == "arrived", trip
+        assert end.status.message == "arrived", trip
         assert math.dist(end.pose[:2], goal[:2]) < 0.1
         assert abs(math.remainder(end.pose[2] - goal[2], math.tau)) < 0.1
         assert reference.clearance(grid, trip.track) > BODY_RADIUS
@@ -50,7 +50,7 @@ def test_a_held_robot_stands_while_gazebos_time_runs_on():
         network.wait_for(lambda: gazebo.pose[0] > 1.1, "the robot to drive")
         gazebo.hold()
         then, place = gazebo.time, gazebo.pose[0]
-        time.sleep(2)
+        time.sleep(2)  # the stall of the demo that `hold` is for
         gazebo.step()
         assert gazebo.pose[0] - place < 0.1 + 0.1 * (gazebo.time - then)
 

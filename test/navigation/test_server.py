@@ -221,8 +221,11 @@ def test_the_heartbeat_stops_while_the_loop_hangs(server, out):
     hung, released = threading.Event(), threading.Event()
     server.check_path("map", np.zeros((1, 3)), lambda _: hung.set() or released.wait(DEADLINE))
     assert hung.wait(DEADLINE)
-    beats = len(out.messages)
-    time.sleep(1.5)
+    beats, other = len(out.messages), Recorder()
+    healthy = Server(other, Localisation(), configured())
+    healthy.start()
+    wait_until(lambda: sum("waiting for a map" in text for text in other.explanations) > 2)
+    healthy.stop()
     assert len(out.messages) == beats
     released.set()
     wait_until(lambda: len(out.messages) > beats)

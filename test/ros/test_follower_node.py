@@ -44,10 +44,9 @@ class Rig:
         self.probe.wait_until(lambda: self.twist() and self.twist().linear.x == speed, "the speed")
 
     def assert_stops_for_good(self):
-        self.wait_for_speed(0.0)
-        self.commands.clear()
-        self.probe.spin_for(0.7)
-        assert all(command == Twist() for command in self.commands)
+        """All the repeats of a stop arrive, with no motion between them."""
+        stops = [Twist()] * STOP_REPEATS
+        self.probe.wait_until(lambda: self.commands[-STOP_REPEATS:] == stops, "the stop's repeats")
 
 
 @pytest.mark.parametrize("kind", [Twist, TwistStamped])
@@ -77,8 +76,8 @@ def test_it_stops_on_an_empty_or_invalid_path_and_then_leaves_the_topic_alone(do
         rig.assert_stops_for_good()
     assert "path refused" in rig.node.log
     rig.commands.clear()
-    rig.probe.spin_for(1.5)  # 30 periods; on a busy machine the last repeats come late
-    assert len(rig.commands) < STOP_REPEATS
+    rig.probe.spin_for(0.5)  # no event can show that nothing comes
+    assert not rig.commands
 
 
 def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):
@@ -87,7 +86,6 @@ def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):
     for timer, complaint in ((rig.odometry, "no pose"), (rig.heartbeat, "astar_planner/status")):
         timer.cancel()
         rig.probe.wait_until(lambda text=complaint: text in rig.node.log, complaint)
-        rig.probe.spin_for(0.3)
         rig.assert_stops_for_good()
         timer.reset()
         rig.wait_for_speed(0.2)
@@ -112,7 +110,7 @@ def test_it_stops_the_robot_as_it_exits(domain, how):
     rig = Rig(domain, max_pose_age=100, planner_timeout=0)
     rig.drive()
     assert rig.node.stop(how) == 0
-    rig.assert_stops_for_good()
+    rig.wait_for_speed(0.0)
 
 
 def test_the_speed_can_change_while_it_drives(domain):

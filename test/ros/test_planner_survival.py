@@ -179,7 +179,6 @@ def test_a_clock_that_stands_still_jumps_back_or_is_not_the_robots(domain):
     assert "the goal is stamped" in rig.says("same use_sim_time", "ok")["warning"]
 
     rig.odometry.cancel()
-    rig.probe.spin_for(0.3)
     ticks = itertools.count(1, 0.02)
     rig.says("jumped back")
     rig.probe.publish_every(0.05, "odom", lambda: odometry_message((2, 2), seconds=next(ticks)))
@@ -194,7 +193,7 @@ def test_maps_parameters_and_goals_that_change_in_mid_search(domain):
     rig.probe.node.destroy_subscription(next(rig.probe.node.subscriptions))  # paths are vast
     for turn in range(6):
         rig.probe.publish("goal_pose", goal_message(goal))
-        rig.probe.spin_for(0.01 * turn)
+        rig.probe.spin_for(0.01 * turn)  # so that the changes meet the search at several stages
         rig.set_map(Grid(room().data, 0.05, (-turn, 0, 0)) if turn % 2 else large)
         assert rig.probe.set_parameters("astar_planner", robot_radius=0.2 + turn / 100).successful
     rig.says(message="goal_outside_map")

@@ -17,7 +17,7 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from harness import reference
-from harness.ros import LATCHED, PATIENT
+from harness.ros import LATCHED, LONG_TIMEOUTS
 from support.planner_scenes import BEAM_ANGLES, GOAL, LIDAR_RANGE, START
 
 NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -92,7 +92,7 @@ class Rig:
     def __init__(self, domain, namespace="", *, node=None, remap=None, env=None, **parameters):
         self.node = node or domain.start(
             "planner_node",
-            parameters={**PATIENT, **parameters},
+            parameters={**LONG_TIMEOUTS, **parameters},
             namespace=namespace,
             remap=remap,
             env=env,

@@ -32,7 +32,7 @@ BOX_DELAY = 4.0  # simulated seconds into a trip
 EVERY_MESSAGE = QoSProfile(depth=100, durability=messages.LATCHED.durability)
 
 
-class News(NamedTuple):
+class PlannerStatus(NamedTuple):
     """What a status of the planner says."""
 
     message: str = ""
@@ -51,7 +51,7 @@ class Moment(NamedTuple):
     ranges: NDArray[np.float64]
     path: NDArray[np.float64]
     boxes: tuple[Box, ...]
-    news: News
+    status: PlannerStatus
     people: tuple[Cylinder, ...] = ()
 
     def returns(self) -> Points:
@@ -63,7 +63,7 @@ class Moment(NamedTuple):
 
 
 @dataclass
-class Trip:
+class TripLog:
     """What happened on the way to one goal."""
 
     goal: Pose
@@ -77,7 +77,7 @@ class Trip:
         """Whether the planner says so and the true pose agrees."""
         last = self.moments[-1]
         return (
-            last.news.message == ARRIVED
+            last.status.message == ARRIVED
             and math.dist(last.pose[:2], self.goal[:2]) <= REACHED_DISTANCE
             and abs(math.remainder(last.pose[2] - self.goal[2], math.tau)) <= REACHED_ANGLE
         )
@@ -89,13 +89,13 @@ class Trip:
 
     def __str__(self) -> str:
         first, last = self.moments[0], self.moments[-1]
-        outcome = "reached" if self.reached else f"NOT reached ({last.news})"
+        outcome = "reached" if self.reached else f"NOT reached ({last.status})"
         contact = "WITH CONTACT" if self.contacts else "no contact"
         return f"{outcome} after {last.time - first.time:.0f} simulated seconds, {contact}"
 
 
 class Mission:
-    """Stands in for the map server and for RViz's user. `report` gets each piece of news."""
+    """Stands in for the map server and for RViz's user. `report` gets each new status."""
 
     def __init__(
         self,
@@ -108,7 +108,7 @@ class Mission:
         self.network, self.simulator, self.places = network, simulator, places
         self.boxes: list[Box] = []
         self._report = report
-        self._news = News()
+        self._status = PlannerStatus()
         self._path = np.empty((0, 3))
         self._paths: list[NDArray[np.float64]] = []
 
@@ -126,7 +126,7 @@ class Mission:
     def now(self) -> Moment:
         robot = self.simulator
         boxes, people = tuple(self.boxes), tuple(map(copy, robot.people))
-        return Moment(robot.time, robot.pose, robot.ranges, self._path, boxes, self._news, people)
+        return Moment(robot.time, robot.pose, robot.ranges, self._path, boxes, self._status, people)
 
     def send_goal(self, goal: Pose) -> None:
         self._paths = []
@@ -141,20 +141,20 @@ class Mission:
         self.simulator.remove_box(box)
         self.boxes.remove(box)
 
-    def drive_to(self, goal: Pose, *, drop_box: bool = False) -> Trip:
+    def drive_to(self, goal: Pose, *, drop_box: bool = False) -> TripLog:
         """Send a goal and run until the planner is done with it, or far too long has passed.
 
         With `drop_box`, a box falls onto the path ahead if there is a way round, and is taken away
         afterwards.
         """
-        old_news, old_contacts, began = self._news, self.simulator.contacts, self.simulator.time
+        old_status, old_contacts, began = self._status, self.simulator.contacts, self.simulator.time
         self.send_goal(goal)
         self._step_until(
-            lambda: self._news is not old_news and self._news.message != IDLE,
+            lambda: self._status is not old_status and self._status.message != IDLE,
             "the planner to take the goal",
         )
-        trip = Trip(goal, [self.now()], self._paths)
-        while self._news.active and self.simulator.time - began < self._time_allowed():
+        trip = TripLog(goal, [self.now()], self._paths)
+        while self._status.active and self.simulator.time - began < self._time_allowed():
             self.simulator.step()
             if drop_box and len(self._path) and self.simulator.time - began >= BOX_DELAY:
                 self.simulator.hold()
@@ -174,7 +174,7 @@ class Mission:
 
     def _ready(self) -> bool:
         return (
-            self._news.explanation == "waiting for a goal"
+            self._status.explanation == "waiting for a goal"
             and self._goals.get_subscription_count() > 0
             and self.network.node.count_publishers("cmd_vel") > 0
         )
@@ -191,10 +191,10 @@ class Mission:
         if len(self._path):
             self._paths.append(self._path)
 
-    def _on_status(self, status: DiagnosticStatus) -> None:
-        values = {each.key: each.value for each in status.values}
-        news = News(status.message, values["explanation"], values["goal"] == "active")
-        if news != self._news:
-            self._news = news
-            if news.message != IDLE:
-                self._report(str(news))
+    def _on_status(self, message: DiagnosticStatus) -> None:
+        values = {each.key: each.value for each in message.values}
+        status = PlannerStatus(message.message, values["explanation"], values["goal"] == "active")
+        if status != self._status:
+            self._status = status
+            if status.message != IDLE:
+                self._report(str(status))

@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 # Away from the low numbers that robots use; higher ones can collide with Linux's ephemeral ports.
 DOMAIN_IDS = range(30, 100)
-PATIENCE = 180.0  # s: enough for the planner's first compile on a slow, busy machine
+START_TIMEOUT = 180.0  # s: enough for the planner's first compile on a slow, busy machine
 
 
 class Network(ExitStack):
@@ -98,9 +98,9 @@ class Network(ExitStack):
 
     def wait_for(self, condition: Callable[[], object], what: str) -> None:
         """As `spin_until`, for something that must happen."""
-        if not self.spin_until(condition, PATIENCE):
+        if not self.spin_until(condition, START_TIMEOUT):
             logs = "".join(f"\n{name}:\n{self.log(name)[-1000:]}" for name in self._processes)
-            raise TimeoutError(f"waited {PATIENCE:g} s for {what}{logs}")
+            raise TimeoutError(f"waited {START_TIMEOUT:g} s for {what}{logs}")
 
     def _log_file(self, name: str) -> Path:
         return self.folder / f"{name}.log"

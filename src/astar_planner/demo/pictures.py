@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
-from astar_planner.demo.mission import Moment, Trip
+from astar_planner.demo.mission import Moment, TripLog
 from astar_planner.demo.models import Model
 from astar_planner.demo.places import Places
 from astar_planner.demo.world import Box
@@ -37,7 +37,7 @@ FRAME_TIME = 100  # ms
 _GOAL_STYLE: dict[str, Any] = {"color": GOAL_COLOUR, "marker": "*", "ms": 14, "ls": ""}
 
 
-def save_picture(places: Places, trips: Sequence[Trip], file: Path) -> None:
+def save_picture(places: Places, trips: Sequence[TripLog], file: Path) -> None:
     """Every trip on one map: the first plan, the track that was driven, and any box."""
     figure, axes, handles = _map_figure(places, trips, dpi=120)
     labelled: dict[str, Artist] = {}
@@ -66,7 +66,7 @@ def save_picture(places: Places, trips: Sequence[Trip], file: Path) -> None:
     figure.savefig(file, bbox_inches="tight")
 
 
-def save_animation(places: Places, trips: Sequence[Trip], file: Path) -> None:
+def save_animation(places: Places, trips: Sequence[TripLog], file: Path) -> None:
     """The trips as a GIF. The map is drawn once, and only what moves is drawn again."""
     figure, axes, _ = _map_figure(places, trips, dpi=90)
     axes.set_axis_off()
@@ -92,7 +92,7 @@ def save_animation(places: Places, trips: Sequence[Trip], file: Path) -> None:
 
 
 def _map_figure(
-    places: Places, trips: Sequence[Trip], dpi: int
+    places: Places, trips: Sequence[TripLog], dpi: int
 ) -> tuple[Figure, Axes, list[Artist]]:
     """The part of the map that the trips cross, and its legend entries."""
     figure = Figure(dpi=dpi)
@@ -108,12 +108,12 @@ def _map_figure(
     return figure, axes, handles
 
 
-def _draw_moment(axes: Axes, model: Model, trip: Trip, moment: Moment) -> list[Artist]:
+def _draw_moment(axes: Axes, model: Model, trip: TripLog, moment: Moment) -> list[Artist]:
     x, y, yaw = moment.pose
     ahead = model.radius + model.ahead
     nose = [x, x + ahead * math.cos(yaw)], [y, y + ahead * math.sin(yaw)]
     body = corners(tuple(model.outline)) * np.exp(1j * yaw) + complex(x, y)
-    caption = f"{moment.time:4.0f} s   {moment.news}"
+    caption = f"{moment.time:4.0f} s   {moment.status}"
     return [
         *(axes.add_patch(_box_patch(box)) for box in moment.boxes),
         *(

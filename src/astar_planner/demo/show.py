@@ -4,7 +4,7 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from astar_planner.demo.mission import Mission, Trip
+from astar_planner.demo.mission import Mission, TripLog
 from astar_planner.demo.network import Network
 from astar_planner.demo.pictures import save_animation, save_picture
 from astar_planner.demo.places import Places
@@ -55,7 +55,7 @@ def _serve(places: Places, args: Namespace) -> None:
         page.serve()
 
 
-def _drive(mission: Mission, goals: list[Pose]) -> list[Trip]:
+def _drive(mission: Mission, goals: list[Pose]) -> list[TripLog]:
     trips = []
     for number, goal in enumerate(goals, 1):
         say(f"Goal {number} of {len(goals)}: x {goal[0]:.2f} m, y {goal[1]:.2f} m")
@@ -64,7 +64,7 @@ def _drive(mission: Mission, goals: list[Pose]) -> list[Trip]:
     return trips
 
 
-def _save(places: Places, trips: list[Trip], folder: Path) -> None:
+def _save(places: Places, trips: list[TripLog], folder: Path) -> None:
     picture, animation = folder / "demo.png", folder / "demo.gif"
     save_picture(places, trips, picture)
     save_animation(places, trips, animation)

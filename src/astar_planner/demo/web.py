@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 from std_srvs.srv import Trigger
 
-from astar_planner.demo.mission import Mission, Moment, News
+from astar_planner.demo.mission import Mission, Moment, PlannerStatus
 from astar_planner.demo.pictures import SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
@@ -141,7 +141,7 @@ class Page:
                 for box in moment.boxes
             ],
             "contacts": self._on_page(self._contacts),
-            "status": plain_words(moment.news, moment.path),
+            "status": plain_words(moment.status, moment.path),
         }
         self._server.put_json("/state", state)
 
@@ -158,18 +158,18 @@ class Page:
         return (cells * self._grid.resolution).round(3).tolist()
 
 
-def plain_words(news: News, path: NDArray[np.float64]) -> tuple[str, str]:
+def plain_words(status: PlannerStatus, path: NDArray[np.float64]) -> tuple[str, str]:
     """The kind of a status, which gives its colour, and a sentence for a newcomer."""
-    if news.message == "ok":
+    if status.message == "ok":
         length = np.hypot(*np.diff(path[:, :2], axis=0).T).sum()
         return "driving", f"Driving along a path of {length:.1f} m."
-    if news.message == "arrived":
+    if status.message == "arrived":
         return "arrived", "Arrived."
-    if news.message == "cancelled":
+    if status.message == "cancelled":
         return "idle", "Stopped. Click or tap the floor to drive on."
-    if news.message == "idle":
-        return "idle", "Planning." if news.active else "Click or tap the floor to send the robot."
-    return "failed", FAILURES.get(news.message, f"The planner failed. {news}")
+    if status.message == "idle":
+        return "idle", "Planning." if status.active else "Click or tap the floor to send the robot."
+    return "failed", FAILURES.get(status.message, f"The planner failed. {status}")
 
 
 def _picture(grid: Grid, costmap: NDArray[np.uint8], mapped: NDArray[np.uint8]) -> bytes:

@@ -16,7 +16,7 @@ Indices = NDArray[np.int32]
 
 MAX_NODES, MAX_EDGES = 20_000_000, 50_000_000
 FARTHEST = 1e12  # m
-DEAREST = 1e100  # so that no sum of finite costs overflows
+MAX_EDGE_COST = 1e100  # so that no sum of finite costs overflows
 
 
 class Graph:
@@ -106,7 +106,7 @@ class Graph:
 
 
 def are_costs(values: Floats) -> NDArray[np.bool_]:
-    return (values >= 0) & ((values <= DEAREST) | (values == np.inf))
+    return (values >= 0) & ((values <= MAX_EDGE_COST) | (values == np.inf))
 
 
 def _pairs(name: str, values: ArrayLike, most: int) -> NDArray[Any]:

@@ -83,8 +83,8 @@ class Hierarchy:
             self._arcs, self._sources, self._metric, costs, stale, self._scratch.lists[STACK]
         )
         # Rounding can let a loop into a route, but only one that costs next to nothing.
-        dearest = costs.max(initial=0, where=costs < math.inf)
-        may_loop = costs.min(initial=math.inf) <= dearest * len(stale) * 1e-13
+        highest = costs.max(initial=0, where=costs < math.inf)
+        may_loop = costs.min(initial=math.inf) <= highest * len(stale) * 1e-13
         self._scratch.known[0] = 1, may_loop
 
     def route(self, start: int, goal: int) -> tuple[Indices, Indices, float, float]:

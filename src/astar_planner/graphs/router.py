@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.graphs.graph import Floats, Graph, Indices, are_costs
 from astar_planner.graphs.hierarchy import Hierarchy
-from astar_planner.graphs.search import NO_ESTIMATES, Search
+from astar_planner.graphs.search import NO_ESTIMATES, GraphSearch
 
 MAX_MATRIX = 25_000_000  # entries
 
@@ -31,7 +31,7 @@ class Router:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._costs = graph.costs.copy()
-        self._search: Search | None = None  # made when it is needed, for the costs of that time
+        self._search: GraphSearch | None = None  # made on first use, for the costs of that time
         self._hierarchy: Hierarchy | None = None
         self._lock = threading.Lock()
 
@@ -93,8 +93,8 @@ class Router:
             if self._hierarchy:
                 self._hierarchy.customise(self._costs, indices)
 
-    def _unprepared(self) -> Search:
-        self._search = self._search or Search(self.graph, self._costs)
+    def _unprepared(self) -> GraphSearch:
+        self._search = self._search or GraphSearch(self.graph, self._costs)
         return self._search
 
     def _estimates(self, heuristic: ArrayLike) -> Floats:

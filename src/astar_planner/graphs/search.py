@@ -24,7 +24,7 @@ signed: Any = np.int64
 unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
 
 
-class Network(NamedTuple):
+class Adjacency(NamedTuple):
     """Each node's outgoing and incoming edges, side by side in slots."""
 
     first: Indices  # [side, node]: its first slot
@@ -47,12 +47,12 @@ class Labels(NamedTuple):
     sizes: NDArray[np.int64]  # [side]: of the heap
 
 
-class Search:
+class GraphSearch:
     def __init__(self, graph: Graph, costs: Floats) -> None:
         self._graph, count = graph, len(graph.positions)
         first, edges = map(np.stack, zip(*(grouped(e, count) for e in graph.edges.T), strict=True))
         neighbours = np.stack([graph.edges[edges[0], 1], graph.edges[edges[1], 0]])
-        self._network = Network(first, neighbours, edges, costs[edges], graph.positions)
+        self._adjacency = Adjacency(first, neighbours, edges, costs[edges], graph.positions)
         shape = 2, count
         self._labels = Labels(
             costs=np.full(shape, np.inf),
@@ -73,7 +73,7 @@ class Search:
         """The least cost and its edges. A caller's estimates only guide a search from the start."""
         both_ends = not len(estimates)
         cost, meeting = _search(
-            self._network, self._labels, start, goal, 0, both_ends, self._pace, estimates
+            self._adjacency, self._labels, start, goal, 0, both_ends, self._pace, estimates
         )
         if cost == math.inf:
             return cost, np.empty(0, np.int32)
@@ -86,7 +86,7 @@ class Search:
         matrix = np.empty((len(sources), len(targets)))
         for row, source in zip(matrix, sources.tolist(), strict=True):
             start, goal = (NO_NODE, source) if side else (source, NO_NODE)
-            _search(self._network, self._labels, start, goal, side, False, 0.0, NO_ESTIMATES)
+            _search(self._adjacency, self._labels, start, goal, side, False, 0.0, NO_ESTIMATES)
             row[:] = self._labels.costs[side, targets]
         return matrix.T if side else matrix
 
@@ -132,20 +132,20 @@ def _distance(positions: Floats, node: int, other: int) -> float:
 
 
 @helper
-def _only_way_on(network: Network, side: int, before: int, node: int) -> int:
+def _only_way_on(adjacency: Adjacency, side: int, before: int, node: int) -> int:
     """The one slot of `node` that does not lead back, or else JUNCTION."""
-    slot, end = network.first[side, node], network.first[side, node + unsigned(1)]
+    slot, end = adjacency.first[side, node], adjacency.first[side, node + unsigned(1)]
     if end - slot == 2:
-        if network.neighbours[side, unsigned(slot)] == signed(before):
+        if adjacency.neighbours[side, unsigned(slot)] == signed(before):
             return signed(slot + 1)
-        if network.neighbours[side, unsigned(slot + 1)] == signed(before):
+        if adjacency.neighbours[side, unsigned(slot + 1)] == signed(before):
             return signed(slot)
     return signed(slot) if end - slot == 1 else JUNCTION
 
 
 @lean_kernel
 def _search(
-    network: Network,
+    adjacency: Adjacency,
     labels: Labels,
     start: int,
     goal: int,
@@ -159,7 +159,7 @@ def _search(
     From both ends, the heuristic is half the straight line to the far end less half that to the
     near one. The two sides then agree on every edge, and may stop when their keys add up.
     """
-    first, neighbours, edges, edge_costs, positions = network
+    first, neighbours, edges, edge_costs, positions = adjacency
     costs, arrivals, places, _, keys, reached, counts, sizes = labels
     ends = start, goal
     for each in range(2):
@@ -193,7 +193,7 @@ def _search(
                 costs[side, onward], arrivals[side, onward] = cost, edges[side, unsigned(slot)]
                 if cost + costs[1 - side, onward] < best:
                     best, meeting = cost + costs[1 - side, onward], signed(onward)
-                slot = _only_way_on(network, side, before, onward)
+                slot = _only_way_on(adjacency, side, before, onward)
             if slot != JUNCTION:
                 continue
             if len(estimates):

@@ -6,13 +6,13 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.navigation.status import IDLE, OK, Status
 from astar_planner.navigation.way_finder import Way
-from astar_planner.navigation.world import World
+from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
 from astar_planner.sensing.transforms import Pose
 
 
-def idle(world: World) -> Status:
+def idle(world: WorldModel) -> Status:
     try:
         robot = world.robot()
     except PlanningError as error:

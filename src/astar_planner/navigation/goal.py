@@ -12,12 +12,17 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation import explanations
-from astar_planner.navigation.progress import REST_DISTANCE, Patience, Progress, Rest
+from astar_planner.navigation.progress import (
+    REST_DISTANCE,
+    ObstacleTimer,
+    ProgressChecker,
+    RestDetector,
+)
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.status import ARRIVED, IDLE, Report, Status
 from astar_planner.navigation.tracking import TrackedPath
 from astar_planner.navigation.way_finder import Request, Way, find_way
-from astar_planner.navigation.world import AWAITED, World
+from astar_planner.navigation.world import AWAITED, WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
 from astar_planner.sensing.transforms import Pose, Stamped, Transform
@@ -52,7 +57,9 @@ class _Attempt(NamedTuple):
 class Goal:
     """Call `step` after any change, and regularly, until `state` is ENDED."""
 
-    def __init__(self, pose: Stamped, world: World, searcher: Searcher, random: Random) -> None:
+    def __init__(
+        self, pose: Stamped, world: WorldModel, searcher: Searcher, random: Random
+    ) -> None:
         self._pose, self._world, self._searcher = pose, world, searcher
         self._target: Pose | None = None  # the goal in the map's frame
         self._path: TrackedPath | None = None
@@ -64,7 +71,8 @@ class Goal:
         self._searched_until = -math.inf
         self._stuck_since: float | None = None
         self._arrived_at = math.inf
-        self._progress, self._rest, self._patience = Progress(), Rest(), Patience(random)
+        self._progress, self._rest = ProgressChecker(), RestDetector()
+        self._obstacle_timer = ObstacleTimer(random)
         self._now = world.clock()
         self._plan_again(NEW_GOAL_GRACE)
 
@@ -98,7 +106,7 @@ class Goal:
     # What each step looks at
 
     def _place_goal(self) -> Pose:
-        """The goal is carried into the map's frame once, and again only if that frame changes."""
+        """Transform the goal into the map's frame once, and again only if that frame changes."""
         frame = self._world.frame
         if self._target is None or self._pose.frame != frame:
             self._target, self._intended = self._world.on_map(self._pose), None
@@ -126,7 +134,7 @@ class Goal:
         self._way = way
         if way.obstacle:
             self._intended = way.intended
-            self._patience.blocked_at(way.obstacle, self._now)
+            self._obstacle_timer.blocked_at(way.obstacle, self._now)
         if way.obstacle and self._should_wait(way):
             self._wait(way, robot, target)
         elif way.error:
@@ -138,7 +146,7 @@ class Goal:
     def _check_clocks(self, robot: RobotPose, target: Pose, elapsed: float) -> None:
         settings, path = self._world.configuration.goal, self._path
         if self.state in (State.WAITING, State.RETRYING):
-            self._patience.still_blocked(self._now)
+            self._obstacle_timer.still_blocked(self._now)
         if self.state is State.RETRYING and self._way.error:
             self._fail(self._way.error)
         elif self.state is State.PLANNING and self._intended is not None:
@@ -173,8 +181,8 @@ class Goal:
             period = self._world.configuration.goal.replan_period
             return (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
         rested = idle >= max(RETRY_PERIOD, self._way.seconds)
-        impatient = self.state is State.WAITING and not self._should_wait(self._way)
-        return self._edits() != attempt.edits or impatient or (changed and rested)
+        detour_due = self.state is State.WAITING and not self._should_wait(self._way)
+        return self._edits() != attempt.edits or detour_due or (changed and rested)
 
     def _search(self, robot: RobotPose, target: Pose) -> None:
         world, path = self._world, self._path
@@ -188,12 +196,13 @@ class Goal:
 
     def _should_wait(self, way: Way) -> bool:
         """With no other way, the robot drives on to the stop, from where it can see for itself."""
-        patient = self._now < self._patience.ends(self._world.configuration.goal.obstacle_patience)
+        patience = self._world.configuration.goal.obstacle_patience
+        within_wait = self._now < self._obstacle_timer.deadline(patience)
         if way.plan:
-            return patient
+            return within_wait
         on_its_way = self._path is not None and self.state is State.WAITING
         moving = self._now - self._rest.since < 2 * REST_TIME
-        return bool(way.stop or on_its_way) and (patient or (moving and not self._overdue()))
+        return bool(way.stop or on_its_way) and (within_wait or (moving and not self._overdue()))
 
     def _overdue(self) -> bool:
         """A robot at the stop may never seem to rest, if its pose is noisy."""

@@ -17,7 +17,7 @@ GONE_FOR = 3.0  # s after which a way that was blocked counts as having opened
 MOST_EXTRA_PATIENCE = 0.4
 
 
-class Progress:
+class ProgressChecker:
     """`stalled` is the time that the robot has spent on the move without getting nearer.
 
     A detour is progress too, though it leads away at first. Shuttling and circling are not: they
@@ -48,7 +48,7 @@ class Progress:
             self._mark, self._least = remaining, min(self._least, remaining)
 
 
-class Rest:
+class RestDetector:
     """Since when the robot has stood still."""
 
     def __init__(self) -> None:
@@ -63,14 +63,14 @@ class Rest:
         self._pose, self.since = robot, now
 
 
-class Patience:
+class ObstacleTimer:
     """How long one obstacle has blocked the way."""
 
     def __init__(self, random: Random) -> None:
         self._random = random
         self._obstacle = math.inf, math.inf
         self._since = self._last_blocked = -math.inf
-        self._stretch = 1.0
+        self._wait_factor = 1.0
 
     def blocked_at(self, obstacle: tuple[float, float], now: float) -> None:
         if (
@@ -78,11 +78,11 @@ class Patience:
             or now - self._last_blocked > GONE_FOR
         ):
             self._obstacle, self._since = obstacle, now
-            self._stretch = 1 + MOST_EXTRA_PATIENCE * self._random.random()
+            self._wait_factor = 1 + MOST_EXTRA_PATIENCE * self._random.random()
         self._last_blocked = now
 
     def still_blocked(self, now: float) -> None:
         self._last_blocked = now
 
-    def ends(self, patience: float) -> float:
-        return self._since + patience * self._stretch
+    def deadline(self, patience: float) -> float:
+        return self._since + patience * self._wait_factor

@@ -20,7 +20,7 @@ from astar_planner.navigation.kept_route import KeptRoute
 from astar_planner.navigation.polyline import Polyline
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import Job, Searcher
-from astar_planner.navigation.world import AWAITED, World
+from astar_planner.navigation.world import AWAITED, WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 from astar_planner.sensing.transforms import Stamped, Transform
@@ -42,9 +42,9 @@ class _Ticket:
 
 
 class QueryDesk:
-    """`plan` and `check` may be called from one other thread. Callbacks run in `step`."""
+    """`plan` and `ask` may be called from one other thread. Callbacks run in `step`."""
 
-    def __init__(self, world: World, searcher: Searcher, log: Callable[[str], None]) -> None:
+    def __init__(self, world: WorldModel, searcher: Searcher, log: Callable[[str], None]) -> None:
         self._world, self._searcher, self._log = world, searcher, log
         self._posted: deque[_Ticket | Callable[[], None]] = deque()
         self._checks: list[Callable[[], None]] = []
@@ -94,15 +94,15 @@ class QueryDesk:
             try:
                 answer = self._advance(ticket)
             except PlanningError as error:
-                patient = self._world.clock() - ticket.asked < ticket.query.patience
-                answer = None if patient and error.reason in AWAITED else self._refusal(error)
+                may_wait = self._world.clock() - ticket.asked < ticket.query.patience
+                answer = None if may_wait and error.reason in AWAITED else self._refusal(error)
             except Exception:
                 self._log(traceback.format_exc())
                 answer = self._refusal(INTERNAL_ERROR)
             if answer:
                 self._tickets.remove(ticket)
                 if ticket.query.start is None:
-                    self._note_trip(answer)
+                    self._track_trip(answer)
                 ticket.done(answer)
 
     def close(self) -> None:
@@ -134,7 +134,7 @@ class QueryDesk:
                 first = Polyline(on_map, faces=True).nearest(robot).segment
         if self.on_trip:
             self._trip = self._trip[0], world.clock()
-        along = np.hypot(*np.diff(places[first:], axis=0).T).cumsum()
+        along = Polyline(on_map[first:]).along[1:]
         rest = on_map[first : first + along.searchsorted(lookahead) + 2]
         blocked = [first + index for index in world.blocked_segments(rest, None)]
         return Validity(not blocked, blocked, first, rest)
@@ -146,7 +146,7 @@ class QueryDesk:
             if not ticket.job.done:
                 return None
             job, ticket.job = ticket.job, None
-            if self._holds(answer := job.result(), ticket.layers):
+            if self._is_still_valid(answer := job.result(), ticket.layers):
                 return answer
             if ticket.searches >= MOST_SEARCHES:
                 restless = "the obstacles change faster than a path can be found; ask again"
@@ -156,7 +156,7 @@ class QueryDesk:
             self._search(ticket)
         return None
 
-    def _holds(self, answer: Answer, layers: Layers | None) -> bool:
+    def _is_still_valid(self, answer: Answer, layers: Layers | None) -> bool:
         """Whether an answer is right on the newest state."""
         world, plan = self._world, answer.plan
         if plan is None:
@@ -196,7 +196,7 @@ class QueryDesk:
         ticket.searches, ticket.layers = ticket.searches + 1, world.layers
         ticket.job = self._searcher.submit(world.layers, work, ticket.cancel)
 
-    def _note_trip(self, answer: Answer) -> None:
+    def _track_trip(self, answer: Answer) -> None:
         """A trip with no way left holds no marks, so that old ones far away can expire."""
         if answer.plan:
             self._trip = self._trip[0], self._world.clock()

@@ -18,25 +18,25 @@ from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import PlannerFactory, Searcher
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.settings import Configuration
-from astar_planner.navigation.world import World
+from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.notice import Notice
-from astar_planner.sensing.rehearsal import rehearse
 from astar_planner.sensing.transforms import Stamped
 from astar_planner.sensing.view import Observation
+from astar_planner.sensing.warm_up import warm_up_sensor
 from astar_planner.start_up import frozen_for_gc
 
 Result = TypeVar("Result")
 
-SHUTDOWN_PATIENCE = 2.0  # s
+SHUTDOWN_TIMEOUT = 2.0  # s
 
 
 def load_kernels(configuration: Configuration) -> None:
     """Compile or load all that a server with this configuration will run."""
     warm_up(configuration.planning)
     for data_type in {source.data_type for source in configuration.sources.values()}:
-        rehearse(data_type)
+        warm_up_sensor(data_type)
 
 
 class Server:
@@ -58,7 +58,7 @@ class Server:
     ) -> None:
         self.ready = threading.Event()  # set once the kernels are loaded
         self.stopped = False  # while it is, every query fails at once
-        self.world = World(localisation, configuration, clock)
+        self.world = WorldModel(localisation, configuration, clock)
         self._inbox, self._searcher = Inbox(), Searcher(make_planner)
         self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher, Random(seed))
         self._stopping = threading.Event()
@@ -92,7 +92,7 @@ class Server:
         self._inbox.wake.set()
         self._searcher.wake.set()
         for thread in self._threads:
-            thread.join(SHUTDOWN_PATIENCE)
+            thread.join(SHUTDOWN_TIMEOUT)
 
     def settle(self) -> None:
         """Step the loop, and run its searches on this thread, until there is nothing left to do."""

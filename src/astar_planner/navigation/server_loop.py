@@ -13,7 +13,7 @@ from astar_planner.navigation.query_desk import QueryDesk
 from astar_planner.navigation.searcher import Searcher
 from astar_planner.navigation.status import IDLE, INTERNAL_ERROR, Report, Status
 from astar_planner.navigation.upkeep import Upkeep
-from astar_planner.navigation.world import World
+from astar_planner.navigation.world import WorldModel
 from astar_planner.sensing.clocks import ClockWatch
 from astar_planner.sensing.transforms import Stamped
 
@@ -30,7 +30,7 @@ class ServerLoop:
     def __init__(
         self,
         outputs: Outputs,
-        world: World,
+        world: WorldModel,
         inbox: Inbox,
         searcher: Searcher,
         random: Random,

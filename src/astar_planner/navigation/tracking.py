@@ -6,7 +6,7 @@ import numpy as np
 
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.polyline import Place, Polyline
-from astar_planner.navigation.world import World
+from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.transforms import Pose
@@ -34,7 +34,7 @@ class TrackedPath:
         """Metres from the robot to the path, and along it to its end."""
         return self.place.offset + self.line.length - self.place.along
 
-    def is_drivable(self, world: World, robot: Pose) -> bool:
+    def is_drivable(self, world: WorldModel, robot: Pose) -> bool:
         """Move the robot's place on, and check the way from the robot to the path's end."""
         if self._steering != world.layers.settings.steering:
             return False
@@ -47,7 +47,7 @@ class TrackedPath:
         can_join = self._can_steer_back if self.line.faces else self._can_join
         return self._rest_is_clear(world) and can_join(world, robot)
 
-    def _rest_is_clear(self, world: World) -> bool:
+    def _rest_is_clear(self, world: WorldModel) -> bool:
         layers, first = self._clear
         index = self.place.segment
         if layers is not world.layers or index < first:
@@ -58,7 +58,7 @@ class TrackedPath:
             self._clear = world.layers, index
         return True
 
-    def _can_join(self, world: World, robot: Pose) -> bool:
+    def _can_join(self, world: WorldModel, robot: Pose) -> bool:
         """The straight lines to where the follower will aim are part of the path."""
         if self.place.offset <= TRACKING_ERROR:
             return True
@@ -66,7 +66,7 @@ class TrackedPath:
         lines = [(near.real, near.imag, robot[2]), robot, (far.real, far.imag, robot[2])]
         return not world.blocked_segments(np.array(lines))
 
-    def _can_steer_back(self, world: World, robot: Pose) -> bool:
+    def _can_steer_back(self, world: WorldModel, robot: Pose) -> bool:
         """The path ahead, moved by the robot's error as that fades, is part of the path."""
         place, line = self.place, self.line
         corners_off = place.offset + abs(place.askew) * world.layers.settings.outer_radius

@@ -7,14 +7,14 @@ from functools import partial
 from astar_planner.navigation.landmark_builder import LandmarkBuilder
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.searcher import Job, Searcher
-from astar_planner.navigation.world import World
+from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.planner import Planner, engine_of
 
 PERIOD = 0.5  # s between turns that no edit calls for, and so between costmaps of new marks
 
 
 class Upkeep:
-    def __init__(self, world: World, searcher: Searcher, outputs: Outputs) -> None:
+    def __init__(self, world: WorldModel, searcher: Searcher, outputs: Outputs) -> None:
         self._world, self._searcher, self._outputs = world, searcher, outputs
         self._landmarks = LandmarkBuilder(world.clock)
         self._job: Job[None] | None = None

@@ -25,7 +25,7 @@ AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
 SECOND_LOOK = 1.0  # s, at most, that queries wait for the sensors after marks were cleared
 
 
-class World:
+class WorldModel:
     """`layers` is an immutable snapshot, and a new object after any change.
 
     `edits` counts the changes other than to marks.

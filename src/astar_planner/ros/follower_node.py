@@ -15,7 +15,7 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from astar_planner.errors import PlanningError
-from astar_planner.navigation.progress import Rest
+from astar_planner.navigation.progress import RestDetector
 from astar_planner.navigation.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.navigation.settings import group_from
 from astar_planner.ros import messages
@@ -50,7 +50,7 @@ class FollowerNode(Node):
         self._frame = ""
         self._planner_heard = -math.inf
         self._hindrance = ""
-        self._rest = Rest()
+        self._rest = RestDetector()
         self._stops_to_send = 0
         self._commands: Publisher | None = None
 
@@ -88,7 +88,7 @@ class FollowerNode(Node):
         command = self._pursuit.command(pose) if pose else STOP
         self._send(*command)
         if command == STOP:
-            self._rest = Rest()
+            self._rest = RestDetector()
         if pose:
             self._check_progress(pose)
 

@@ -15,13 +15,13 @@ from astar_planner.sensing.localisation import Localisation, Placement
 from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.obstacles import MarkingRules
-from astar_planner.sensing.rehearsal import rehearse
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.sensing.source import Arrival, Source
 from astar_planner.sensing.transform_tree import NotYetError, TransformError
 from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.view import Context, Observation, View
 from astar_planner.sensing.walls import Walls, same_place
+from astar_planner.sensing.warm_up import warm_up_sensor
 
 MAX_FRAMES_PER_TOPIC = 16
 TRANSFORM_WAIT = 0.6  # s that a message waits for the transforms of its stamp
@@ -69,7 +69,7 @@ class Sensors:
     def load_kernels(self, options: Iterable[SourceSettings]) -> None:
         """Compile what these sources need. Any thread may; until then their messages wait."""
         for data_type in {each.data_type for each in options} - self._loaded:
-            rehearse(data_type)
+            warm_up_sensor(data_type)
             self._loaded.add(data_type)
 
     def add(self, name: str, observation: Observation) -> None:

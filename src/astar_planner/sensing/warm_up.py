@@ -14,7 +14,7 @@ from astar_planner.sensing.walls import Walls, wall_ranges
 from astar_planner.settings import Settings
 
 
-def rehearse(data_type: str) -> None:
+def warm_up_sensor(data_type: str) -> None:
     walls, options = Walls.of(Grid([[0]], 5.0), Settings()), SourceSettings()
     context = Context(
         walls, options, 5.0, lambda *_: Transform(), Transform(), lambda xy: xy[:, 0] < 0
