@@ -283,21 +283,24 @@ def test_radii_too_large_for_one_map_take_effect_with_the_next(server, out):
     assert reference.clearance(room(PILLAR), out.routes()[0]) >= 0.85 - 1e-9
 
 
-def test_clearing_forgets_the_marks_at_once_and_never_the_walls(server, out):
+def ask(server):
     answers = queue.Queue()
+    server.plan(PlanQuery([at(*GOAL)]), answers.put)
+    return answers.get(timeout=DEADLINE)
 
-    def ask():
-        server.plan(PlanQuery([at(*GOAL)]), answers.put)
-        return answers.get(timeout=DEADLINE)
 
+def test_clearing_forgets_the_marks(server):
     server.observe("scan", scan_of(np.full(360, 0.8)))
-    assert ask().error.reason == "no_path"
+    assert ask(server).error.reason == "no_path"
     server.clear_marks()
-    assert ask().plan.length == pytest.approx(8, abs=0.01)
+    assert ask(server).plan.length == pytest.approx(8, abs=0.01)
+
+
+def test_clearing_never_opens_a_wall(server):
     server.set_map("map", room(WALL))
     for _ in range(100):
         server.clear_marks()
-        assert ask().error.reason == "no_path"
+        assert ask(server).error.reason == "no_path"
 
 
 def test_nothing_goes_out_after_the_last_empty_path(server, out):

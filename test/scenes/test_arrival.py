@@ -37,14 +37,14 @@ def test_a_pallet_shuts_a_long_aisle(simulate):
     assert trip.says("ok", "partial") and trip.says("ok", "detour")
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_two_robots_meet_in_an_aisle(simulate, seed):
-    loop, parameters = simulate(aisles(14.0), seed), {**FAST, "robot_radius": 0.34}
+@pytest.mark.parametrize(("speed", "lead"), [(0.5, 0.0), (0.5, 3.0), (0.2, 0.0)])
+def test_two_robots_meet_in_an_aisle(simulate, speed, lead):
+    loop, parameters = simulate(aisles(14.0)), {"max_speed": speed, "robot_radius": 0.34}
     east, west = (11.0, 0.65, math.pi), (3.0, 0.65, 0.0)
-    robots = [loop.add_robot(start, parameters=parameters, radius=0.3) for start in (west, east)]
-    one, other = Drive(loop, robots[0], (12, 0.65)), Drive(loop, robots[1], (2, 0.65), settle=0)
-    loop.run(150, lambda: one.ended and other.ended)
-    assert one.ended and other.ended and (one.arrived or other.arrived), (one, other)
+    robots = [loop.add_robot(start, parameters=parameters, radius=0.3) for start in (east, west)]
+    one, other = Drive(loop, robots[0], (2, 0.65)), Drive(loop, robots[1], (12, 0.65), settle=lead)
+    loop.run(250, lambda: one.ended and other.ended)
+    assert one.arrived and other.arrived, (one, other)
     assert [each.robot.contacts for each in robots] == [0, 0]
 
 

@@ -114,10 +114,10 @@ def test_the_pose_jumps_sideways_just_before_a_door(simulate, lidars):
 
 
 def test_the_pose_jumps_across_a_thin_wall(simulate):
-    loop, localiser = simulate(room((0, 3, 5, 3.05))), Localiser(error=(0.0, -0.47, 0.0))
+    loop, localiser = simulate(room((0, 3, 5, 3.05))), Localiser(error=(0.0, -0.5, 0.0))
     parameters = {**FAST, "robot_radius": 0.2, "inflation_radius": 0.0}
-    robot = loop.add_robot((1.0, 3.26, 0.0), [], localiser, parameters, radius=0.16)
-    trip = Drive(loop, robot, (4.0, 2.79)).run(2)
+    robot = loop.add_robot((1.0, 3.275, 0.0), [], localiser, parameters, radius=0.16)
+    trip = Drive(loop, robot, (4.0, 2.775)).run(2)
     localiser.error = (0.0, 0.0, 0.0)
     assert trip.run(40).arrived and np.array(trip.track)[:, 0].max() > 5, trip
 

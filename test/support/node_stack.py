@@ -16,8 +16,8 @@ from support.planner_rig import NEWEST, goal_message, map_message, poses_of, val
 class NodeStack:
     """A `Stack` in a namespace of its own."""
 
-    def __init__(self, domain, parameters, _clock, seed):
-        namespace, self._due = f"robot{seed}", 0.0
+    def __init__(self, domain, parameters, _clock, number):
+        namespace, self._due = f"robot{number}", 0.0
         remap = {"/tf": "tf", "/tf_static": "tf_static"}
         for executable in ("planner_node", "follower_node"):
             domain.start(executable, parameters=parameters, namespace=namespace, remap=remap)

@@ -61,7 +61,6 @@ class Scene:
             Configuration.from_parameters(self._parameters),
             clock=lambda: self.now,
             make_planner=make_planner,
-            seed=0,
         )
         if grid:
             self.set_map(grid)

@@ -43,14 +43,12 @@ class InProcessStack:
     """`parameters` are those of both nodes, by their ROS names."""
 
     def __init__(
-        self, parameters: Mapping[str, Any], clock: Callable[[], float], seed: int
+        self, parameters: Mapping[str, Any], clock: Callable[[], float], _number: int
     ) -> None:
         self.outputs, self._localisation = Recorder(clock), Localisation(clock)
         self.paths, self.statuses = self.outputs.paths, self.outputs.statuses
         configuration = Configuration.from_parameters({"landmarks": 0, **parameters})
-        self.server = Server(
-            self.outputs, self._localisation, configuration, clock=clock, seed=seed
-        )
+        self.server = Server(self.outputs, self._localisation, configuration, clock=clock)
         self._names = {each.topic or name: name for name, each in configuration.sources.items()}
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))
@@ -96,6 +94,7 @@ class Driver(NamedTuple):
         return self.stack.statuses[-1]
 
 
+# From the parameters, the clock and the robot's number.
 StackFactory = Callable[[Mapping[str, Any], Callable[[], float], int], Stack]
 
 
@@ -128,7 +127,9 @@ class ClosedLoop:
         robot = Robot(self.world, start, model)
         sensors = [Lidar()] if sensors is None else sensors
         equipment = Equipment(robot, sensors, localiser or Localiser(), seed)
-        stack = self._make_stack({**model.planner_parameters, **parameters}, lambda: self.now, seed)
+        stack = self._make_stack(
+            {**model.planner_parameters, **parameters}, lambda: self.now, len(self.drivers)
+        )
         stack.set_map(self.world.grid)
         for mount in equipment.mounts():
             stack.deliver(mount)

@@ -16,6 +16,7 @@ from astar_planner.demo.pictures import SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
 from astar_planner.demo.world import Box, World
+from astar_planner.maps.geometry import as_complex, path_length
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.plotting import drawing
@@ -112,7 +113,7 @@ class Page:
             mission.remove_box(clicked[0])
             return "Box removed. The planner avoids its place until the lidar sees it empty."
         column, row = np.floor(self._grid.to_cells(place))
-        if not (0 <= column < self._grid.width and 0 <= row < self._grid.height):
+        if not self._grid.contains(column, row):
             return "No box: that is off the map."
         if self._grid.data[int(row), int(column)] < 0 or not self._walls.clearance(*place):
             return "No box: that is not open floor."
@@ -161,7 +162,7 @@ class Page:
 def plain_words(status: PlannerStatus, path: NDArray[np.float64]) -> tuple[str, str]:
     """The kind of a status, which gives its colour, and a sentence for a newcomer."""
     if status.message == "ok":
-        length = np.hypot(*np.diff(path[:, :2], axis=0).T).sum()
+        length = path_length(as_complex(path))
         return "driving", f"Driving along a path of {length:.1f} m."
     if status.message == "arrived":
         return "arrived", "Arrived."

@@ -1,4 +1,4 @@
-"""The one rule for replacing a route that is still good, for the node's goal and for queries."""
+"""The one rule for replacing a path that is still good, for the node's goal and for queries."""
 
 import math
 import threading
@@ -14,9 +14,9 @@ from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 from astar_planner.sensing.transforms import Pose
 
-# Jitter in the robot's pose alone changes a route's cost by this much, plus a cell or two.
+# Jitter in the robot's pose alone changes a path's cost by this much, plus a cell or two.
 LEAST_SAVING = 0.2  # m
-SAMPLES = 64  # poses of a kept route at which its distance from a candidate is measured
+SAMPLES = 64  # poses of a kept path at which its distance from a candidate is measured
 
 
 @dataclass(frozen=True)
@@ -35,21 +35,21 @@ class Comparison:
         if candidate.partial != kept.partial:
             return kept.partial
         nearer = math.dist(kept.poses[-1, :2], goal) - math.dist(candidate.poses[-1, :2], goal)
-        # A moved goal shifts by a cell as marks flicker; a partial route takes any progress.
+        # A moved goal shifts by a cell as marks flicker; a partial path takes any progress.
         if abs(nearer) > (0.5 if kept.partial else 1.5) * self.planner.grid.resolution:
             return nearer > 0
         rest = self.planner.path_cost(kept.poses[self.place.segment :])
         return self._saves(candidate, self.place.offset + rest)
 
     def by_the_same_way(self, candidate: Plan, cancel: threading.Event) -> Plan:
-        """A route to the candidate's end by the kept one's way, unless that clearly costs more.
+        """A path to the candidate's end by the kept one's way, unless that clearly costs more.
 
         Otherwise each growth of the map could swap two near-equal ways round an obstacle.
         """
         samples = np.linspace(self.place.segment, len(self.kept.poses) - 1, SAMPLES)
         places, line = self.kept.poses[samples.astype(int), :2], Polyline(candidate.poses)
         apart = np.array([line.nearest(place).offset for place in places])
-        # Routes that are farthest apart at an end have no obstacle between them.
+        # Paths that are farthest apart at an end have no obstacle between them.
         if apart.max() <= max(self.settings.max_deviation, apart[0], apart[-1]):
             return candidate
         ends = [places[apart.argmax()], candidate.poses[-1]]

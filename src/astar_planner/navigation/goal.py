@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
-from random import Random
 from typing import NamedTuple
 
 from astar_planner.errors import PlanningError, Reason
@@ -57,9 +56,7 @@ class _Attempt(NamedTuple):
 class Goal:
     """Call `step` after any change, and regularly, until `state` is ENDED."""
 
-    def __init__(
-        self, pose: Stamped, world: WorldModel, searcher: Searcher, random: Random
-    ) -> None:
+    def __init__(self, pose: Stamped, world: WorldModel, searcher: Searcher) -> None:
         self._pose, self._world, self._searcher = pose, world, searcher
         self._target: Pose | None = None  # the goal in the map's frame
         self._path: TrackedPath | None = None
@@ -72,7 +69,7 @@ class Goal:
         self._stuck_since: float | None = None
         self._arrived_at = math.inf
         self._progress, self._rest = ProgressChecker(), RestDetector()
-        self._obstacle_timer = ObstacleTimer(random)
+        self._obstacle_timer = ObstacleTimer()
         self._now = world.clock()
         self._plan_again(NEW_GOAL_GRACE)
 
@@ -134,7 +131,7 @@ class Goal:
         self._way = way
         if way.obstacle:
             self._intended = way.intended
-            self._obstacle_timer.blocked_at(way.obstacle, self._now)
+            self._obstacle_timer.blocked_at(way.obstacle, robot.pose, self._now)
         if way.obstacle and self._should_wait(way):
             self._wait(way, robot, target)
         elif way.error:

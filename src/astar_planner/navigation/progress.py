@@ -1,7 +1,7 @@
 """The clocks of a goal: whether the robot gets nearer, is at rest, or has waited long enough."""
 
+import cmath
 import math
-from random import Random
 
 from astar_planner.sensing.transforms import Pose
 
@@ -13,8 +13,11 @@ PLACE = 1.0  # m; the side of a square of floor
 MOST_PASSES = 2  # into a dead end and out again
 NEW_OBSTACLE = 1.5  # m from the last one
 GONE_FOR = 3.0  # s after which a way that was blocked counts as having opened
-# Two robots that block each other must not both turn away at the same moment.
-MOST_EXTRA_PATIENCE = 0.4
+RECEDED = 0.3  # m that an obstacle moves away, to count as making room
+# Two robots that meet must not both turn back. They face opposite ways, so the one that heads
+# within a right angle of GIVES_WAY turns first, and the other waits long enough to see it go.
+GIVES_WAY = cmath.rect(1, 0.4)  # between the directions in which aisles usually run
+RIGHT_OF_WAY_FACTOR = 1.75
 
 
 class ProgressChecker:
@@ -66,23 +69,23 @@ class RestDetector:
 class ObstacleTimer:
     """How long one obstacle has blocked the way."""
 
-    def __init__(self, random: Random) -> None:
-        self._random = random
-        self._obstacle = math.inf, math.inf
+    def __init__(self) -> None:
+        self._obstacle = 0j
+        self._heading = GIVES_WAY  # from the robot to the obstacle, of length 1
         self._since = self._last_blocked = -math.inf
-        self._wait_factor = 1.0
 
-    def blocked_at(self, obstacle: tuple[float, float], now: float) -> None:
-        if (
-            math.dist(obstacle, self._obstacle) > NEW_OBSTACLE
-            or now - self._last_blocked > GONE_FOR
-        ):
-            self._obstacle, self._since = obstacle, now
-            self._wait_factor = 1 + MOST_EXTRA_PATIENCE * self._random.random()
+    def blocked_at(self, obstacle: tuple[float, float], robot: Pose, now: float) -> None:
+        place = complex(*obstacle)
+        moved = (place - self._obstacle) / self._heading
+        if abs(moved) > NEW_OBSTACLE or moved.real > RECEDED or now - self._last_blocked > GONE_FOR:
+            self._obstacle, self._since = place, now
+            offset = place - complex(*robot[:2])
+            self._heading = cmath.rect(1, cmath.phase(offset) if abs(offset) > STEP else robot[2])
         self._last_blocked = now
 
     def still_blocked(self, now: float) -> None:
         self._last_blocked = now
 
     def deadline(self, patience: float) -> float:
-        return self._since + patience * self._wait_factor
+        gives_way = (self._heading / GIVES_WAY).real >= 0
+        return self._since + patience * (1.0 if gives_way else RIGHT_OF_WAY_FACTOR)

@@ -12,9 +12,9 @@ from astar_planner.sensing.transforms import Stamped
 
 @dataclass(frozen=True)
 class PlanQuery:
-    """A route through `goals`, from `start` or else from the robot.
+    """A path through `goals`, from `start` or else from the robot.
 
-    With `keep_route`, an unchanged goal stays on its last route while the settings stay the same.
+    With `keep_route`, an unchanged goal stays on its last path while the settings stay the same.
     `patience` is how many seconds it waits for a missing map, pose or sensor. `render` turns the
     frame and the plan into the caller's own form on the search thread, where slow work belongs.
     """

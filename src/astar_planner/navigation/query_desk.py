@@ -13,10 +13,11 @@ from functools import partial
 import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.geometry import as_complex, distances_along
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.inbox import MOST_WAITING, drain
-from astar_planner.navigation.kept_route import KeptRoute
+from astar_planner.navigation.kept_path import KeptPath
 from astar_planner.navigation.polyline import Polyline
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import Job, Searcher
@@ -49,7 +50,7 @@ class QueryDesk:
         self._posted: deque[_Ticket | Callable[[], None]] = deque()
         self._checks: list[Callable[[], None]] = []
         self._tickets: deque[_Ticket] = deque()
-        self._kept: tuple[object, KeptRoute] | None = None  # a question, and its route
+        self._kept: tuple[object, KeptPath] | None = None  # a question, and its path
         self._trip: tuple[Transform | None, float] = None, -math.inf  # its goal; when last asked
 
     @property
@@ -134,7 +135,7 @@ class QueryDesk:
                 first = Polyline(on_map, faces=True).nearest(robot).segment
         if self.on_trip:
             self._trip = self._trip[0], world.clock()
-        along = Polyline(on_map[first:]).along[1:]
+        along = distances_along(as_complex(places[first:]))[1:]
         rest = on_map[first : first + along.searchsorted(lookahead) + 2]
         blocked = [first + index for index in world.blocked_segments(rest, None)]
         return Validity(not blocked, blocked, first, rest)
@@ -175,7 +176,7 @@ class QueryDesk:
         if query.keep_route:
             question = goals, frame, world.layers.settings
             if self._kept is None or self._kept[0] != question:
-                self._kept = question, KeptRoute(goals)
+                self._kept = question, KeptPath(goals)
             kept = self._kept[1]
 
         def work(planner: Planner, cancel: threading.Event) -> Answer:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
-from random import Random
 from typing import TypeVar
 
 from astar_planner.errors import PlanningError, Reason
@@ -54,13 +53,12 @@ class Server:
         *,
         clock: Callable[[], float] = time.monotonic,
         make_planner: PlannerFactory = Planner.from_layers,
-        seed: int | None = None,
     ) -> None:
         self.ready = threading.Event()  # set once the kernels are loaded
         self.stopped = False  # while it is, every query fails at once
         self.world = WorldModel(localisation, configuration, clock)
         self._inbox, self._searcher = Inbox(), Searcher(make_planner)
-        self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher, Random(seed))
+        self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher)
         self._stopping = threading.Event()
         self._stopping.set()
         self._threads: list[threading.Thread] = []

@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable
-from random import Random
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import explanations
@@ -28,17 +27,11 @@ class ServerLoop:
     """`step` never searches, so no search can delay a withdrawal."""
 
     def __init__(
-        self,
-        outputs: Outputs,
-        world: WorldModel,
-        inbox: Inbox,
-        searcher: Searcher,
-        random: Random,
+        self, outputs: Outputs, world: WorldModel, inbox: Inbox, searcher: Searcher
     ) -> None:
         self.desk = QueryDesk(world, searcher, self._warn)
         self.goal: Goal | None = None
         self._outputs, self._world, self._inbox, self._searcher = outputs, world, inbox, searcher
-        self._random = random
         self._outbox = Outbox(outputs, world.clock)
         self._upkeep = Upkeep(world, searcher, outputs)
         self._clocks = ClockWatch()
@@ -93,7 +86,7 @@ class ServerLoop:
                 self._end_goal(request.reason.value, str(request))
             else:
                 self._end_goal(IDLE, "")
-                self.goal = Goal(request, world, self._searcher, self._random)
+                self.goal = Goal(request, world, self._searcher)
         self._expire_marks(new_trip=bool(goals))
         if self.goal:
             self._report = self.goal.step()

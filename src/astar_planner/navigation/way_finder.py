@@ -23,7 +23,7 @@ SHORT_DETOUR = 4.0  # m that a way round may add, and still be taken at once
 STANDOFF = 0.6  # m between a waiting robot and the first place that it cannot pass
 LEAST_APPROACH = 0.15  # m; a nearer stop is not worth a path
 ONE_OBSTACLE = 1.0  # m of clear path that must lie between two blocked stretches
-OFF_COURSE = 2.0  # m from the intended route, at which it is no longer the robot's
+OFF_COURSE = 2.0  # m from the intended path, at which it is no longer the robot's
 # A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
 
@@ -32,7 +32,7 @@ class Request(NamedTuple):
     start: Pose
     goal: Pose
     settings: GoalSettings
-    intended: Points | None  # the whole route that the robot last meant to take
+    intended: Points | None  # the whole path that the robot last meant to take
     kept: tuple[Plan, Place] | None  # a path that is still good, which a new one must beat
 
 
@@ -40,7 +40,7 @@ class Request(NamedTuple):
 class Way:
     """A `plan` or an `error`; or neither, if the kept path is the best.
 
-    `obstacle` is where marks shut the `intended` route with no short way round. Then `plan` is the
+    `obstacle` is where marks shut the `intended` path with no short way round. Then `plan` is the
     long one, and `stop` leads to a safe place before the obstacle, unless that is too near.
     """
 
@@ -96,7 +96,7 @@ class _WayFinder:
         return Way(comparison.by_the_same_way(way.plan, self._cancel)) if kept.partial else way
 
     def _without_marks(self, intended: Points | None = None) -> Polyline | None:
-        """The `intended` route if the map itself leaves it open, and else the map's best."""
+        """The `intended` path if the map itself leaves it open, and else the map's best."""
         planner, layers = self._planner, self._planner.layers
         planner.set_layers(layers.without_marks())
         try:
@@ -113,10 +113,10 @@ class _WayFinder:
         place = Polyline(intended).nearest(self._start)
         return intended[place.segment :] if place.offset <= OFF_COURSE else None
 
-    def _blocked_stretches(self, route: Polyline) -> list[tuple[int, int]]:
+    def _blocked_stretches(self, path: Polyline) -> list[tuple[int, int]]:
         """The first and last pose of each."""
-        blocked = self._planner.blocked_segments(route.poses)
-        gaps = np.flatnonzero(np.diff(route.along[blocked]) > ONE_OBSTACLE) + 1
+        blocked = self._planner.blocked_segments(path.poses)
+        gaps = np.flatnonzero(np.diff(path.along[blocked]) > ONE_OBSTACLE) + 1
         return [(int(run[0]), int(run[-1]) + 1) for run in np.split(blocked, gaps) if len(run)]
 
     def _before_a_long_detour(self, way: Way) -> Way | None:
@@ -126,28 +126,28 @@ class _WayFinder:
         )
         if way.plan and way.plan.length <= least + SHORT_DETOUR:
             return None
-        route = self._without_marks(rest)
-        if route is None or (way.plan and way.plan.length <= route.length + SHORT_DETOUR):
+        path = self._without_marks(rest)
+        if path is None or (way.plan and way.plan.length <= path.length + SHORT_DETOUR):
             return None
 
         def has_no_short_way_round(stretch: tuple[int, int]) -> bool:
-            beyond = route.index_at(route.along[min(stretch[1], len(route.along) - 1)] + STANDOFF)
-            past = self._to(route.poses[beyond], None if beyond == len(route.poses) - 1 else 0.0)
-            return past is None or past.length > route.along[beyond] + SHORT_DETOUR
+            beyond = path.index_at(path.along[min(stretch[1], len(path.along) - 1)] + STANDOFF)
+            past = self._to(path.poses[beyond], None if beyond == len(path.poses) - 1 else 0.0)
+            return past is None or past.length > path.along[beyond] + SHORT_DETOUR
 
-        stretches = self._blocked_stretches(route)
+        stretches = self._blocked_stretches(path)
         first = bisect_left(stretches, True, key=has_no_short_way_round)
-        return self._waiting(way, route, stretches[first][0]) if first < len(stretches) else None
+        return self._waiting(way, path, stretches[first][0]) if first < len(stretches) else None
 
-    def _waiting(self, way: Way, route: Polyline, blocked: int) -> Way:
-        """`way`, with a stop before the route's pose `blocked`."""
-        along = route.along[blocked] - STANDOFF
-        stop = self._to(route.poses[route.index_at(along)]) if along > LEAST_APPROACH else None
+    def _waiting(self, way: Way, path: Polyline, blocked: int) -> Way:
+        """`way`, with a stop before the path's pose `blocked`."""
+        along = path.along[blocked] - STANDOFF
+        stop = self._to(path.poses[path.index_at(along)]) if along > LEAST_APPROACH else None
         direct = stop and stop.length < along + SHORT_DETOUR
         stop = replace(stop, partial_reason=Reason.NO_PATH) if stop and direct else None
-        x, y = route.poses[blocked, :2].tolist()
+        x, y = path.poses[blocked, :2].tolist()
         sensor = self._nearest_mark(x, y).name
-        return replace(way, obstacle=(x, y), sensor=sensor, stop=stop, intended=route.poses)
+        return replace(way, obstacle=(x, y), sensor=sensor, stop=stop, intended=path.poses)
 
     def _nearest_mark(self, x: float, y: float) -> Blocker:
         nearest = [
@@ -164,10 +164,10 @@ class _WayFinder:
         offsets = points[:, 0] + 1j * points[:, 1] - complex(*self._goal[:2])
         if np.abs(offsets).min() > HIDDEN_DEPTH:
             return None
-        route = self._without_marks()
-        if route is None or not (stretches := self._blocked_stretches(route)):
+        path = self._without_marks()
+        if path is None or not (stretches := self._blocked_stretches(path)):
             return None
-        approach = complex(*self._goal[:2]) - route.points_at(route.length - 2 * HIDDEN_DEPTH)
+        approach = complex(*self._goal[:2]) - path.points_at(path.length - 2 * HIDDEN_DEPTH)
         seen = offsets[np.abs(offsets) < 1.5 * HIDDEN_DEPTH] * np.exp(
             -1j * np.angle(approach)
         )  # the robot comes along +x
@@ -178,7 +178,7 @@ class _WayFinder:
 
         first, tolerance = stretches[-1][0], self._planner.settings.tolerance
         for index in (first - 2, first - 1, first):  # with a cell or two to spare, if that may be
-            end = np.array([*route.poses[max(index, 0), :2], self._goal[2]])
+            end = np.array([*path.poses[max(index, 0), :2], self._goal[2]])
             offset = math.dist(end[:2], self._goal[:2])
             if offset <= tolerance and (plan := self._to(end)):
                 way = Way(replace(plan, goal_offset=offset))
@@ -190,7 +190,7 @@ class _WayFinder:
             f"the goal, and its near side is beyond the tolerance of {tolerance:g} m",
             blocker=blocker,
         )
-        return self._waiting(Way(error=error), route, first)
+        return self._waiting(Way(error=error), path, first)
 
 
 _BY_OBSTACLES = (Reason.NO_PATH, Reason.GOAL_BLOCKED)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from astar_planner.maps.geometry import distances_along
 from astar_planner.maps.grid import Points
 from astar_planner.maps.obstacles import LayeredMap
-from astar_planner.planning.headings.sweep import Yaws, blocked_moves, body_of
+from astar_planner.planning.headings.sweep import Yaws, blocked_moves, body_of, touching
 from astar_planner.planning.headings.way_out import Parking
 
 SLACK = 0.05  # cells that a way out may stray once its poses have been sent and read back
@@ -32,7 +32,9 @@ def clear_moves(
         too_near = too_near[lengths[too_near] <= parking.longest + SLACK]
         for stretch in np.split(too_near, np.flatnonzero(np.diff(too_near) > 1) + 1):
             opening = slice(stretch.max(initial=0) + 2)
-            if not parking.allows(places[opening], yaws[opening], SLACK):
+            end = slice(opening.stop - 1, opening.stop)
+            leads_out = not touching(world.cost, body, places[end], yaws[end])[0]
+            if not (leads_out and parking.allows(places[opening], yaws[opening], SLACK)):
                 break
             clear[stretch] = True
     return clear & known[:-1] & known[1:]

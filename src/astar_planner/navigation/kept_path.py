@@ -1,4 +1,4 @@
-"""The route of a client that asks for one goal again and again, as Nav2's navigator does."""
+"""The path of a client that asks for one goal again and again, as Nav2's navigator does."""
 
 import math
 import threading
@@ -14,12 +14,12 @@ from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner, engine_of
 from astar_planner.sensing.transforms import Pose
 
-REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside the route is led back onto it
-MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and route
+REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside the path is led back onto it
+MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and path
 
 
-class KeptRoute:
-    """Holds the route through `goals` until it is blocked, left or beaten."""
+class KeptPath:
+    """Holds the path through `goals` until it is blocked, left or beaten."""
 
     def __init__(self, goals: Sequence[Pose]) -> None:
         self._goals = goals
@@ -34,7 +34,7 @@ class KeptRoute:
         settings: GoalSettings,
         cancel: threading.Event,
     ) -> Plan:
-        """The rest of the kept route from exactly `start`, or a new one from `search`."""
+        """The rest of the kept path from exactly `start`, or a new one from `search`."""
         kept, revision = self._plan, (id(planner), engine_of(planner).revision)
         candidate = None
         if kept and (place := self._place_if_drivable(planner, kept, start, settings)):
