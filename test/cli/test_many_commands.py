@@ -63,6 +63,7 @@ def test_a_plan_keeps_to_the_lanes_of_a_file_and_draws_them(room, tmp_path, caps
         "\ufeffName;Y;X;note\r\n\r\ndock;2;1.5;by the door\r\n;;;\r\n",
         'name, x, y, yaw\n"dock", 1.5, 2,\n',
         "x\ty\tname\n1.5\t2\tdock",
+        "sep=;\nOur docks, 2027\n\nname;x;y\ndock;1,5;2",
     ],
 )
 def test_places_as_spreadsheets_save_them(places, text):
@@ -75,7 +76,7 @@ def test_places_as_spreadsheets_save_them(places, text):
     [
         (b"1,2\n", "must name the columns"),
         (b"x,y\n", "no places"),
-        (b"x;y\n1,5;2\n", "line 2: x must be a number"),
+        (b"Docks\nx;y\n1.000,5;2\n", "line 3: x must be a number"),
         (b"x,y\n1,5,2,5\n", "line 2 has more values"),
         (b"x,y\n1,nan\n", "line 2: y"),
         (b"name,x,y\na,1,2\na,2,3\n", "line 3: an earlier place"),

@@ -20,25 +20,36 @@ def read_places(file: Path) -> dict[str, tuple[float, ...]]:
 
 
 def _places_in(lines: list[str]) -> dict[str, tuple[float, ...]]:
-    delimiter = max(",;\t", key=next(filter(str.strip, lines), "").count)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first, delimiter, header = _header_in(lines)
+    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
     rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
-    header = [name.lower() for name in next(rows, [])]
-    if header.count("x") != 1 or header.count("y") != 1:
-        raise ValueError("its first line must name the columns: x, y, and optionally name and yaw")
+    # Spreadsheets that write decimal commas put semicolons between the values.
+    spelling = {ord("\N{MINUS SIGN}"): "-", ord(","): "." if delimiter == ";" else ","}
     places: dict[str, tuple[float, ...]] = {}
     for row in rows:
-        cells, line = dict(zip(header, row, strict=False)), f"line {reader.line_num}"
+        cells, line = dict(zip(header, row, strict=False)), f"line {first + reader.line_num}"
         if any(row[len(header) :]):
-            raise ValueError(f"{line} has more values than the first line has columns")
+            raise ValueError(f"{line} has more values than the header has columns")
         name = cells.get("name") or str(len(places) + 1)
         if name in places:
             raise ValueError(f"{line}: an earlier place is also named {name!r}")
         keys = ("x", "y", "yaw") if cells.get("yaw") else ("x", "y")
-        places[name] = tuple(_number(cells.get(key, ""), f"{line}: {key}") for key in keys)
+        texts = {key: cells.get(key, "").translate(spelling) for key in keys}
+        places[name] = tuple(_number(text, f"{line}: {key}") for key, text in texts.items())
     if not places:
         raise ValueError("it has no places")
     return places
+
+
+def _header_in(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The number of the line that names x and y, its delimiter and its names. A title may lead."""
+    for number, line in enumerate(lines, 1):
+        delimiter = max(",;\t", key=line.count)
+        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        header = [name.strip().lower() for name in row]
+        if header.count("x") == header.count("y") == 1:
+            return number, delimiter, header
+    raise ValueError("a line must name the columns: x, y, and optionally name and yaw")
 
 
 def _number(text: str, what: str) -> float:
