@@ -1,9 +1,13 @@
 """The real planner node in a process of its own, and a client that talks to it over loopback."""
 
+import math
+from pathlib import Path as File
+
 import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
-from nav_msgs.msg import OccupancyGrid, Odometry
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from nav_msgs.srv import GetPlan
 from rclpy.serialization import serialize_message
 from std_msgs.msg import Header
@@ -21,6 +25,17 @@ def stamped(pose):
 def map_bytes(grid):
     """A map serialised beforehand, so that the client's share of the work is not timed."""
     return serialize_message(grid_message(MAP_FRAME, grid))
+
+
+def plainly_serialised(poses):
+    """The yardstick: a Path built and serialised in rclpy's ordinary way."""
+    path = Path(header=MAP_FRAME)
+    for x, y, yaw in poses.tolist():
+        each = PoseStamped(header=MAP_FRAME)
+        position, turn = each.pose.position, each.pose.orientation
+        position.x, position.y, turn.z, turn.w = x, y, math.sin(yaw / 2), math.cos(yaw / 2)
+        path.poses.append(each)
+    return serialize_message(path)
 
 
 def path_points(serialised):
@@ -54,6 +69,16 @@ class Client(Domain):
 
     def _on_status(self, status):
         self.status = {"message": status.message} | {v.key: v.value for v in status.values}
+
+    def cpu_milliseconds(self):
+        """What all the node's threads have used so far."""
+        threads = File(f"/proc/{self.planner.pid}/task").iterdir()
+        return sum(int((each / "schedstat").read_text().split()[0]) for each in threads) / 1e6
+
+    def megabytes(self):
+        """The node's resident memory."""
+        status = File(f"/proc/{self.planner.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) / 1024
 
     def send_map(self, serialised):
         self._maps.publish(serialised)

@@ -12,12 +12,13 @@ from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from unique_identifier_msgs.msg import UUID
 
 from astar_planner import Planner, Settings
-from benchmarks.client import Client, map_bytes, stamped
+from benchmarks.client import Client, map_bytes, plainly_serialised, stamped
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large, with_box
 from harness.nav2 import ACTION_NAMES, action_goal
 
 NAVIGATOR_PATIENCE = 20  # ms
+TYPICAL_POSES, REPEATS = 1000, 40
 PAUSE = 0.005  # s between goals
 
 
@@ -77,12 +78,13 @@ def run(cases, options, report):
 
 
 def _run(cases, options, report):
-    round_trips, rows = [], []
+    round_trips, rows, costs = [], [], []
     for case in small_and_large(cases):
         progress(f"nav2: {case.name}")
         with Navigator(case) as navigator:
             navigator.await_landmarks()
             round_trips += _round_trips(navigator, case)
+            costs.append({"Map": case.name} | _cost_of_an_action(navigator, case))
 
     case, count = small_and_large(cases)[-1], 100 if options.quick else 1000
     for situation, acknowledgements in SITUATIONS.items():
@@ -99,6 +101,31 @@ def _run(cases, options, report):
     report.table("Acknowledging Nav2's goals", f"On {case.name}, from a Python client.", rows)
     note = "From sending a goal to holding its result, a Python client's reading of it included."
     report.table("Round trips of Nav2's actions", note, round_trips)
+    note = f"Milliseconds of CPU, for the trip that is nearest to {TYPICAL_POSES:,} poses."
+    report.table("What an action costs the node", note, costs)
+    work = "The node's CPU for an action: share of rclpy's to build and serialise the Path"
+    report.target(work, costs[-1]["Share"], at_most=0.7)
+
+
+def _cost_of_an_action(navigator, case):
+    planner = Planner(case.grid)
+    plans = ((planner.plan(*ends).poses, ends) for ends in case.ends)
+    poses, ends = min(plans, key=lambda each: abs(len(each[0]) - TYPICAL_POSES))
+    node, plain = [], []
+    for _ in range(REPEATS):
+        before = navigator.cpu_milliseconds()
+        navigator.finish(navigator.ask(*ends)[1])
+        node.append(navigator.cpu_milliseconds() - before)
+        before = time.thread_time()
+        plainly_serialised(poses)
+        plain.append(1000 * (time.thread_time() - before))
+    return {
+        "Poses": len(poses),
+        "The node": median(node),
+        "rclpy builds and serialises": median(plain),
+        "Share": median(node) / median(plain),
+        "The node's MB": navigator.megabytes(),
+    }
 
 
 def _round_trips(navigator, case):

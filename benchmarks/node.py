@@ -3,12 +3,11 @@
 from statistics import fmean, geometric_mean, median
 
 from nav_msgs.msg import OccupancyGrid, Path
-from rclpy.serialization import serialize_message
 from std_srvs.srv import Trigger
 
 from astar_planner import Planner
-from astar_planner.ros.messages import LATCHED, path_message
-from benchmarks.client import MAP_FRAME, Client, map_bytes, path_points
+from astar_planner.ros.messages import LATCHED
+from benchmarks.client import Client, map_bytes, path_points, plainly_serialised
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large, with_box
 
@@ -62,7 +61,7 @@ def _goal_to_path(client, case):
         client.ros.call(Trigger, "astar_planner/cancel")
         client.ros.wait_until(lambda: not len(path_points(paths[-1])), "an empty path")
         library, plan = timed(planner.plan, start, goal)
-        plain, _ = timed(lambda p: serialize_message(path_message(MAP_FRAME, p)), plan.poses)
+        plain, _ = timed(plainly_serialised, plan.poses)
         samples.append((len(plan.poses), whole, 1000 * float(in_node), library, plain))
     poses, whole, planning, library, plain = map(fmean, zip(*samples[1:], strict=True))
     return {

@@ -6,12 +6,13 @@ import signal
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import Odometry, Path
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from astar_planner.ros.follower_node import STOP_REPEATS
-from astar_planner.ros.messages import path_message, pose_message
+from astar_planner.ros.messages import pose_message
+from astar_planner.ros.rclpy_workarounds import path_bytes
 from harness.ros import LATCHED
 
 AHEAD = [(x / 20, 0.0, 0.0) for x in range(60)]
@@ -30,7 +31,8 @@ class Rig:
         self.heartbeat = probe.publish_every(0.2, "astar_planner/status", DiagnosticStatus, LATCHED)
 
     def send(self, poses):
-        self.probe.publish("plan", path_message(Header(frame_id="map"), poses), LATCHED)
+        publisher = self.probe.publisher(Path, "plan", LATCHED)
+        publisher.publish(path_bytes(Header(frame_id="map"), poses))
 
     def twist(self):
         last = self.commands[-1] if self.commands else None

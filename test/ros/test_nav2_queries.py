@@ -17,6 +17,7 @@ from harness.nav2 import Server, pillar_room, pose, positions
 from harness.ros import LATCHED
 
 START, GOAL = (1.0, 3.0), (9.0, 3.0)
+WAITING = "an answer to Nav2 waits"
 
 
 def passes_north(path):
@@ -47,7 +48,7 @@ def test_an_answer_outwaits_a_paused_simulation_and_can_be_cancelled(domain):
     probe.publish("/clock", Clock(clock=Time(sec=5)))
     kept, dropped = (client.send(client.request([pose(*GOAL)])) for _ in range(2))
     outcome = kept.get_result_async()
-    probe.spin_for(1.5)
+    probe.wait_until(lambda: WAITING in server.node.log, "the answers to wait")
     probe.result(dropped.cancel_goal_async())
     assert client.finish(dropped).status == GoalStatus.STATUS_CANCELED
     assert not outcome.done()
@@ -62,7 +63,7 @@ def test_an_answer_waits_for_a_lidar_that_has_fallen_silent(domain):
     probe.publish("scan", server.scan)
     probe.wait_until(lambda: "waiting for a sensor" in server.node.log, "the lidar to be missed")
     outcome = client.send(client.request([pose(*GOAL)])).get_result_async()
-    probe.spin_for(1.0)
+    probe.wait_until(lambda: WAITING in server.node.log, "the answer to wait")
     assert not outcome.done()
     server.see(3.5)  # the pillar
     assert probe.result(outcome).status == GoalStatus.STATUS_SUCCEEDED
@@ -105,14 +106,13 @@ def test_queries_leave_the_nodes_own_goal_alone(domain):
     assert positions(path)[[0, -1]] == pytest.approx(np.array([START, (2, 5)]))
     probe.wait_until(lambda: shown and shown[-1].header == path.header, "the result's own topic")
     assert positions(shown[-1]) == pytest.approx(positions(path))
-    probe.spin_for(0.5)
-    assert len(plans) == published
 
     # The goal is still alive: the node replans for it when its route closes.
-    was_north = passes_north(plans[-1])
+    was_north = passes_north(plans[published - 1])
     closed = pillar_room(south_closed=True)
     server.publish_map(Grid(closed.data[::-1], 0.05) if was_north else closed)
     probe.wait_until(lambda: plans[-1].poses and passes_north(plans[-1]) != was_north, "a replan")
+    assert [len(each.poses) > 0 for each in plans[published:]] in ([True], [False, True])
 
 
 def test_a_path_is_checked_from_the_robot_onward(domain):
@@ -136,7 +136,6 @@ def test_a_long_search_delays_no_acknowledgement_and_can_be_cancelled(domain):
 
     long = client.send(client.request([pose(149, 149), pose(149, 1)] * 200, pose(1, 1)))
     outcome = long.get_result_async()
-    probe.spin_for(0.3)
     short = client.send(client.request([pose(2, 1)], pose(1, 1)))
     assert not outcome.done()
     assert probe.result(long.cancel_goal_async()).goals_canceling

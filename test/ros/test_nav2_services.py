@@ -14,6 +14,7 @@ from geometry_msgs.msg import PolygonStamped
 from nav2_msgs import srv
 from nav2_msgs.msg import Costmap
 from nav_msgs.msg import Path
+from sensor_msgs.msg import LaserScan
 
 from astar_planner import Grid
 from harness.nav2 import Server, pillar_room, pose
@@ -28,6 +29,7 @@ def server():
     data[90:110, 150:170] = -1
     with Domain() as domain:
         server = Server(domain, Grid(data, 0.05), allow_unknown=True, mark_lifetime=600.0)
+        server.probe.publisher(LaserScan, "scan")  # so that its first scan is not lost
         server.stand_at(*ROBOT)
         yield server
         domain.print_logs()
@@ -52,12 +54,10 @@ def cost_in(costmap, x, y):
 
 
 def mark(server):
-    """Leave a mark ahead of the robot that nothing renews."""
-    lidar = server.see(1.5)
+    """Leave a mark ahead of the robot, with one scan, so that nothing renews it."""
+    server.scan.ranges = [1.5] * 3
+    server.probe.publish("scan", server.scan)
     server.probe.wait_until(lambda: not check(server, ROBOT, MARK).is_valid, "the mark")
-    server.scan.ranges = [math.nan] * 3  # no reading: it neither marks nor clears
-    server.probe.spin_for(0.3)
-    lidar.cancel()
 
 
 def clear(server, kind="ClearEntireCostmap", name="entirely", **fields):

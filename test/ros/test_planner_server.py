@@ -21,6 +21,7 @@ from harness import reference
 from harness.nav2 import Surroundings, pillar_room, pose, positions
 from harness.ros import LATCHED
 from support import launch
+from support.planner_rig import poses_of
 
 START, GOAL = pose(1.0, 3.0), pose(9.0, 3.0)
 COSTMAP_NODE = "global_costmap/global_costmap"
@@ -38,18 +39,31 @@ global_costmap:
       filters: [zones, speeds]
       static_layer: {plugin: "nav2_costmap_2d::StaticLayer", map_topic: floor}
       inflation_layer: {plugin: "nav2_costmap_2d::InflationLayer", inflation_radius: 0.0}
-      sonar: {plugin: "nav2_costmap_2d::RangeSensorLayer", enabled: SONAR}
+      sonar: {plugin: "nav2_costmap_2d::RangeSensorLayer", enabled: false}
       zones: {plugin: "nav2_costmap_2d::KeepoutFilter", filter_info_topic: zone_info}
       speeds: {plugin: "nav2_costmap_2d::SpeedFilter", filter_info_topic: speed_info}
 astar_planner:
   ros__parameters: {pose_timeout: 600.0}
 """
+CAR = """\
+planner_server:
+  ros__parameters:
+    GridBased:
+      plugin: nav2_smac_planner::SmacPlannerHybrid
+      minimum_turning_radius: 0.8
+      motion_model_for_search: REEDS_SHEPP
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      footprint: "[[0.6, 0.3], [-0.3, 0.3], [-0.3, -0.3], [0.6, -0.3]]"
+      map_topic: floor
+"""
 
 
 class Managed:
-    def __init__(self, domain, namespace="", sonar="false"):
+    def __init__(self, domain, namespace="", parameters=PARAMETERS):
         file = domain.folder / "nav2.yaml"
-        file.write_text(PARAMETERS.replace("SONAR", sonar))
+        file.write_text(parameters)
         launched = launch.expand("nav2.launch.xml", params_file=file, namespace=namespace)[0]
         self.process, self.probe = launch.start(domain, launched), domain.probe(namespace)
 
@@ -68,6 +82,10 @@ class Managed:
     def clearance(self):
         points = positions(self.client.ask([GOAL], START).result.path)
         return reference.clearance(pillar_room(), points)
+
+    def is_valid(self, *poses):
+        request = IsPathValid.Request(path=Path(header=START.header, poses=poses))
+        return self.probe.call(IsPathValid, "is_path_valid", request).is_valid
 
     @property
     def state(self):
@@ -91,8 +109,7 @@ def test_it_answers_only_while_active_holds_a_bond_and_can_start_again(domain):
     probe.wait_until(lambda: not beats[-1].active, "the bond's end")
     goal = server.client.client.send_goal_async(server.client.request([GOAL], START))
     assert not probe.result(goal).accepted
-    path = Path(header=START.header, poses=[START])
-    assert not probe.call(IsPathValid, "is_path_valid", IsPathValid.Request(path=path)).is_valid
+    assert not server.is_valid(START)
     assert server.change("activate") and server.clearance() >= 0.61 - 1e-6
 
     assert server.change("deactivate", "cleanup")
@@ -152,13 +169,39 @@ def test_the_filters_find_their_masks(domain):
     probe.wait_until(lambda: len(limits) == 2, "its end")
     assert [(each.percentage, each.speed_limit) for each in limits] == [(True, 40), (True, 0)]
 
+    # With no mask server, as under the stock file, it plans. With one, it waits for the zones.
+    def failure():
+        return server.client.ask([GOAL], START).result.error_msg
+
+    assert not failure() and probe.set_parameters("astar_planner", input_patience=0.0).successful
+    probe.publisher(CostmapFilterInfo, "zone_info", LATCHED)
+    probe.wait_until(lambda: "not arrived on zone_info" in failure(), "a wait for the info")
     probe.publish("zone_info", CostmapFilterInfo(filter_mask_topic="mask"), LATCHED)
+    probe.wait_until(lambda: "not arrived on mask" in failure(), "a wait for the mask")
+    assert probe.set_parameters("astar_planner", input_patience=600.0).successful
+    waiting = server.client.send(server.client.request([GOAL], START))
     world.publish_map(Grid(np.full((6, 1), 100), 1.0, (3.0, 0.0, 0.0)), "mask")
-    probe.wait_until(lambda: "keepout" in server.client.ask([GOAL], START).result.error_msg, "it")
+    result = server.client.finish(waiting).result
+    assert result.error_code == 208 and "keepout" in result.error_msg
+
+
+def test_smacs_car_and_the_footprint_shape_the_paths_and_their_checks(domain):
+    server = Managed(domain, parameters=CAR).bring_up()
+    back = server.client.ask([pose(1.0, 1.0)], pose(3.0, 1.0)).result.path
+    assert np.allclose(poses_of(back)[:, 1:], (1.0, 0.0), atol=1e-6)  # straight, in reverse
+
+    turn = server.client.ask([pose(2.0, 3.5, np.pi)], pose(2.0, 3.0)).result.path
+    poses = poses_of(turn)
+    turns, steps = np.diff(np.unwrap(poses[:, 2])), reference.step_lengths(poses[:, :2])
+    assert abs(turns.sum()) == pytest.approx(np.pi) and np.all(abs(turns) <= 1.01 * steps / 0.8)
+    assert server.is_valid(*turn.poses)
+    # 0.5 m from the pillar, its side has room and its nose has none.
+    assert server.is_valid(pose(4.0, 2.8, np.pi / 2), pose(4.0, 3.2, np.pi / 2))
+    assert not server.is_valid(pose(3.0, 3.0), pose(4.0, 3.0))
 
 
 def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
-    server = Managed(domain, sonar="true")
+    server = Managed(domain, parameters=PARAMETERS.replace("enabled: false", "enabled: true"))
     assert not server.change("configure") and server.state == "unconfigured"
     assert "ignored_layers: [sonar]" in server.process.log
     assert server.probe.set_parameters(COSTMAP_NODE, **{"sonar.enabled": False}).successful

@@ -1,8 +1,7 @@
 """Questions that leave the planner's own goal alone, and their answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Points
@@ -15,8 +14,7 @@ class PlanQuery:
     """A path through `goals`, from `start` or else from the robot.
 
     With `keep_route`, an unchanged goal stays on its last path while the settings stay the same.
-    `patience` is how many seconds it waits for a missing map, pose or sensor. `render` turns the
-    frame and the plan into the caller's own form on the search thread, where slow work belongs.
+    `patience` is how many seconds it waits for a missing map, pose or sensor.
     """
 
     goals: Sequence[Stamped]
@@ -24,7 +22,6 @@ class PlanQuery:
     tolerance: float | None = None
     keep_route: bool = False
     patience: float = 0.0
-    render: Callable[[str, Plan], Any] = lambda frame, plan: None
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,6 @@ class Answer:
     plan: Plan | None = None
     error: PlanningError | None = None
     seconds: float = 0.0
-    rendered: Any = None
 
 
 @dataclass(frozen=True)

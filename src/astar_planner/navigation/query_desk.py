@@ -43,7 +43,7 @@ class _Ticket:
 
 
 class QueryDesk:
-    """`plan` and `ask` may be called from one other thread. Callbacks run in `step`."""
+    """`plan` and `ask` may be called from other threads. Callbacks run in `step`."""
 
     def __init__(self, world: WorldModel, searcher: Searcher, log: Callable[[str], None]) -> None:
         self._world, self._searcher, self._log = world, searcher, log
@@ -192,7 +192,7 @@ class QueryDesk:
             except PlanningError as error:
                 return Answer(frame, error=error, seconds=time.perf_counter() - began)
             seconds = time.perf_counter() - began
-            return Answer(frame, plan, None, seconds, query.render(frame, plan))
+            return Answer(frame, plan, None, seconds)
 
         ticket.searches, ticket.layers = ticket.searches + 1, world.layers
         ticket.job = self._searcher.submit(world.layers, work, ticket.cancel)

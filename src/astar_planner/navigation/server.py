@@ -39,7 +39,7 @@ def load_kernels(configuration: Configuration) -> None:
 
 
 class Server:
-    """Call its methods from one thread. They only post, and return at once.
+    """Its methods only post, and return at once.
 
     It can be stopped and started again, and keeps its map and marks meanwhile. A simulation that
     turns the `clock` itself calls `settle` in place of `start`.

@@ -38,6 +38,7 @@ class WorldModel:
         self.sensors = Sensors(localisation, clock)
         self.frame = "map"
         self.edits = 0
+        self.awaited_keepout: Callable[[], str] = lambda: ""  # the topic, if a mask is on its way
         self._layers: Layers | None = None
         self._checker: PathChecker | None = None
         self._refused_map: tuple[str, Grid] | None = None
@@ -86,7 +87,10 @@ class WorldModel:
         return self.localisation.pose_in(self.frame, pose)
 
     def require_overlays(self) -> None:
-        """Raises `no_transform` while a mask or lanes are unplaced, and `no_scan` while blind."""
+        """Raises while a mask is missing, a mask or lanes are unplaced, or the robot is blind."""
+        if self._keepout is None and (topic := self.awaited_keepout()):
+            missing = f"the keepout zones have not arrived on {topic}; activate its publisher"
+            raise PlanningError(Reason.NO_MAP, missing)
         if self._keepout_fault:
             raise PlanningError(Reason.NO_TRANSFORM, self._keepout_fault)
         lanes = self.configuration.site.lanes

@@ -8,7 +8,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped, Quaternion
 from nav_msgs.msg import OccupancyGrid, Path
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
@@ -79,21 +79,14 @@ def poses_from(path: Path) -> NDArray[np.float64]:
 
 
 def pose_message(x: float, y: float, yaw: float = 0.0) -> Pose:
-    return _fill(Pose(), float(x), float(y), yaw)
+    pose = Pose()
+    pose.position.x, pose.position.y = float(x), float(y)
+    pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    return pose
 
 
 def pose_stamped_message(header: Header, x: float, y: float, yaw: float = 0.0) -> PoseStamped:
     return PoseStamped(header=header, pose=pose_message(x, y, yaw))
-
-
-def path_message(header: Header, poses: ArrayLike) -> Path:
-    """A Path of `(N, 3)` x, y and yaw. It is slow, so build it off the executor's thread."""
-    path = Path(header=header)
-    for x, y, yaw in np.asarray(poses, dtype=np.float64).tolist():
-        stamped = PoseStamped(header=header)
-        _fill(stamped.pose, x, y, yaw)
-        path.poses.append(stamped)
-    return path
 
 
 def grid_message(header: Header, grid: Grid, data: bytes | None = None) -> OccupancyGrid:
@@ -106,9 +99,3 @@ def grid_message(header: Header, grid: Grid, data: bytes | None = None) -> Occup
     # Anything but an array.array is checked and copied cell by cell.
     message.data = array.array("b", grid.data.tobytes() if data is None else data)
     return message
-
-
-def _fill(pose: Pose, x: float, y: float, yaw: float) -> Pose:
-    pose.position.x, pose.position.y = x, y
-    pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
-    return pose

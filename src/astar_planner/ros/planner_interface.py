@@ -5,7 +5,6 @@ from importlib.util import find_spec
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -17,17 +16,20 @@ from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import GROUPS, Configuration
-from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
-from astar_planner.ros.deferred import deferred
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.planner_outputs import PlannerOutputs
 from astar_planner.ros.pose_feed import PoseFeed
+from astar_planner.ros.rclpy_workarounds import (
+    SideThread,
+    deferred,
+    packed_path,
+    with_packed_response,
+)
 from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
-from astar_planner.ros.side_thread import SideThread
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
@@ -45,7 +47,9 @@ class PlannerNode(Node):
         self._declare_sources()
         self._view = RvizView(self, lambda: self.server)
         self._outputs = PlannerOutputs(self, self._view)
-        self._pose_thread = SideThread(self)
+        self._pose_thread = SideThread(self, "poses")
+        self._pose_thread.take_over_clock()
+        self._nav2_thread = SideThread(self, "nav2")
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),
@@ -56,7 +60,6 @@ class PlannerNode(Node):
         self.server: Server = Server(
             self._outputs, feed.localisation, self._settings.value, make_planner=make_planner
         )
-        self._pose_thread.start()
 
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
@@ -74,12 +77,18 @@ class PlannerNode(Node):
         )
         self.create_service(Trigger, "~/cancel", self._on_cancel)
         self.create_service(
-            GetPlan, "~/get_plan", self._on_get_plan, callback_group=ReentrantCallbackGroup()
+            with_packed_response(GetPlan),
+            "~/get_plan",
+            self._on_get_plan,
+            callback_group=ReentrantCallbackGroup(),
         )
+        self.actions: Any = None
         if find_spec("nav2_msgs"):
             self._offer_nav2()
         else:
             self._outputs.log("nav2_msgs is not installed, so Nav2's actions are not offered")
+        self._pose_thread.start()
+        self._nav2_thread.start()
 
     def stop(self) -> None:
         self.server.stop()
@@ -90,13 +99,16 @@ class PlannerNode(Node):
         from astar_planner.ros.nav2.costmap import CostmapServices, CostmapTopics
         from astar_planner.ros.nav2.path_validity import PathValidity
 
-        self.actions = Actions(self, self.server, lambda: self._settings.value.nav2)
-        self.costmap_services = CostmapServices(self, self.server)
+        self.actions = Actions(self._nav2_thread, self.server, lambda: self._settings.value.nav2)
+        self.costmap_services = CostmapServices(self._nav2_thread, self.server)
         CostmapTopics(self, self.server)
-        PathValidity(self, self.server)
+        PathValidity(self._nav2_thread, self.server)
 
     def destroy_node(self) -> None:
         self._pose_thread.stop()
+        self._nav2_thread.stop()
+        if self.actions:
+            self.actions.destroy()
         super().destroy_node()
 
     def _declare_sources(self) -> None:
@@ -144,11 +156,9 @@ class PlannerNode(Node):
     ) -> GetPlan.Response:
         future, complete = deferred(self)
 
-        def render(frame: str, plan: Plan) -> Path:
-            return messages.path_message(self._outputs.header(frame), plan.poses)
-
         def done(answer: Answer) -> None:
-            complete(answer.rendered or Path(header=self._outputs.header(answer.frame)))
+            poses = answer.plan.poses if answer.plan else ()
+            complete(packed_path(self._outputs.header(answer.frame), poses))
             if answer.error:
                 self._outputs.log(f"get_plan: {answer.error.reason}: {answer.error}", warning=True)
             elif answer.plan:
@@ -161,9 +171,7 @@ class PlannerNode(Node):
             done(Answer("", error=PlanningError(Reason.INVALID_INPUT, str(error))))
         else:
             left_blank = not start.frame and start.transform == Transform()
-            query = PlanQuery(
-                [goal], None if left_blank else start, request.tolerance, render=render
-            )
+            query = PlanQuery([goal], None if left_blank else start, request.tolerance)
             self.server.plan(query, done)
         response.plan = await future
         return response

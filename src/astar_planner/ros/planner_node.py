@@ -4,16 +4,13 @@ import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 from astar_planner.ros.runner import run
 from astar_planner.sensing.notice import Notice
 from astar_planner.start_up import frozen_for_gc
 
 if TYPE_CHECKING:
     from astar_planner.ros.planner_interface import PlannerNode
-
-# A callback takes the GIL several times. At Python's usual 5 ms a turn, a thread that is building
-# messages would use up the 20 ms in which Nav2 wants a goal acknowledged.
-GIL_TURN = 0.0005  # s
 
 
 def _make_node(**options: Any) -> "PlannerNode":
@@ -29,7 +26,7 @@ def _make_node(**options: Any) -> "PlannerNode":
 
 def main(**options: Any) -> int:
     """`options` are those of a PlannerNode."""
-    sys.setswitchinterval(GIL_TURN)
+    shorten_gil_turns()
     return run(lambda: _make_node(**options), lambda node: node.stop(), outlive_errors=True)
 
 

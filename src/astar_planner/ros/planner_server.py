@@ -4,7 +4,7 @@ import sys
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from astar_planner.ros.planner_node import GIL_TURN
+from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 from astar_planner.ros.runner import run
 from astar_planner.start_up import frozen_for_gc
 
@@ -22,7 +22,7 @@ def _make_node() -> "PlannerServer":
 
 
 def main() -> int:
-    sys.setswitchinterval(GIL_TURN)
+    shorten_gil_turns()
     return run(
         _make_node,
         lambda node: node.on_shutdown(),

@@ -1,6 +1,5 @@
 """Nav2's two planning actions, for the nav2_msgs of Humble, Jazzy, Kilted and Lyrical."""
 
-import ctypes
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,6 @@ from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.duration import Duration
-from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.errors import PlanningError, Reason
@@ -20,10 +18,14 @@ from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Nav2Settings
 from astar_planner.navigation.world import AWAITED
-from astar_planner.planning.plan import Plan
-from astar_planner.ros.deferred import deferred
-from astar_planner.ros.messages import LATCHED, path_message, stamped_from
-from astar_planner.ros.path_bytes import path_bytes
+from astar_planner.ros.messages import LATCHED, stamped_from
+from astar_planner.ros.rclpy_workarounds import (
+    SideThread,
+    deferred,
+    packed_path,
+    path_bytes,
+    with_packed_result,
+)
 
 # The names of Nav2's error codes. Their numbers differ between the two actions.
 ERROR_CODES = {
@@ -46,7 +48,7 @@ ERROR_CODES = {
 LASTING_BLOCKERS = ("map", "unknown", "keepout")  # any other is a sensor's marks
 
 RESULT_TIMEOUT = 10  # s that a result can be fetched, as in Nav2
-CLOCK_LOOK_PERIOD = 0.5  # s, while an answer waits for an input
+CLOCK_POLL_PERIOD = 0.5  # s, while an answer waits for an input
 
 Failure = tuple[str, str]  # an error code's name, and the explanation
 
@@ -57,11 +59,14 @@ class Actions:
     `other_ids` are planner ids beside the parameter's, each with any tolerance of its own.
     """
 
-    def __init__(self, node: Node, server: Server, settings: Callable[[], Nav2Settings]) -> None:
+    def __init__(
+        self, thread: SideThread, server: Server, settings: Callable[[], Nav2Settings]
+    ) -> None:
         self.other_ids: Mapping[str, float | None] = {}
-        self._node, self._server, self._settings = node, server, settings
+        self._thread, self._node = thread, thread.node
+        self._server, self._settings = server, settings
         self._searches: dict[bytes, Event] = {}  # by goal id; setting one cancels the search
-        self._results = node.create_publisher(Path, "~/query_plan", LATCHED)
+        self._results = self._node.create_publisher(Path, "~/query_plan", LATCHED)
         self._actions = [
             self._serve(ComputePathToPose, "compute_path_to_pose", _via_to_goal),
             self._serve(ComputePathThroughPoses, "compute_path_through_poses", _waypoints),
@@ -75,9 +80,10 @@ class Actions:
     def _serve(self, action: Any, name: str, goals_of: Callable[[Any], list[Any]]) -> ActionServer:
         return ActionServer(
             self._node,
-            action,
+            with_packed_result(action),
             name,
             partial(self._execute, action.Result, goals_of),
+            callback_group=self._thread,
             goal_callback=self._admit,
             cancel_callback=self._cancel,
             result_timeout=RESULT_TIMEOUT,
@@ -130,26 +136,25 @@ class Actions:
                 stamped_from(start.header, start.pose) if request.use_start else None,
                 tolerances.get(request.planner_id),
                 keep_route=not request.use_start,  # only the robot's own trip has a route to keep
-                render=self._render,
             )
         except ValueError as error:
             return ERROR_CODES[Reason.INVALID_INPUT], f"{Reason.INVALID_INPUT}: {error}"
 
-        answer = await self._ask_patiently(handle, query)
+        answer = await self._answer_when_ready(handle, query)
         result.planning_time = Duration(seconds=answer.seconds).to_msg()
         if answer.plan is None:
             assert answer.error is not None
             result.path.header = self._header(answer.frame)
             self._results.publish(result.path)
             return _error_code(answer.error, query), f"{answer.error.reason}: {answer.error}"
-        result.path = answer.rendered
+        result.path = packed_path(self._header(answer.frame), answer.plan.poses)
         self._results.publish(path_bytes(result.path.header, answer.plan.poses))
         return None
 
-    async def _ask_patiently(self, handle: ServerGoalHandle, query: PlanQuery) -> Answer:
-        """Patience runs by the ROS clock, so that it outlasts any pause of a simulation."""
+    async def _answer_when_ready(self, handle: ServerGoalHandle, query: PlanQuery) -> Answer:
+        """`input_patience` runs by the ROS clock, so that it outlasts any pause of a simulation."""
         clock, patience = self._node.get_clock(), self._settings().input_patience
-        query = replace(query, patience=min(patience, CLOCK_LOOK_PERIOD))
+        query = replace(query, patience=min(patience, CLOCK_POLL_PERIOD))
         began, goal_id = clock.now().nanoseconds, bytes(handle.goal_id.uuid)
         while True:
             future, complete = deferred(self._node)
@@ -162,12 +167,6 @@ class Actions:
                 return answer
             waiting = f"an answer to Nav2 waits: {answer.error}"
             self._node.get_logger().warning(waiting, throttle_duration_sec=5.0)
-
-    def _render(self, frame: str, plan: Plan) -> Path:
-        """Runs on the search thread: a long Path takes more time than Nav2 waits for a reply."""
-        path = path_message(self._header(frame), plan.poses)
-        _hide_from_collector(path)
-        return path
 
     def _header(self, frame: str) -> Header:
         return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
@@ -198,16 +197,3 @@ def _waypoints(request: Any) -> list[Any]:
         if not goal.header.frame_id:
             goal.header = request.goals.header
     return request.goals.goals
-
-
-def _hide_from_collector(path: Path) -> None:
-    """Keep a Path's poses out of Python's search for cycles. Reference counts still free them.
-
-    The action server holds every result for RESULT_TIMEOUT. After a burst of long paths, one full
-    collection of their objects would stall all threads for over 100 ms.
-    """
-    untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
-    untrack(path.poses)
-    for stamped in path.poses:
-        for part in (stamped, stamped.pose, stamped.pose.position, stamped.pose.orientation):
-            untrack(part)

@@ -11,7 +11,6 @@ import numpy as np
 from geometry_msgs.msg import Point32, PolygonStamped
 from nav2_msgs import srv
 from nav2_msgs.msg import Costmap
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.time import Time
@@ -25,7 +24,7 @@ from astar_planner.navigation.inbox import Region
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
-from astar_planner.ros.deferred import inspected
+from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 from astar_planner.sensing.transform_tree import TransformError
 from astar_planner.sensing.transforms import Pose
 
@@ -79,9 +78,9 @@ class CostmapTopics:
 class CostmapServices:
     """Those that the installed nav2_msgs has. `obstacle_layers` may be named in a clearing."""
 
-    def __init__(self, node: Node, server: Server) -> None:
+    def __init__(self, thread: SideThread, server: Server) -> None:
         self.obstacle_layers: Collection[str] = ("obstacle_layer",)
-        self._node, self._server, self._world = node, server, server.world
+        self._node, self._server, self._world = thread.node, server, server.world
         around_robot = self._square_at_robot
         services = {
             "GetCostmap": ("get_costmap", self._get_costmap),
@@ -97,17 +96,19 @@ class CostmapServices:
             services[kind] = f"clear_{name}_global_costmap", partial(self._clear, region_of)
         for kind, (name, callback) in services.items():
             if hasattr(srv, kind):
-                node.create_service(
-                    getattr(srv, kind),
-                    f"global_costmap/{name}",
-                    callback,
-                    callback_group=ReentrantCallbackGroup(),
+                self._node.create_service(
+                    getattr(srv, kind), f"global_costmap/{name}", callback, callback_group=thread
                 )
+
+    async def _inspect(self, look: Callable[[str, Planner], Any]) -> Any:
+        future, complete = deferred(self._node)
+        self._server.inspect(look, complete)
+        return await future
 
     async def _get_costmap(self, _request: Any, response: Any) -> Any:
         """The whole of it, as in Nav2, which takes `specs` for no more than a wish."""
         look = partial(_costmap_message, self._node)
-        response.map = await inspected(self._node, self._server, look) or Costmap()
+        response.map = await self._inspect(look) or Costmap()
         return response
 
     async def _get_cost(self, request: Any, response: Any) -> Any:
@@ -133,7 +134,7 @@ class CostmapServices:
                 return [cost_queries.outline_cost(planner, pose) for pose in poses]
             return cost_queries.costs_at(planner, np.reshape(poses, (-1, 3))[:, :2]).tolist()
 
-        costs = await inspected(self._node, self._server, look)
+        costs = await self._inspect(look)
         return [cost_queries.OFF_MAP] * len(poses) if costs is None else costs
 
     def _clear(self, region_of: Callable[[Any], Region | None], request: Any, response: Any) -> Any:

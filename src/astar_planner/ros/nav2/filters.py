@@ -30,9 +30,17 @@ class MaskFeed:
     ) -> None:
         self.info = CostmapFilterInfo()
         self._node, self._server, self._on_mask = node, server, on_mask
-        self._subject, self._masks = info_topic, dict[str, tuple[str, Grid] | None]()
-        node.create_subscription(CostmapFilterInfo, info_topic, self._on_info, LATCHED)
+        self._info_topic, self._masks = info_topic, dict[str, tuple[str, Grid] | None]()
+        infos = node.create_subscription(CostmapFilterInfo, info_topic, self._on_info, LATCHED)
+        self._resolved_info_topic = infos.topic_name
         server.notify(Notice(info_topic, f"no mask has come by {info_topic}, so it has no zones"))
+
+    def awaited_topic(self) -> str:
+        """Where the info or the mask is due to arrive. Empty if nothing shows that one will."""
+        if mask_topic := self.info.filter_mask_topic:
+            return mask_topic
+        announced = self._node.count_publishers(self._resolved_info_topic)
+        return self._info_topic if announced else ""
 
     def _on_info(self, info: CostmapFilterInfo) -> None:
         self.info, topic = info, info.filter_mask_topic
@@ -46,7 +54,7 @@ class MaskFeed:
         self._masks[topic] = frame, mask
         if topic == self.info.filter_mask_topic:
             self._on_mask(frame, mask)
-            self._server.notify(Notice(self._subject))
+            self._server.notify(Notice(self._info_topic))
 
 
 class SpeedFilter:

@@ -40,7 +40,8 @@ class HostedPlanner(PlannerNode):
         self.server.stop()
         self._adopt(setup)
         if setup.keepout_info_topic:
-            MaskFeed(self, self.server, setup.keepout_info_topic, self.server.set_keepout)
+            feed = MaskFeed(self, self.server, setup.keepout_info_topic, self.server.set_keepout)
+            self.server.world.awaited_keepout = feed.awaited_topic
         for info_topic, limit_topic in setup.speed_filters:
             SpeedFilter(self, self.server, info_topic, limit_topic)
         kind = PolygonStamped if setup.stamped_footprint else Polygon
@@ -62,10 +63,6 @@ class HostedPlanner(PlannerNode):
         if not result.successful:
             raise ValueError(result.reason)
         self._adopt(setup)
-
-    def destroy_node(self) -> None:
-        self.actions.destroy()
-        super().destroy_node()
 
     def _adopt(self, setup: Nav2Setup) -> None:
         self._setup = setup

@@ -2,14 +2,13 @@
 
 import signal
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.node import Node
@@ -20,6 +19,7 @@ from astar_planner.navigation.server import load_kernels
 from astar_planner.navigation.settings import GROUPS, Configuration
 from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner, remap_arguments
 from astar_planner.ros.planner_interface import checked_configuration
+from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
 HEARTBEAT_PERIOD = 0.1  # s
@@ -53,9 +53,7 @@ class PlannerServer(LifecycleNode):
             holder.add_on_set_parameters_callback(partial(self._on_parameters, name))
             for clock in list(holder.subscriptions):  # only the planner node needs /clock
                 holder.destroy_subscription(clock)
-        for service in self.services:
-            if service.srv_type is ChangeState:
-                service.callback = partial(_change_state_or_refuse, service.callback)
+        refuse_invalid_transitions(self)
         self._bond = self._make_bond()
 
     @property
@@ -190,10 +188,3 @@ def _load_kernels_first(setup: Nav2Setup) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-
-
-def _change_state_or_refuse(change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
-    """For a transition that the state lacks rclpy raises, and the manager would wait for ever."""
-    with suppress(RuntimeError):
-        return change(request, response)
-    return response

@@ -1,0 +1,72 @@
+"""The quick forms of a Path, held to rclpy's own reading of them, and the side threads."""
+
+import threading
+
+import numpy as np
+import pytest
+from builtin_interfaces.msg import Duration, Time
+from nav_msgs.msg import Path
+from nav_msgs.srv import GetPlan
+from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message, serialize_message
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Empty
+
+from astar_planner.ros.rclpy_workarounds import (
+    SideThread,
+    packed_path,
+    path_bytes,
+    with_packed_response,
+    with_packed_result,
+)
+from support.planner_rig import header, poses_of
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 7])
+def test_rclpy_reads_back_the_same_path_for_frame_names_of_every_length(count):
+    poses = np.random.default_rng(count).uniform(-3, 3, (count, 3))
+    response = with_packed_response(GetPlan).Response
+    for frame in [*("f" * length for length in range(260)), "büro/карта"]:
+        stamped = header(frame, 1.7e9 + 0.25)
+        path = deserialize_message(path_bytes(stamped, poses), Path)
+        assert path.header == stamped and all(pose.header == stamped for pose in path.poses)
+        assert np.allclose(poses_of(path), poses, rtol=0, atol=1e-12)
+        sent = serialize_message(response(plan=packed_path(stamped, poses)))
+        assert deserialize_message(sent, GetPlan.Response).plan == path
+        flat = [(p.pose.position.z, p.pose.orientation.x, p.pose.orientation.y) for p in path.poses]
+        assert not np.any(flat)
+
+
+@pytest.mark.parametrize("name", ["ComputePathToPose", "ComputePathThroughPoses"])
+def test_rclpy_reads_back_the_same_result_of_an_action(name):
+    action = getattr(pytest.importorskip("nav2_msgs.action"), name)
+    stamped, poses = header("map", 5.5), np.random.default_rng(0).uniform(-3, 3, (1000, 3))
+    result = action.Result(path=packed_path(stamped, poses), planning_time=Duration(sec=3))
+    packed = with_packed_result(action).Impl.GetResultService.Response(status=4, result=result)
+    sent = serialize_message(packed)
+
+    result.path = deserialize_message(path_bytes(stamped, poses), Path)
+    plain = action.Impl.GetResultService.Response(status=4, result=result)
+    assert deserialize_message(sent, type(plain)) == plain
+
+
+def test_a_side_thread_alone_serves_its_group_and_the_clock_until_it_is_stopped(probe):
+    node, heard = probe.node, {"side": set(), "main": set()}
+    node.set_parameters([Parameter("use_sim_time", value=True)])
+    side = SideThread(node, "side")
+    side.take_over_clock()
+    for name, group in (("side", side), ("main", None)):
+
+        def note(_, name=name):
+            heard[name].add(threading.current_thread().name)
+
+        node.create_subscription(Empty, name, note, 1, callback_group=group)
+    side.start()
+    for name in heard:
+        probe.publish(name, Empty())
+    probe.publish("/clock", Clock(clock=Time(sec=7)))
+    probe.wait_until(lambda: all(heard.values()) and node.get_clock().now().nanoseconds == 7e9)
+    assert heard == {"side": {"side"}, "main": {"MainThread"}}
+
+    side.stop()
+    assert "side" not in [thread.name for thread in threading.enumerate()]
