@@ -94,3 +94,10 @@ def test_a_repeated_query_keeps_its_route_and_starts_on_the_robots_pose():
     assert again.poses[0] == pytest.approx(scene.pose)
     assert gears(again.poses) == [1]
     assert again.poses[-60:] == pytest.approx(first.poses[-60:])
+
+
+def test_a_pause_in_the_last_manoeuvre_is_not_taken_for_rest():
+    scene = standing(room(), (3.0, 3.0, 0.0))
+    scene.go((3.0, 3.0, 1.0))
+    assert scene.run(2.0) is not None
+    assert scene.run(3.0) is None

@@ -30,6 +30,8 @@ from astar_planner.sensing.transforms import Pose, Stamped, Transform
 NEW_GOAL_GRACE, BLOCKED_GRACE, NO_GRACE = 0.1, 0.02, 1e-9  # s
 RETRY_PERIOD = 0.25  # s between searches that only marks or the robot's motion could help
 REST_TIME = 1.0  # s
+MANOEUVRE_REST_TIME = 4.0  # s; a robot that creeps to and fro at a reversal looks at rest
+FACING = 0.05  # rad from the goal's yaw, within which no manoeuvre is left
 FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
 SAME_STOP = 0.25  # m that a place to wait may shift without a new path
 
@@ -149,7 +151,7 @@ class Goal:
         elif self.state is State.PLANNING and self._intended is not None:
             self._progress.stalled += elapsed
         elif self.state is State.ARRIVED and path:
-            self._settle(path)
+            self._settle(path, robot)
         elif self.state is State.FOLLOWING and path:
             if path.remaining > settings.arrival_tolerance:
                 driven = robot.source != "initialpose"
@@ -240,12 +242,14 @@ class Goal:
         elif not path and self.state is not State.WAITING:
             self._enter(State.WAITING, explanations.waiting(way, robot, target))
 
-    def _settle(self, path: TrackedPath) -> None:
+    def _settle(self, path: TrackedPath, robot: RobotPose) -> None:
         settings = self._world.configuration.goal
+        askew = abs(math.remainder(robot.pose[2] - path.plan.poses[-1, 2], math.tau))
+        rest_time = MANOEUVRE_REST_TIME if path.line.faces and askew > FACING else REST_TIME
         if path.remaining > settings.arrival_tolerance + settings.max_deviation:
             self._arrived_at = math.inf
             self._plan_again(BLOCKED_GRACE)
-        elif self._now - self._rest.since >= REST_TIME and self._world.has_pose(FRESH_POSE):
+        elif self._now - self._rest.since >= rest_time and self._world.has_pose(FRESH_POSE):
             self._end(self._status(ARRIVED, "at the goal, and at rest"))
         elif 0 < settings.progress_timeout < self._now - self._arrived_at:
             self._end(self._status(ARRIVED, "at the goal, but the robot's pose does not settle"))
