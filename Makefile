@@ -11,7 +11,7 @@ PIP = -m pip install --quiet --disable-pip-version-check
 KILTED = --constraint constraints/kilted.txt
 need_conda = $(if $(CONDA),,$(error This target needs micromamba, mamba or conda on PATH))
 
-.PHONY: demo setup check docs test gazebo test-gazebo bench soak clean
+.PHONY: demo setup check docs test test-quick gazebo test-gazebo bench soak clean
 
 demo: .venv/.demo
 	.venv/bin/astar-planner demo $(ARGS)
@@ -25,6 +25,9 @@ check: .venv/.tools
 
 test: setup
 	.venv/bin/python -m pytest $(ARGS)
+
+test-quick: setup
+	.venv/bin/python -m pytest -m "not slow" $(ARGS)
 
 docs: .venv/.demo
 	.venv/bin/python -m tools.parameter_pages

@@ -22,3 +22,9 @@ def probe(domain):
 def pytest_addoption(parser):
     description = "drive the scenes of test/scenes through the real nodes, in real time"
     parser.addoption("--through-nodes", action="store_true", help=description)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "domain" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
