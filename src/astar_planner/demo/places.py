@@ -98,13 +98,14 @@ class Places:
         sides = np.array([math.pi / 2, -math.pi / 2])
         room = np.array([world.ranges(tuple(pose), sides, LONGEST_STROLL) for pose in middle])
         room = np.minimum(room, LONGEST_STROLL) - 0.4
-        best = room.min(axis=1).argmax()
-        if room[best].min() < 0.8:
-            return None
-        x, y, yaw = middle[best]
-        ends = complex(x, y) + room[best] * np.exp(1j * (yaw + sides))
-        stops = [(float(end.real), float(end.imag)) for end in ends]
-        return Person(*stops[-1], stops=stops, speed=0.5, pause=4.0)
+        for index in (-room.min(axis=1)).argsort(kind="stable"):
+            x, y, yaw = middle[index]
+            ends = complex(x, y) + room[index] * np.exp(1j * (yaw + sides))
+            gap = min(world.clearance(each.real, each.imag) for each in np.linspace(*ends, 20))
+            if room[index].min() >= 0.6 and gap > 0.25:
+                stops = [(float(end.real), float(end.imag)) for end in ends]
+                return Person(*stops[-1], stops=stops, speed=0.5, pause=4.0)
+        return None
 
     def _has_way_round(self, box: Box, poses: NDArray[np.float64]) -> bool:
         # Marks fill whole cells, so a way round needs some room to spare.
