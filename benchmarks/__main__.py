@@ -13,7 +13,7 @@ from pathlib import Path
 from astar_planner.planning.planner import warm_up
 from benchmarks.chart import save_chart
 from benchmarks.report import Report, markdown, progress
-from benchmarks.workload import load_cases
+from benchmarks.workload import LARGE, load_cases
 
 # Imported when they run, so that the library's sections need no ROS.
 SECTIONS = {
@@ -21,6 +21,11 @@ SECTIONS = {
     "headings": "headings.run",
     "curves": "curves.run",
     "first-path": "new_maps.run_first_path",
+    "baseline": "builds.run_baseline",
+    "generic": "builds.run_generic",
+    "start": "builds.run_start",
+    "slam": "slam.run",
+    "tables": "memory.run_tables",
     "update": "new_maps.run_update",
     "easy-trips": "easy_trips.run",
     "memory": "memory.run_memory",
@@ -39,9 +44,11 @@ SECTIONS = {
 def parse_options():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("maps", nargs="?", type=Path, help="a folder of maps (default: generated ones)")
+    add("maps", nargs="*", type=Path, help="folders of maps (default: generated ones)")
     add("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="default: all")
     add("--only", default="", metavar="TEXT", help="use the maps with this in their name")
+    add("--large", action="store_true", help="use the maps of 1 M cells and more")
+    add("--baseline", type=Path, metavar="FOLDER", help="a checkout of a version to compare with")
     add("--pairs", type=int, default=30, help="trips on each map (default: 30)")
     add("--seed", type=int, default=0, help="for the maps and the trips (default: 0)")
     add("--quick", action="store_true", help="no slow peers, no check by Dijkstra, fewer repeats")
@@ -67,9 +74,10 @@ def main():
     options = parse_options()
     options.output.mkdir(parents=True, exist_ok=True)
     progress("loading the kernels and the maps")
-    warm_up()
+    warm_up(preparing=True)
     try:
-        cases = load_cases(options.maps, options.only, options.pairs, options.seed)
+        least_cells = LARGE if options.large else 0
+        cases = load_cases(options.maps, options.only, options.pairs, options.seed, least_cells)
     except (ValueError, OSError) as error:
         sys.exit(f"error: {error}")
 

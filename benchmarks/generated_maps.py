@@ -12,19 +12,19 @@ from astar_planner import Grid
 WALL = 0.15  # m
 DOOR = 1.0  # m
 
-# kind, width and height in cells, metres per cell
+# kind, the building's width and height in cells, metres per cell, and its share of the map
 DEFAULT_MAPS = (
-    ("office", 560, 360, 0.05),
-    ("office", 1400, 900, 0.05),
-    ("warehouse", 1100, 1600, 0.03),
-    ("maze", 1500, 1500, 0.05),
-    ("clutter", 2000, 2000, 0.05),
-    ("warehouse", 2800, 1800, 0.05),
-    ("office", 3200, 2200, 0.025),
+    ("office", 560, 360, 0.05, 1.0),
+    ("office", 800, 500, 0.05, 0.3),
+    ("warehouse", 1100, 1600, 0.03, 1.0),
+    ("maze", 900, 900, 0.05, 0.35),
+    ("clutter", 1200, 1200, 0.05, 0.35),
+    ("warehouse", 1200, 800, 0.05, 0.2),
+    ("office", 1700, 1200, 0.025, 0.3),
 )
 
 
-class Floor:
+class Canvas:
     """An occupancy array that is drawn on in metres."""
 
     def __init__(self, columns: int, rows: int, resolution: float) -> None:
@@ -58,7 +58,7 @@ class Floor:
         return slice(max(first, 0), max(first + max(round(length / self.resolution), 1), 0))
 
 
-def draw_office(floor: Floor, rng: np.random.Generator) -> None:
+def draw_office(floor: Canvas, rng: np.random.Generator) -> None:
     """Blocks of back-to-back rooms, with corridors between the blocks."""
     corridor = 2.0
     for y, depth in _divide(WALL, floor.height, 13.0, rng):
@@ -71,7 +71,7 @@ def draw_office(floor: Floor, rng: np.random.Generator) -> None:
 
 
 def _draw_room(
-    floor: Floor, rng: np.random.Generator, room: tuple[float, ...], door_on_top: bool
+    floor: Canvas, rng: np.random.Generator, room: tuple[float, ...], door_on_top: bool
 ) -> None:
     x, y, width, depth = room
     if min(width, depth) < 2.5:
@@ -86,7 +86,7 @@ def _draw_room(
         floor.scanned_box(x + rng.uniform(0.2, width - 1.6), desk_y, 1.4, 0.7)
 
 
-def draw_warehouse(floor: Floor, rng: np.random.Generator) -> None:
+def draw_warehouse(floor: Canvas, rng: np.random.Generator) -> None:
     """Rows of racks with cross aisles, a loading area along one wall, and stray pallets."""
     dock = min(8.0, floor.height / 5)
     for y, length in _divide(dock, floor.height, 16.0, rng):
@@ -97,7 +97,7 @@ def draw_warehouse(floor: Floor, rng: np.random.Generator) -> None:
         floor.box(rng.uniform(0, floor.width), rng.uniform(0, floor.height), 0.8, 1.2)
 
 
-def draw_clutter(floor: Floor, rng: np.random.Generator) -> None:
+def draw_clutter(floor: Canvas, rng: np.random.Generator) -> None:
     """An open hall strewn with crates and pillars."""
     for _ in range(round(floor.width * floor.height / 12)):
         x, y = rng.uniform(0, floor.width), rng.uniform(0, floor.height)
@@ -107,7 +107,7 @@ def draw_clutter(floor: Floor, rng: np.random.Generator) -> None:
             floor.disc(x, y, rng.uniform(0.1, 0.9))
 
 
-def draw_maze(floor: Floor, rng: np.random.Generator) -> None:
+def draw_maze(floor: Canvas, rng: np.random.Generator) -> None:
     """A depth-first maze of 2 m passages, with a few extra gaps so that routes compete."""
     columns, rows = max(int(floor.width / 2), 1), max(int(floor.height / 2), 1)
     pitch_x, pitch_y = floor.width / columns, floor.height / rows
@@ -154,14 +154,21 @@ KINDS = {
 
 def generate(kind: str, width: int, height: int, resolution: float = 0.05, seed: int = 0) -> Grid:
     """A walled map of one of `KINDS`, `width` by `height` cells, with its origin at zero."""
-    floor = Floor(width, height, resolution)
+    floor = Canvas(width, height, resolution)
     KINDS[kind](floor, np.random.default_rng(seed))
     floor.enclose()
     return Grid(floor.data, resolution)
 
 
+def amid_unknown(building: Grid, share: float) -> Grid:
+    """The building as SLAM leaves it: that share of a map whose other cells are unknown."""
+    margins = [round(side * (share**-0.5 - 1) / 2) for side in building.data.shape]
+    data = np.pad(building.data, [(margin, margin) for margin in margins], constant_values=-1)
+    return Grid(data, building.resolution)
+
+
 def default_maps(seed: int = 0) -> Iterator[tuple[str, Grid]]:
     """The benchmark's maps by name, smallest first, made one at a time."""
-    for kind, width, height, resolution in DEFAULT_MAPS:
-        name = f"{kind}_{width * height / 1e6:.1f}M"
-        yield name, generate(kind, width, height, resolution, seed)
+    for kind, width, height, resolution, share in DEFAULT_MAPS:
+        grid = amid_unknown(generate(kind, width, height, resolution, seed), share)
+        yield f"{kind}_{grid.data.size / 1e6:.1f}M", grid

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner import Grid, Planner, Settings
-from astar_planner.planning.planner import warm_up
-from benchmarks.generated_maps import generate
+from astar_planner.planning.planner import engine_of, warm_up
+from benchmarks.generated_maps import amid_unknown, generate
 from benchmarks.peers import PEERS
 from benchmarks.report import progress, timed
 from benchmarks.workload import small_and_large, with_box
@@ -42,7 +42,7 @@ def resident_bytes(pid, field="VmRSS"):
 
 def _our_peaks(data, resolution, origin, ends):
     """Bytes without and with landmarks: resident or merely allocated, whichever is more."""
-    warm_up()
+    warm_up(preparing=True)
     resident = ResidentPeak()
     tracemalloc.start()
     planner = Planner(Grid(data, resolution, origin))
@@ -92,8 +92,32 @@ def run_memory(cases, options, report):
         report.target("Memory: MB of landmarks, worst map", tables, at_most=256)
 
 
+def _tables(data, resolution):
+    warm_up(preparing=True)
+    planner = Planner(Grid(data, resolution))
+    milliseconds, _ = timed(planner.prepare)
+    costs, ranks, _ = engine_of(planner).tables
+    return {
+        "M cells": data.size / 1e6,
+        "Free, %": 100 * np.mean(data == 0),
+        "Tables": costs.shape[1],
+        "MB": (costs.nbytes + ranks.nbytes) / MB,
+        "Bytes a passable cell": (costs.nbytes + ranks.nbytes) / len(costs),
+        "`prepare()` ms": milliseconds,
+    }
+
+
+def run_tables(cases, options, report):
+    progress("tables: a large map that is a tenth floor")
+    building = generate("office", 2150, 2150, seed=options.seed)
+    grid = amid_unknown(building, building.data.size / 40e6)
+    row = _in_fresh_process(_tables, grid.data, grid.resolution)
+    report.table("Tables on a large map", "A generated office amid unknown cells.", [row])
+    report.target("Tables on a 40 M cell map that is a tenth floor", row["Tables"], at_least=16)
+
+
 def _growth(data, resolution, ends):
-    warm_up()
+    warm_up(preparing=True)
     resident = ResidentPeak()
     grid = Grid(data, resolution)
     settings = Settings(max_iterations=0, max_planning_time=0)

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 import numpy as np
 
 from astar_planner import Grid, Planner
-from benchmarks.peers import inflate_with_edt, inflate_with_scipy, pyastar_search
+from benchmarks.peers import inflate_with_edt, pyastar_search
 from benchmarks.report import progress, timed
 from benchmarks.workload import nearest_in_size, with_box
 
@@ -17,26 +17,25 @@ def run_first_path(cases, options, report):
     for case in cases:
         progress(f"first path: {case.name}")
         trips = list(zip(case.trips, case.ends, strict=True))[:REPEATS]
-        times = np.mean([_first_paths(case.grid, *trip) for trip in trips], axis=0)
-        new_planner, first_plan, inflation, search = times
+        times = np.array([_first_paths(case.grid, *trip) for trip in trips])
+        new_planner, first_plan, inflation, search = times.mean(axis=0)
         rows.append(
             {
                 "Map": case.name,
                 "`Planner(grid)`": new_planner,
                 "edt and a lookup": inflation,
-                "scipy and a lookup": timed(inflate_with_scipy, case.grid)[0],
                 "Our first path": new_planner + first_plan,
+                "Our worst": times[:, :2].sum(axis=1).max(),
                 "edt and pyastar2d": inflation + search,
                 "Speed-up": (inflation + search) / (new_planner + first_plan),
-                "`prepare()`": timed(Planner(case.grid).prepare)[0],
             }
         )
     report.table("From occupancy to the first path", "Mean milliseconds.", rows)
 
     if large := [row["Speed-up"] for row, case in zip(rows, cases, strict=True) if case.large]:
         work = "First path: times the speed of edt, a lookup and pyastar2d"
-        report.target(work, geometric_mean(large), at_least=3)
-        report.target("First path: the same on the worst map", min(large), at_least=1.5)
+        report.target(work, geometric_mean(large), at_least=9)
+        report.target("First path: the same on the worst map", min(large), at_least=6)
 
 
 def _first_paths(grid, cells, ends):

@@ -10,7 +10,6 @@ import math
 import edt
 import numpy as np
 import pyastar2d
-from scipy import ndimage
 from w9_pathfinding import envs, pf
 
 from astar_planner import Settings
@@ -84,11 +83,6 @@ PEERS = {YARDSTICK: make_pyastar2d, "w9-pathfinding": make_w9, "heapq A*": make_
 
 def inflate_with_edt(grid):
     return _look_up_weights(edt.edtsq(~obstacle_mask(grid, SETTINGS)), grid.resolution)
-
-
-def inflate_with_scipy(grid):
-    distances = ndimage.distance_transform_edt(~obstacle_mask(grid, SETTINGS))
-    return _look_up_weights(np.rint(distances**2), grid.resolution)
 
 
 def _look_up_weights(squared_cells, resolution):

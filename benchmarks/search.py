@@ -47,8 +47,8 @@ def run(cases, options, report):
     )
 
     if large := [speedups[case.name] for case in cases if case.large]:
-        report.target("Plan: times pyastar2d's speed", geometric_mean(large), at_least=20)
-        report.target("Plan: the same on the worst map", min(large), at_least=8)
+        report.target("Plan: times pyastar2d's speed", geometric_mean(large), at_least=25)
+        report.target("Plan: the same on the worst map", min(large), at_least=15)
     if not (small := small_and_large(cases)[0]).large:
         work = f"Plan on a small map ({small.name}): times pyastar2d's speed"
         report.target(work, speedups[small.name], at_least=5)

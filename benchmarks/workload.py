@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -49,12 +50,17 @@ def make_case(name, grid, pairs, seed=0):
     return Case(name, grid, np.stack([column, row], axis=2))
 
 
-def load_cases(folder, only, pairs, seed):
-    """The maps in a folder, or else the generated ones; smallest first."""
-    maps = default_maps(seed) if folder is None else _read_folder(folder, only)
-    cases = [make_case(name, grid, pairs, seed) for name, grid in maps if only in name]
+def load_cases(folders, only, pairs, seed, least_cells=0):
+    """The maps in some folders, or else the generated ones; smallest first."""
+    maps = chain(*(_read_folder(each, only) for each in folders)) if folders else default_maps(seed)
+    cases = [
+        make_case(name, grid, pairs, seed)
+        for name, grid in maps
+        if only in name and grid.data.size >= least_cells
+    ]
     if not cases:
-        raise ValueError(f"no map with {only!r} in its name in {folder or 'the generated set'}")
+        where = ", ".join(map(str, folders)) or "the generated set"
+        raise ValueError(f"no map of that size with {only!r} in its name in {where}")
     return sorted(cases, key=lambda case: case.grid.data.size)
 
 

@@ -3,6 +3,5 @@
   ros__parameters:
     # Plan through what has not been seen yet, and toward goals beyond the map's edge.
     allow_unknown: true
-    # Each new map would outdate the tables. Without them, octile is the tightest heuristic.
-    landmarks: 0
+    # The tightest heuristic for the moments in which a new map has no landmark tables yet.
     heuristic: octile

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
@@ -12,6 +13,9 @@ from numba.extending import intrinsic
 from astar_planner.jit_cache import KernelCache, remember_source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
+signed: Any = np.int64  # numba compiles a kernel again for each narrower or constant argument
 
 
 def kernel(function: Function) -> Function:
@@ -58,3 +62,9 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
         builder.call(hint, [address, int32(0), int32(3), int32(1)])  # read, keep, data
 
     return types.void(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_ones(_typing: Any, _bits: Any) -> Any:
+    """`count_ones(bits)`: how many are set."""
+    return types.int64(types.int64), lambda _context, builder, _, bits: builder.ctpop(bits[0])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -141,10 +142,10 @@ def test_tables_go_when_they_could_overestimate(change, during_build):
     planner = Planner(text_grid("...../..#../....."), Settings(robot_radius=0))
     landmarks = engine_of(planner).start_preparing()
     if not during_build:
-        landmarks.build()
+        landmarks.run()
         assert engine_of(planner).prepared
     change(planner)
-    landmarks.build()
+    landmarks.run()
     assert not engine_of(planner).prepared
     assert engine_of(planner).needs_preparing
 
@@ -161,7 +162,7 @@ def test_plans_go_on_while_another_thread_builds():
     floor = reference.cells_where(planner.costmap == 0)
     trip = reference.centres(planner.grid, floor[[0, -1]])
     cost = planner.plan(*trip).cost
-    builder = threading.Thread(target=engine_of(planner).start_preparing().build)
+    builder = threading.Thread(target=engine_of(planner).start_preparing().run)
     builder.start()
     while builder.is_alive():
         assert planner.plan(*trip).cost == pytest.approx(cost, rel=1e-4)
@@ -169,8 +170,27 @@ def test_plans_go_on_while_another_thread_builds():
 
 
 @pytest.mark.parametrize(
-    ("cells", "count"), [(4_000_000, 16), (8_000_000, 8), (40_000_000, 1), (65_000_000, 0)]
+    ("floor", "count"), [(4_000_000, 16), (8_000_000, 8), (40_000_000, 1), (65_000_000, 0)]
 )
-def test_larger_maps_get_fewer_tables(cells, count):
-    assert table_count(Settings(), cells) == count
-    assert 4 * cells * count <= MAX_BYTES
+def test_larger_floors_get_fewer_tables(floor, count):
+    assert table_count(Settings(), floor) == count
+    assert 4 * floor * count <= MAX_BYTES
+
+
+def test_tables_take_memory_for_the_floor_and_not_for_the_unknown_around_it():
+    office = generate("office", 300, 200).data
+    planner = Planner(Grid(np.pad(office, 1000, constant_values=-1), 0.05))
+    planner.prepare()
+    planner.update(Grid(np.pad(office, 1100, constant_values=-1), 0.05))
+    tracemalloc.start()
+    planner.prepare()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    floor, cells = (planner.costmap < reference.BLOCKED).sum(), planner.costmap.size
+    assert 64 * floor < held < 64 * floor + 1.5 * cells
+
+
+def test_a_map_with_no_floor_can_be_prepared():
+    planner = Planner(Grid(np.full((20, 20), -1), 0.05))
+    planner.prepare()
+    assert outcome(planner, (0.5, 0.5), (0.6, 0.6))[0] == "start_blocked"

@@ -16,7 +16,11 @@ def signatures():
 
 warm_up()
 before = signatures()
-assert before["expand"] == before["_descend"] == 1, before
+assert before["expand"] == before["measure"] == before["round_corners"] == 1, before
+assert before["_lead"] == before["_descend"] == 0, "only `prepare` needs these"
+assert before["_inherit"] == 0, "only lanes need this"
+warm_up(preparing=True)
+before = signatures()
 data = [[100 * (row % 40 == 0 and x % 150 > 20) for x in range(300)] for row in range(200)]
 for changes in ({}, {"heuristic_weight": 2, "smooth": False}, {"cost_travel_multiplier": 0}):
     planner = Planner(Grid(data, 0.05), Settings(**changes))

@@ -16,6 +16,7 @@ MAX_SIDE = 32_767
 MAX_CELLS = 256_000_000
 MIN_RESOLUTION, MAX_RESOLUTION = 1e-6, 1e6  # m
 MAX_ORIGIN = 1e9  # m
+FINEST = 1e10  # places are rounded to this many parts of a cell
 
 
 def check_size(width: int, height: int) -> None:
@@ -79,9 +80,15 @@ class Grid:
 
     def to_cells(self, xy: ArrayLike) -> Points:
         """Turn `(..., 2)` metres into column and row. Cell (i, j) spans [i, i+1) x [j, j+1)."""
-        turned = (_as_complex(xy) - complex(*self.origin[:2])) * self._x_axis().conjugate()
         # Rounding puts 0.15 m / 0.05 m in cell 3, not at 2.9999999999999996.
-        return (turned.view(np.float64) / self.resolution).round(10)
+        turned = self._along_axes(_as_complex(xy)).view(np.float64)
+        return np.asarray(np.rint(turned / self.resolution * FINEST) / FINEST)
+
+    def point_in_cells(self, x: float, y: float) -> Point:
+        """`to_cells` for one finite point, which is much quicker without numpy."""
+        turned, size = self._along_axes(complex(x, y)), self.resolution
+        column, row = turned.real / size * FINEST, turned.imag / size * FINEST
+        return round(column) / FINEST, round(row) / FINEST
 
     def to_world(self, column_row: ArrayLike) -> Points:
         """Turn `(..., 2)` column and row into metres. Add 0.5 for a cell's centre."""
@@ -95,6 +102,9 @@ class Grid:
     def contains(self, column: Any, row: Any) -> Any:
         """Whether a column and row lie on the grid. They may be numbers, or arrays."""
         return (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
+
+    def _along_axes(self, points: Any) -> Any:
+        return (points - complex(*self.origin[:2])) * self._x_axis().conjugate()
 
     def _x_axis(self) -> complex:
         return complex(math.cos(self.origin[2]), math.sin(self.origin[2]))

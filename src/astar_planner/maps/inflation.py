@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
+from astar_planner.jit import kernel, unsigned
 
 Costs = NDArray[np.uint8]
 Pause = Callable[[int], None]  # is told how many cells were just worked on, and may raise
@@ -115,23 +115,39 @@ def _inflate(
     beyond, far = narrow(reach + 1), narrow(len(costs) - 1)
     padded = np.full(width + 2 * reach, far)
     vertical = padded[reach:]
-    nearest, inflated = np.empty(width, narrow), np.empty(width, np.uint8)
+    nearest = np.empty(width, narrow)
+    groups = np.zeros((width // 16 + 1, 2), np.uint64)  # of 16 cells, which are passed together
+    wanted = groups.ravel().view(np.uint8)
     for row in np.arange(height)[::-1]:  # under a descending range, LLVM would not vectorise
+        line = cells[row]
         for column in range(width):
             away = min(narrow(run[column] + 1), rows_away[row, column])
             run[column] = away
             gap = narrow(2 * away - 1) if away else narrow(0)
             vertical[column] = nearest[column] = far if away == beyond else narrow(gap * gap)
 
+        # Most of a real map is unknown, and needs no cost.
+        for column in range(width):
+            wanted[column] = line[column] < LETHAL
+        first, end = 0, len(groups)
+        while first < end and not groups[first, 0] | groups[first, 1]:
+            first += 1
+        while first < end and not groups[end - 1, 0] | groups[end - 1, 1]:
+            end -= 1
+
         # The nearest obstacle overall is the best of those in the columns within reach.
+        span = nearest[16 * first : 16 * first + (end - first + 7) // 8 * 128]
         for shift in range(1, reach + 1):
-            left, right = padded[reach - shift :], padded[reach + shift :]
+            left, right = padded[16 * first + reach - shift :], padded[16 * first + reach + shift :]
             horizontal = squared_gaps[shift]
-            for column in range(width):
+            for column in range(len(span)):
                 candidate = narrow(min(left[column], right[column]) + horizontal)
-                nearest[column] = min(nearest[column], candidate)
+                span[column] = min(span[column], candidate)
 
         for column in range(width):
-            inflated[column] = costs[nearest[column]]
-        for column in range(width):  # apart from the look-ups, this vectorises
-            cells[row, column] = max(cells[row, column], inflated[column])
+            wanted[column] &= nearest[column] < far
+        for group in range(first, end):
+            if groups[group, 0] | groups[group, 1]:
+                for column in range(16 * group, min(16 * group + 16, width)):
+                    at = unsigned(column)
+                    line[at] = max(line[at], costs[nearest[at]])

@@ -1,6 +1,7 @@
 """The life of a goal, as a state machine. It asks for searches, and never waits for one."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
@@ -50,7 +51,7 @@ class _Attempt(NamedTuple):
     """A search, and what it depended on."""
 
     layers: Layers
-    edits: tuple[int, bool]  # those of the world, and whether landmarks were ready
+    edits: tuple[int, bool]  # those of the world, and whether the planner was prepared
     start: Pose
     began: float
 
@@ -58,7 +59,10 @@ class _Attempt(NamedTuple):
 class Goal:
     """Call `step` after any change, and regularly, until `state` is ENDED."""
 
-    def __init__(self, pose: Stamped, world: WorldModel, searcher: Searcher) -> None:
+    def __init__(
+        self, pose: Stamped, world: WorldModel, searcher: Searcher, caught_up: Callable[[], bool]
+    ) -> None:
+        self._caught_up = caught_up
         self._pose, self._world, self._searcher = pose, world, searcher
         self._target: Pose | None = None  # the goal in the map's frame
         self._path: TrackedPath | None = None
@@ -178,7 +182,8 @@ class Goal:
             # As the robot advances, the same saving becomes a larger share of what remains.
             outdated = changed and self._world.layers is not self._planned_on
             period = self._world.configuration.goal.replan_period
-            return (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
+            due = (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
+            return due and self._caught_up()
         rested = idle >= max(RETRY_PERIOD, self._way.seconds)
         detour_due = self.state is State.WAITING and not self._should_wait(self._way)
         return self._edits() != attempt.edits or detour_due or (changed and rested)

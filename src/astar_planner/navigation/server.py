@@ -33,7 +33,7 @@ SHUTDOWN_TIMEOUT = 2.0  # s
 
 def load_kernels(configuration: Configuration) -> None:
     """Compile or load all that a server with this configuration will run."""
-    warm_up(configuration.planning)
+    warm_up(configuration.planning, preparing=True)
     for data_type in {source.data_type for source in configuration.sources.values()}:
         warm_up_sensor(data_type)
 

@@ -86,7 +86,7 @@ class ServerLoop:
                 self._end_goal(request.reason.value, str(request))
             else:
                 self._end_goal(IDLE, "")
-                self.goal = Goal(request, world, self._searcher)
+                self.goal = Goal(request, world, self._searcher, self._upkeep.caught_up)
         self._expire_marks(new_trip=bool(goals))
         if self.goal:
             self._report = self.goal.step()

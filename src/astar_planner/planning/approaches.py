@@ -7,15 +7,13 @@ a total cost that nothing in its queue can beat, the rest is known.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from astar_planner.jit import kernel, prefetch
-from astar_planner.maps.grid import Cells, cells_at
-from astar_planner.planning.astar import COLUMN_STEP, FLAGS, ROW_STEP, UNIT, GridGraph, Rules
-from astar_planner.planning.heuristics import Tables
+from astar_planner.jit import kernel, unsigned
+from astar_planner.planning.astar import FLAGS, UNIT, GridGraph, Rules, fetch_row
 from astar_planner.planning.moves import NO_MOVE
+from astar_planner.planning.tables import Integers, Tables, row_of
 
-Integers = NDArray[np.int64]
+NONE = -1
 
 
 class Approaches:
@@ -25,52 +23,80 @@ class Approaches:
         self._graph, self._tables, self._rules = graph, tables, rules
         self._traced: dict[int, tuple[Integers, Integers]] = {}
 
-    def ending(self, scores: Integers, current: int, least_estimate: int) -> Cells | None:
-        """The cells from one that the search has reached to the goal, if they end a best route."""
-        top, bottom, goal, slack, _ = self._rules
-        gaps = self._tables.costs[goal] - self._tables.costs[current]
-        landmark = int(np.abs(gaps).argmax())
-        if gaps[landmark] <= 0:
-            return None  # a landmark beyond the goal leads the search there by itself
+    def ending(self, scores: Integers, current: int, least_estimate: int) -> Integers | None:
+        """Flat indices from a reached cell to the goal, if they end a best route."""
+        top, bottom, goal, slack = self._rules[:4]
+        if (landmark := _landmark_behind(self._tables, current, goal)) == NONE:
+            return None
         if landmark not in self._traced:
             longest = least_estimate + least_estimate // 4
-            self._traced[landmark] = _descend(self._graph, *self._tables, landmark, goal, longest)
+            self._traced[landmark] = _descend(self._graph, self._tables, landmark, goal, longest)
         cells, remaining = self._traced[landmark]
-        found = scores[cells]
-        totals = np.where(found > bottom, top - (found & ~FLAGS) + remaining, 1 << 62)
-        best = int(totals.argmin())
-        if totals[best] > least_estimate * slack:
-            return None
-        return cells_at(cells[best::-1], self._graph.width)
+        met = _meeting(scores, top, bottom, cells, remaining, int(least_estimate * slack))
+        return None if met == NONE else cells[met::-1]
+
+
+def load_approaches(graph: GridGraph, tables: Tables, passable_cell: int) -> None:
+    """Compile or load the kernels, which only a search with tables needs, before it runs."""
+    _landmark_behind(tables, passable_cell, passable_cell)
+    cells, remaining = _descend(graph, tables, 0, passable_cell, 0)
+    _meeting(cells, 0, 0, cells[:0], remaining, 0)
+
+
+@kernel
+def _landmark_behind(tables: Tables, cell: int, goal: int) -> int:
+    """The one with the best bound; NONE if it lies beyond the goal, and so leads there itself."""
+    own, at_goal = row_of(tables.ranks, cell), row_of(tables.ranks, goal)
+    best, widest = NONE, 0
+    for landmark in range(tables.costs.shape[1]):
+        gap = tables.costs[at_goal, landmark] - tables.costs[own, landmark]
+        if abs(gap) > widest:
+            best, widest = landmark if gap > 0 else NONE, abs(gap)
+    return best
 
 
 @kernel
 def _descend(
-    graph: GridGraph, tables: NDArray[np.int32], unit: int, landmark: int, goal: int, longest: int
+    graph: GridGraph, tables: Tables, landmark: int, goal: int, longest: int
 ) -> tuple[Integers, Integers]:
     """Walk down a table from the goal: each cell, and its cost to the goal on today's map."""
-    width, cost, moves, successors, steps = graph
+    _, cost, moves, successors, strides, steps = graph
+    costs, ranks, unit = tables
     most = min(longest // UNIT + 2, len(cost))
     cells, remaining = np.empty(most, np.int64), np.empty(most, np.int64)
     cells[0], remaining[0], count, heading = goal, 0, 1, 0
     while count < most and remaining[count - 1] < longest:
         cell = cells[count - 1]
-        legal = successors[NO_MOVE, moves[cell]]
-        least_waste = 1 << 62
+        legal = successors[NO_MOVE, moves[unsigned(cell)]]
+        own, least_waste = costs[unsigned(row_of(ranks, cell)), landmark], 1 << 62
         # Straight on is tried first, and taken if it wastes nothing but the table's rounding.
         for move in (heading, 0, 1, 2, 3, 4, 5, 6, 7):
-            stride = ROW_STEP[move] * width + COLUMN_STEP[move]
             if not legal >> move & 1:
                 continue
-            step = steps[move >> 2, cost[cell] + cost[cell + stride]]
-            drop = (tables[cell, landmark] - tables[cell + stride, landmark]) * unit
+            stride = strides[move]
+            step = steps[move >> 2, cost[unsigned(cell)] + cost[unsigned(cell + stride)]]
+            drop = (own - costs[unsigned(row_of(ranks, cell + stride)), landmark]) * unit
             if drop > 0 and step - drop < least_waste:
                 least_waste, heading = step - drop, move
                 cells[count], remaining[count] = cell + stride, remaining[count - 1] + step
-                if least_waste <= unit:
-                    prefetch(tables, (cell + 8 * stride) * tables.shape[1])
+                if least_waste < unit:
+                    fetch_row(graph, tables, cell, 6 * stride)
                     break
         if least_waste == 1 << 62:
             break
         count += 1
     return cells[:count], remaining[:count]
+
+
+@kernel
+def _meeting(
+    scores: Integers, top: int, bottom: int, cells: Integers, remaining: Integers, allowed: int
+) -> int:
+    """The position of the cell by which the goal costs least, if that is `allowed`; else NONE."""
+    best = NONE
+    for position in range(len(cells)):
+        score = scores[unsigned(cells[position])]
+        total = top - (score & ~FLAGS) + remaining[position]
+        if score > bottom and total <= allowed:
+            best, allowed = position, total - 1
+    return best

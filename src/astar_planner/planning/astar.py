@@ -1,36 +1,41 @@
-"""The A* loop and its queue. `search.py` sets them up and runs them in batches.
+"""The A* loop and its bucket queue. `search.py` sets them up and runs them in batches.
 
 Costs are integers, UNIT to a cell, so equal routes tie exactly. All that a search knows of a
 cell is one 64-bit score: `top` less the cost so far, with flags in the low bits. Each search
 has a higher `top` than any before, so old scores lose to every new one and are never cleared.
 
-The queue is a ring of buckets, each a stack of cells with nearly the same estimate. A cell taken
-a little too early is opened again if a cheaper way turns up, and the search ends only when no
-bucket can beat the goal's cost, so the result is exact whatever the buckets' width.
+The queue is a ring of buckets, each a stack of cells with nearly the same estimate. A round takes
+several of the cheapest cells, relaxes their neighbours, and queues those that gained; the processor
+overlaps the work within each of these steps. A cell taken a little too early is opened again if a
+cheaper way turns up, and the search ends only when no bucket can beat the goal's cost. So the
+result is exact whatever the buckets' width and the rounds' size.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel, prefetch
+from astar_planner.jit import helper, kernel, lean_kernel, prefetch, signed, unsigned
 from astar_planner.maps.grid import Cells
 from astar_planner.planning.moves import LEVEL, MOVES, NO_MOVE, Bytes
+from astar_planner.planning.tables import Integers, Tables, row_of
 
 UNIT = 1 << 23
+GRAIN = 128  # every step costs a multiple of this, so tables in this unit are exact
 ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led here, and its state
-LONGEST_JUMP = 16  # cells; a longer one covers more floor that the search would never have needed
-LOOK_AHEAD = 3  # cells; about the time that a table's row takes to come from memory
+LONGEST_JUMP = 32  # cells; a longer one covers more floor that the search would never have needed
+LARGEST_ROUND, TIED_ROUND = 64, 8  # cells
+MOST_GAINS = LARGEST_ROUND * len(MOVES)  # in one round
 
 COLUMN_STEP, ROW_STEP = np.array([*MOVES, (0, 0)]).T.copy()
-LOWEST_BIT = np.array([(byte & -byte).bit_length() - 1 for byte in range(256)]).astype(np.uint8)
+FIRST_MOVE = np.array([NO_MOVE, *((b & -b).bit_length() - 1 for b in range(1, 256))], np.uint8)
 
 # What a search keeps between batches, by position in `Queue.state`.
 CURSOR, SIZE, FREE, USED, NEAREST, NEAREST_DISTANCE = range(6)
-
-unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
+# The rows of `Queue.round`: of each cell taken its index, score and moves; and the cells that gain.
+TAKEN, SCORE, UNTRIED, GAINED = range(4)
 
 
 class GridGraph(NamedTuple):
@@ -40,7 +45,8 @@ class GridGraph(NamedTuple):
     cost: Bytes
     moves: Bytes
     successors: Bytes  # [arrival, moves byte]
-    steps: NDArray[np.int64]  # [diagonal, c_a + c_b]
+    strides: Integers  # what each move adds to a flat index
+    steps: Integers  # [diagonal, c_a + c_b]
 
 
 class Heuristic(NamedTuple):
@@ -51,17 +57,17 @@ class Heuristic(NamedTuple):
     per_straight_line: float  # if this is set, the rest are unused
     per_longer_side: int
     per_shorter_side: int
-    table_unit: int
-    tables: NDArray[np.int32]  # [cell, landmark]
+    tables: Tables
 
 
 class Queue(NamedTuple):
     """Linked stacks. Entry 0 is never used, and ends a stack."""
 
     heads: NDArray[np.uint32]  # the top entry of each bucket; a power of two of them
-    places: NDArray[np.uint32]  # row << 16 | column
+    cells: NDArray[np.uint32]
     beneath: NDArray[np.uint32]
-    state: NDArray[np.int64]
+    state: Integers
+    round: Integers
     shift: int  # an estimate's bucket is estimate >> shift
 
 
@@ -71,149 +77,234 @@ class Rules(NamedTuple):
     goal: int  # a flat index, or -1 to reach every cell
     slack: float  # end once the goal costs at most this factor of the least estimate
     reopen: bool  # whether a cheaper way to an expanded cell counts
-
-
-@helper
-def _estimate(heuristic: Heuristic, column: int, row: int, cell: int, goal: int) -> int:
-    dx, dy = abs(column - heuristic.column), abs(row - heuristic.row)
-    if heuristic.per_straight_line:
-        return int(math.sqrt(dx * dx + dy * dy) * heuristic.per_straight_line)
-    by_sides = heuristic.per_longer_side * max(dx, dy) + heuristic.per_shorter_side * min(dx, dy)
-    tables, gap = heuristic.tables, np.int32(0)
-    for landmark in range(tables.shape[1]):
-        difference = np.int32(tables[unsigned(cell), landmark] - tables[unsigned(goal), landmark])
-        gap = max(gap, np.int32(abs(difference)))
-    # Less one, because the tables are rounded.
-    return max(by_sides, int(gap - 1) * heuristic.table_unit)
-
-
-@helper
-def _fetch_around(graph: GridGraph, scores: NDArray[np.int64], place: int) -> None:
-    """Have the memory of a cell that is two turns from the top of the queue on its way."""
-    cell = np.int64(place >> 16) * graph.width + np.int64(place & 0xFFFF)
-    prefetch(graph.cost, cell)
-    prefetch(graph.moves, cell)
-    for row in (-1, 0, 1):
-        prefetch(scores, cell + row * graph.width)
+    may_tie: bool  # whether the heuristic can be exact, or more
 
 
 @kernel
-def begin(queue: Queue, scores: NDArray[np.int64], top: int, width: int, seeds: Cells) -> None:
+def begin(queue: Queue, scores: Integers, top: int, seeds: Integers) -> None:
     """Empty the queue, then put the seeds in it at no cost."""
-    heads, places, beneath, state, _ = queue
+    heads, cells, beneath, state, _, _ = queue
     for bucket in range(len(heads)):
         heads[bucket] = 0
     for index in range(len(seeds)):
-        column, row = seeds[index, 0], seeds[index, 1]
-        scores[row * width + column] = top | NO_MOVE
-        places[index + 1], beneath[index + 1] = row << 16 | column, index
-    heads[0], places[0], beneath[0] = len(seeds), 0, 0
+        scores[seeds[index]] = top | NO_MOVE
+        cells[index + 1], beneath[index + 1] = seeds[index], index
+    heads[0], cells[0], beneath[0] = len(seeds), 0, 0
     state[CURSOR], state[SIZE], state[FREE], state[USED] = 0, len(seeds), 0, len(seeds) + 1
-    state[NEAREST], state[NEAREST_DISTANCE] = seeds[0, 1] * width + seeds[0, 0], 1 << 62
+    state[NEAREST], state[NEAREST_DISTANCE] = seeds[0], 1 << 62
 
 
-@kernel
+@lean_kernel
 def expand(
     graph: GridGraph,
     heuristic: Heuristic,
     queue: Queue,
     rules: Rules,
-    scores: NDArray[np.int64],
+    scores: Integers,
     batch: int,
     limit: int,
-) -> tuple[int, bool]:
+) -> tuple[int, int]:
     """Expand about `batch` cells and at most `limit`, or until the queue is nearly full.
 
-    Returns how many, and whether the search is over.
+    Returns how many, and the cell that is next, or -1 if the search is over.
     """
-    width, cost, moves, successors, steps = graph
-    heads, places, beneath, state, shift = queue
-    top, bottom, goal, slack, reopen = rules
-    ring = len(heads) - 1
-    cursor, size, free, used = state[CURSOR], state[SIZE], state[FREE], state[USED]
-    expanded, finished = 0, True
-    while size:
-        while not heads[unsigned(cursor & ring)]:
-            cursor += 1
+    heads, cells, _, state, _, shift = queue
+    top, bottom, goal, slack, reopen, may_tie = rules
+    expanded, last_bucket = 0, -1
+    while state[SIZE]:
+        while not heads[unsigned(state[CURSOR] & len(heads) - 1)]:
+            state[CURSOR] += 1
         arrived = goal >= 0 and scores[unsigned(goal)] > bottom
-        if arrived and top - (scores[unsigned(goal)] & ~FLAGS) <= (cursor << shift) * slack:
+        if arrived and top - (scores[unsigned(goal)] & ~FLAGS) <= (state[CURSOR] << shift) * slack:
             break
+        if expanded >= min(batch, limit) or state[USED] + MOST_GAINS > len(cells):
+            return expanded, signed(cells[heads[unsigned(state[CURSOR] & len(heads) - 1)]])
+        # Among cells that tie, any one may lead all the way to the goal.
+        most = (TIED_ROUND if state[CURSOR] > last_bucket else 1) if may_tie else LARGEST_ROUND
+        most, last_bucket = min(most, limit - expanded), state[CURSOR]
+        taken = _take(graph, queue, scores, most, UNIT // 2 >> shift if reopen else 0)
+        jumped, gained = _relax(graph, heuristic, queue, rules, scores, taken, limit - expanded)
+        _push(graph, heuristic, queue, rules, scores, gained)
+        expanded += taken + jumped
+    return expanded, -1
 
-        # Take the newest cell from the cheapest bucket.
-        entry = heads[unsigned(cursor & ring)]
-        row, column = np.int64(places[entry] >> 16), np.int64(places[entry] & 0xFFFF)
-        cell = row * width + column
-        score = scores[unsigned(cell)]
-        if (expanded >= batch or used + len(MOVES) > len(places)) and not score & CLOSED:
-            finished = False
+
+@helper
+def _take(graph: GridGraph, queue: Queue, scores: Integers, most: int, further: int) -> int:
+    """Close up to `most` of the newest cells of the cheapest bucket, and of some `further` ones."""
+    heads, cells, beneath, state, round, _ = queue
+    bucket, size, free, count = state[CURSOR], state[SIZE], state[FREE], 0
+    last = bucket + further
+    while True:
+        head = unsigned(bucket & len(heads) - 1)
+        entry = signed(heads[head])
+        while entry:
+            cell = signed(cells[unsigned(entry)])
+            score = scores[unsigned(cell)]
+            scores[unsigned(cell)] = score | CLOSED
+            round[TAKEN, unsigned(count)], round[SCORE, unsigned(count)] = cell, score
+            count += not score & CLOSED  # else the entry is outdated
+            prefetch(graph.moves, cell)
+            for beside in (cell - graph.width, cell + graph.width):
+                prefetch(scores, beside)
+                prefetch(graph.cost, beside)
+            following = signed(beneath[unsigned(entry)])
+            beneath[unsigned(entry)], free, size, entry = free, entry, size - 1, following
+            if count >= most:
+                break
+        heads[head], bucket = entry, bucket + 1
+        if count >= most or not size or bucket > last:
+            state[SIZE], state[FREE] = size, free
+            return count
+
+
+@helper
+def _relax(
+    graph: GridGraph,
+    heuristic: Heuristic,
+    queue: Queue,
+    rules: Rules,
+    scores: Integers,
+    taken: int,
+    limit: int,
+) -> tuple[int, int]:
+    """Offer each taken cell's neighbours a way. Returns how many were jumped over, and gained."""
+    round, state, jumped, gained = queue.round, queue.state, 0, 0
+    for slot in range(taken):
+        cell, arrival = round[TAKEN, unsigned(slot)], round[SCORE, unsigned(slot)] & ARRIVAL
+        byte = graph.moves[unsigned(cell)]
+        round[UNTRIED, unsigned(slot)] = graph.successors[unsigned(arrival), byte]
+
+    for later in range(taken):  # the newest comes last, so its neighbours go on top
+        slot = unsigned(taken - 1 - later)
+        cell, score, untried = round[TAKEN, slot], round[SCORE, slot], round[UNTRIED, slot]
+        if (untried == 1 << (score & ARRIVAL)) & (graph.moves[unsigned(cell)] == LEVEL):
+            cell, score, length = _jump(graph, scores, cell, score, limit - taken - jumped)
+            jumped += length
+        dx, dy = _offset(graph, heuristic, cell)
+        if dx * dx + dy * dy < state[NEAREST_DISTANCE]:
+            state[NEAREST], state[NEAREST_DISTANCE] = cell, dx * dx + dy * dy
+
+        # Pruning seldom leaves more than three moves. Trying three at a time needs no branch.
+        while True:
+            second = untried & untried - 1
+            third = second & second - 1
+            for neighbour, offered, known in (
+                _offer(graph, rules, scores, cell, score, untried),
+                _offer(graph, rules, scores, cell, score, second),
+                _offer(graph, rules, scores, cell, score, third),
+            ):
+                gains = known - (offered & ~FLAGS) >> 63  # all ones, or none
+                scores[unsigned(neighbour)] = max(known, offered & gains)
+                round[GAINED, unsigned(gained)] = neighbour
+                gained -= gains
+            untried = third & third - 1
+            if not untried:
+                break
+    return jumped, gained
+
+
+@helper
+def _jump(
+    graph: GridGraph, scores: Integers, cell: int, score: int, limit: int
+) -> tuple[int, int, int]:
+    """Go straight on over level floor, without the queue. Returns the end, and the steps to it."""
+    stride, length = graph.strides[unsigned(score & ARRIVAL)], 0
+    step = graph.steps[0, 2 * graph.cost[unsigned(cell)]]
+    while length < min(LONGEST_JUMP, limit):
+        ahead = unsigned(cell + stride)
+        if graph.moves[ahead] != LEVEL or score - step & ~FLAGS <= scores[ahead]:
             break
-        heads[unsigned(cursor & ring)] = beneath[entry]
-        beneath[entry], free, size = free, np.int64(entry), size - 1
-        _fetch_around(graph, scores, places[beneath[heads[unsigned(cursor & ring)]]])
-        if score & CLOSED:
-            continue
-        scores[unsigned(cell)] = score | CLOSED
-        expanded += 1
-        arrival, score = unsigned(score & ARRIVAL), score & ~FLAGS
-        own_cost = cost[unsigned(cell)]
-        untried = np.int64(successors[arrival, moves[unsigned(cell)]])
-        stride = ROW_STEP[arrival] * width + COLUMN_STEP[arrival]
-        prefetch(scores, cell + LOOK_AHEAD * stride)
-        prefetch(heuristic.tables, (cell + LOOK_AHEAD * stride) * heuristic.tables.shape[1])
+        cell, score, length = cell + stride, score - step, length + 1
+        scores[ahead] = score | CLOSED
+    return cell, score, length
 
-        # Where the only move is straight on over level floor, make it without the queue.
-        if untried == 1 << np.int64(arrival) and moves[unsigned(cell)] == LEVEL:
-            step = steps[0, 2 * own_cost]
-            for _ in range(LONGEST_JUMP):
-                ahead = unsigned(cell + stride)
-                if moves[ahead] != LEVEL or score - step <= scores[ahead]:
-                    break
-                if expanded == limit:
-                    return expanded, False
-                cell, score, expanded = cell + stride, score - step, expanded + 1
-                column, row = column + COLUMN_STEP[arrival], row + ROW_STEP[arrival]
-                scores[ahead] = score | np.int64(arrival) | CLOSED
 
-        distance = (column - heuristic.column) ** 2 + (row - heuristic.row) ** 2
-        if distance < state[NEAREST_DISTANCE]:
-            state[NEAREST], state[NEAREST_DISTANCE] = cell, distance
+@helper
+def _offer(
+    graph: GridGraph, rules: Rules, scores: Integers, cell: int, score: int, moves: int
+) -> tuple[int, int, int]:
+    """The neighbour by the first of `moves`, or else the cell itself; its score by it, and now."""
+    move = FIRST_MOVE[unsigned(moves)]
+    neighbour = cell + graph.strides[move]
+    both = graph.cost[unsigned(cell)] + graph.cost[unsigned(neighbour)]
+    offered = (score & ~FLAGS) - graph.steps[unsigned(move >> 2 & 1), unsigned(both)] | move
+    known = scores[unsigned(neighbour)]
+    final = not rules.reopen and known > rules.bottom and known & CLOSED != 0
+    return neighbour, 0 if final else offered, known
 
-        # Queue each neighbour that this cell gives a cheaper way to.
-        while untried:
-            move = LOWEST_BIT[unsigned(untried)]
-            untried &= untried - 1
-            next_column, next_row = column + COLUMN_STEP[move], row + ROW_STEP[move]
-            neighbour = next_row * width + next_column
-            step = steps[unsigned(move >> 2), own_cost + cost[unsigned(neighbour)]]
-            offered, known = score - step, scores[unsigned(neighbour)]
-            if offered <= known or (not reopen and known > bottom and known & CLOSED):
-                continue
-            scores[unsigned(neighbour)] = offered | move
-            estimate = top - offered + _estimate(heuristic, next_column, next_row, neighbour, goal)
-            bucket = estimate >> shift
-            cursor = min(cursor, bucket) if size else bucket
-            if free:
-                new, free = unsigned(free), np.int64(beneath[unsigned(free)])
-            else:
-                new, used = unsigned(used), used + 1
-            places[new], beneath[new] = (
-                next_row << 16 | next_column,
-                heads[unsigned(bucket & ring)],
-            )
-            heads[unsigned(bucket & ring)], size = new, size + 1
-    state[CURSOR], state[SIZE], state[FREE], state[USED] = cursor, size, free, used
-    return expanded, finished
+
+@helper
+def _push(
+    graph: GridGraph, heuristic: Heuristic, queue: Queue, rules: Rules, scores: Integers, count: int
+) -> None:
+    """Queue the cells that gained, each by its cost so far plus the heuristic."""
+    heads, cells, beneath, state, round, shift = queue
+    if len(heuristic.tables.costs):
+        for slot in range(count):
+            cell = round[GAINED, unsigned(slot)]
+            onward = graph.strides[unsigned(scores[unsigned(cell)] & ARRIVAL)]
+            fetch_row(graph, heuristic.tables, cell, 0)
+            fetch_row(graph, heuristic.tables, cell, 2 * onward)
+    cursor, free, used = state[CURSOR] if state[SIZE] else 1 << 62, state[FREE], state[USED]
+    for slot in range(count):
+        cell = round[GAINED, unsigned(slot)]
+        so_far = rules.top - (scores[unsigned(cell)] & ~FLAGS)
+        bucket = so_far + _estimate(graph, heuristic, cell, rules.goal) >> shift
+        head, cursor = unsigned(bucket & len(heads) - 1), min(cursor, bucket)
+        if free:
+            entry, free = unsigned(free), signed(beneath[unsigned(free)])
+        else:
+            entry, used = unsigned(used), used + 1
+        cells[entry], beneath[entry], heads[head] = cell, heads[head], entry
+    state[CURSOR], state[FREE], state[USED] = cursor, free, used
+    state[SIZE] += count
+
+
+@helper
+def _offset(graph: GridGraph, heuristic: Heuristic, cell: int) -> tuple[int, int]:
+    """Columns and rows between a cell and the goal."""
+    row = signed(np.uint32(cell) // np.uint32(graph.width))
+    return abs(cell - row * graph.width - heuristic.column), abs(row - heuristic.row)
+
+
+@helper
+def _estimate(graph: GridGraph, heuristic: Heuristic, cell: int, goal: int) -> int:
+    dx, dy = _offset(graph, heuristic, cell)
+    if heuristic.per_straight_line:
+        return int(math.sqrt(dx * dx + dy * dy) * heuristic.per_straight_line)
+    by_sides = heuristic.per_longer_side * max(dx, dy) + heuristic.per_shorter_side * min(dx, dy)
+    costs, ranks, unit = heuristic.tables
+    if not len(costs):
+        return by_sides
+    own, at_goal, gap = unsigned(row_of(ranks, cell)), unsigned(row_of(ranks, goal)), np.int32(0)
+    for landmark in range(costs.shape[1]):
+        gap = max(gap, np.int32(abs(np.int32(costs[own, landmark] - costs[at_goal, landmark]))))
+    return max(by_sides, int(gap) * unit)
+
+
+@helper
+def fetch_row(graph: GridGraph, tables: Tables, cell: int, stride: int) -> None:
+    """Have the tables' row of `cell + stride` on its way, and what the next such call needs."""
+    ahead = min(max(cell + stride, 0), len(graph.cost) - 1)
+    prefetch(tables.costs, row_of(tables.ranks, ahead) * tables.costs.shape[1])
+    prefetch(tables.ranks, (ahead + stride) >> 5 << 1)
+    prefetch(graph.cost, ahead)
+    prefetch(graph.moves, ahead)
 
 
 @kernel
-def trace(scores: NDArray[np.int64], top: int, width: int, column: int, row: int) -> Cells:
-    """The route from where the search began to a cell that it reached."""
-    most = min((top - scores[row * width + column]) // UNIT + 2, len(scores))
-    route = np.empty((most, 2), np.int64)
+def trace(scores: Integers, top: int, width: int, ending: Integers) -> Cells:
+    """The route from where the search began to `ending[0]`, and on along those flat indices."""
+    most = min((top - scores[ending[0]]) // UNIT + 2, len(scores))
+    route = np.empty((most + len(ending) - 1, 2), np.int64)
+    for index in range(len(ending)):
+        route[most - 1 + index, 1], route[most - 1 + index, 0] = divmod(ending[index], width)
+    column, row = route[most - 1, 0], route[most - 1, 1]
     for index in range(most - 1, -1, -1):
         route[index, 0], route[index, 1] = column, row
         move = unsigned(scores[unsigned(row * width + column)] & ARRIVAL)
         if move == NO_MOVE:
             break
         column, row = column - COLUMN_STEP[move], row - ROW_STEP[move]
-    return route[index:].copy()
+    return route[index:]

@@ -11,7 +11,7 @@ from astar_planner.settings import Settings
 
 # A batch of expansions passes between two looks at the clock. Batches start small, for tight
 # limits and early endings, and grow to about a millisecond, because each look waits for the GIL.
-FIRST_BATCH, LARGEST_BATCH = 2048, 65536
+FIRST_BATCH, LARGEST_BATCH = 1024, 65536
 NO_LIMIT = 2**62
 QUICK = 1 << 20  # cells; reading so few is too quick to be worth failing a time limit for
 
@@ -31,17 +31,32 @@ class Budget:
     def most_expansions(self) -> int:
         return min(self._settings.max_iterations or NO_LIMIT, NO_LIMIT)
 
+    @property
+    def left(self) -> int:
+        return self.most_expansions - self.expansions
+
+    @property
+    def batch(self) -> int:
+        """Cells to expand before the next look at the clock."""
+        return min(FIRST_BATCH + self.expansions // 3, LARGEST_BATCH)
+
     def next_batch(self) -> tuple[int, int]:
         """Cells to expand before asking again, and the most allowed. Raises at a limit."""
         self.check()
-        left = self.most_expansions - self.expansions
-        if left <= 0:
-            raise PlanningError(
-                Reason.ITERATION_LIMIT,
-                f"the search reached max_iterations, {self._settings.max_iterations:,} cells: "
-                + self._advice,
-            )
-        return min(FIRST_BATCH + self.expansions // 4, LARGEST_BATCH, left), left
+        if self.left <= 0:
+            raise self._out_of_iterations()
+        return min(self.batch, self.left), self.left
+
+    def count(self, expanded: int) -> None:
+        """Add some expansions, or raise if they are more than are left."""
+        if expanded > self.left:
+            self.expansions = self.most_expansions
+            raise self._out_of_iterations()
+        self.expansions += expanded
+
+    def _out_of_iterations(self) -> PlanningError:
+        limit = f"max_iterations, {self._settings.max_iterations:,} cells"
+        return PlanningError(Reason.ITERATION_LIMIT, f"the search reached {limit}: {self._advice}")
 
     def time_only(self) -> "Budget":
         """A budget for a small search on the side: the same deadline, and no count."""

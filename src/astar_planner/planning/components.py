@@ -4,6 +4,7 @@ A diagonal step needs both cells beside it, so 4 and 8 neighbours connect the sa
 """
 
 import weakref
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 
@@ -24,13 +25,17 @@ class Components:
     def __init__(self, cost: Costs, blocked: int = INSCRIBED) -> None:
         self.shape, self._width = cost.shape, cost.shape[1]
         self.runs = _find_runs(cost, np.uint8(blocked)).reshape(-1, 2)
-        self.labels = np.arange(len(self.runs), dtype=np.int32)
-        _join_runs(self.runs, self._width, self.labels)
+        self.labels = label_groups(len(self.runs), touching_runs(self.runs, self._width))
+
+    @property
+    def area(self) -> int:
+        """The number of passable cells."""
+        return int((self.runs[:, 1] - self.runs[:, 0]).sum())
 
     def label(self, cell: Cell) -> int:
         """The component of a passable column and row."""
-        index = np.int32(cell[1] * self._width + cell[0])
-        return int(self.labels[self.runs.ravel().searchsorted(index, "right") // 2])
+        passed = bisect_right(self.runs.ravel().data, cell[1] * self._width + cell[0])
+        return int(self.labels.item(passed // 2))
 
     def erase(self, label: int, cells: NDArray[np.bool_]) -> None:
         """Clear a component from a mask of the same shape."""
@@ -124,8 +129,9 @@ def _root(parents: Indices, run: int) -> int:
 
 
 @kernel
-def _join_runs(runs: Indices, width: int, parents: Indices) -> None:
-    """Union-find. Leaves labels, counted from 0, in `parents`."""
+def touching_runs(runs: Indices, width: int) -> Indices:
+    """Each pair of runs that share a column in neighbouring rows."""
+    pairs, count = np.empty((2 * len(runs), 2), np.int32), 0
     earlier = 0
     for run in range(len(runs)):
         first, end = runs[run, 0] - width, runs[run, 1] - width  # the cells in the row before
@@ -133,11 +139,25 @@ def _join_runs(runs: Indices, width: int, parents: Indices) -> None:
             earlier += 1
         touching = earlier
         while runs[touching, 0] < end:
-            one, other = _root(parents, run), _root(parents, touching)
-            parents[max(one, other)] = min(one, other)
+            pairs[count, 0], pairs[count, 1], count = run, touching, count + 1
             touching += 1
+    return pairs[:count]
+
+
+def label_groups(count: int, pairs: Indices) -> Indices:
+    """A label for each of `count` runs, the same within a pair, counted from 0 as they appear."""
+    labels = np.arange(count, dtype=np.int32)
+    _union_find(pairs, labels)
+    return labels
+
+
+@kernel
+def _union_find(pairs: Indices, parents: Indices) -> None:
+    for pair in range(len(pairs)):
+        one, other = _root(parents, pairs[pair, 0]), _root(parents, pairs[pair, 1])
+        parents[max(one, other)] = min(one, other)
     count = 0
-    for run in range(len(runs)):  # a parent comes before its child, so it has its label already
+    for run in range(len(parents)):  # a parent comes before its child, so it has its label already
         if parents[run] == run:
             parents[run] = count
             count += 1

@@ -195,40 +195,49 @@ def _add_square(
 @helper
 def _balance(bands: Numbers, forces: Numbers, room: Numbers, spacing: float) -> Numbers:
     """The shifts at which the wire balances the springs that it presses."""
-    shifts, rows = np.zeros(len(forces) + 2), np.empty((len(forces), 3))
-    for _ in range(SOLVES):
+    count = len(forces)
+    shifts, rows, springs = np.zeros(count + 2), np.empty((count, 3)), np.zeros((count, 2))
+    for solve in range(SOLVES):
+        if not _press(shifts, room, spacing, springs) and solve:
+            break
         # Gaussian elimination. These hold what earlier rows add to this row and the next.
         diagonal = near = force = next_diagonal = next_force = 0.0
-        for i in range(len(forces)):
-            diagonal, force = diagonal + bands[i, 0] + spacing * DAMPING, force + forces[i]
-            for side, sign in enumerate((-1.0, 1.0)):
-                stop = LIMIT_SPRING if _is_worst(shifts, room, i, side) else 0.0
-                for kind, spring in ((CHEAP, room[i, side, SPRING]), (LIMIT, stop)):
-                    if sign * shifts[i] > room[i, side, kind]:
-                        diagonal += spacing * spring
-                        force += spacing * spring * sign * room[i, side, kind]
+        for i in range(count):
+            diagonal += bands[i, 0] + springs[i, 0]
+            force += forces[i] + springs[i, 1]
             near, far, inverse = near + bands[i, 1], bands[i, 2], 1 / diagonal
             rows[i, 0], rows[i, 1], rows[i, 2] = force * inverse, near * inverse, far * inverse
-            diagonal, next_diagonal = next_diagonal - near * rows[i, 1], -far * rows[i, 2]
+            diagonal, next_diagonal = next_diagonal - near * near * inverse, -far * far * inverse
             force, next_force = next_force - near * rows[i, 0], -far * rows[i, 0]
-            near = -far * rows[i, 1]
-        for i in range(len(forces) - 1, -1, -1):
-            shifts[i] = rows[i, 0] - rows[i, 2] * shifts[i + 2] - rows[i, 1] * shifts[i + 1]
+            near = -far * near * inverse
+        shift = last_shift = 0.0
+        for i in range(count - 1, -1, -1):
+            shift, last_shift = rows[i, 0] - rows[i, 2] * last_shift - rows[i, 1] * shift, shift
+            shifts[i] = shift
     return shifts
 
 
 @helper
-def _is_worst(shifts: Numbers, room: Numbers, i: int, side: int) -> bool:
-    """Whether a station that is well past its limit is further past than its neighbours.
-
-    Holding the others too would pull them out to their limits, and the wire would wave.
-    """
-    sign, before, after = 2 * side - 1, max(i - 1, 0), min(i + 1, len(room) - 1)
-    past = sign * shifts[i] - room[i, side, LIMIT]
-    return past <= 0.5 or past >= max(
-        sign * shifts[before] - room[before, side, LIMIT],
-        sign * shifts[after] - room[after, side, LIMIT],
-    )
+def _press(shifts: Numbers, room: Numbers, spacing: float, springs: Numbers) -> bool:
+    """Set each station's stiffness and force from the springs it presses. Whether any changed."""
+    changed, before = False, -math.inf
+    for i in range(len(room)):
+        side, ahead = int(shifts[i] > 0), int(shifts[i + 1] > 0)
+        past = abs(shifts[i]) - room[i, side, LIMIT]
+        after = abs(shifts[i + 1]) - room[min(i + 1, len(room) - 1), ahead, LIMIT]
+        # Of a run far past its limits only the worst is held. The others would be pulled out to
+        # theirs, and the wire would wave.
+        stop = LIMIT_SPRING if (past <= 0.5) | (past >= max(before, after)) else 0.0
+        stiffness, force, before = DAMPING, 0.0, past
+        for side in range(2):
+            sign = 2.0 * side - 1
+            cheap, limit = room[i, side, CHEAP], room[i, side, LIMIT]
+            soft = room[i, side, SPRING] * (sign * shifts[i] > cheap)
+            hard = stop * (sign * shifts[i] > limit)
+            stiffness, force = stiffness + soft + hard, force + sign * (soft * cheap + hard * limit)
+        changed |= springs[i, 0] != spacing * stiffness
+        springs[i, 0], springs[i, 1] = spacing * stiffness, spacing * force
+    return changed
 
 
 @kernel

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -19,8 +20,7 @@ from astar_planner.planning.ends import End, centre
 from astar_planner.planning.headings.planner import ALONE, HeadingPlanner, Leg
 from astar_planner.planning.headings.robot import Robot
 from astar_planner.planning.headings.trip import GridParts
-from astar_planner.planning.heuristics import NO_TABLES, Tables
-from astar_planner.planning.landmarks import Landmarks, table_count
+from astar_planner.planning.landmarks import Landmarks, tables_wanted
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.lanes.drive import Grounds
 from astar_planner.planning.lanes.network import Network, Stops
@@ -33,9 +33,21 @@ from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.search import Search
 from astar_planner.planning.shaping import centres_between, poses_along, shaped
 from astar_planner.planning.smoothing import Terrain
+from astar_planner.planning.tables import NO_TABLES, Tables
 from astar_planner.planning.trip import EndpointFinder, Endpoints, PoseLike, checked_pose
 from astar_planner.planning.waypoints import curved_through
 from astar_planner.settings import Settings
+
+
+class Preparation(Protocol):
+    """Work that makes later plans quicker. Any thread may run it, and plans go on meanwhile."""
+
+    done: bool
+
+    def run(self) -> None: ...
+
+    def discard(self) -> None:
+        """End it early."""
 
 
 class Engine:
@@ -91,7 +103,7 @@ class Engine:
             self.settings.has_headings,
             EndCells(self.costmap, self._connections, self.search.moves, tolerance, new_budget),
             self._floods(),
-            self._tables(),
+            self.tables,
             self._lanes(),
             lambda start, goal, budget: self.plan(start, goal, tolerance, budget),
             new_budget,
@@ -142,7 +154,7 @@ class Engine:
     ) -> Plan:
         start, goal = checked_pose("start", start), checked_pose("goal", goal)
         if self._robot:
-            parts = GridParts(self.costmap, self._connections, self.search, self._tables())
+            parts = GridParts(self.costmap, self._connections, self.search, self.tables)
             planner = HeadingPlanner(self._robot, parts, tolerance, budget)
             return planner.plan(start, goal, leg, allow_beyond_map)
         finder = EndpointFinder(self.costmap, self._connections, tolerance, budget)
@@ -167,9 +179,8 @@ class Engine:
 
     def _search_route(self, trip: Endpoints, budget: Budget) -> tuple[Endpoints, Cells]:
         """The route, and the trip as far as it got."""
-        tables = self._tables()
         try:
-            return trip, self.search.find(trip.start.cell, trip.goal.cell, tables, budget)
+            return trip, self.search.find(trip.start.cell, trip.goal.cell, self.tables, budget)
         except PlanningError as error:
             if error.reason is Reason.CANCELLED or not self.settings.allow_partial:
                 raise
@@ -178,7 +189,8 @@ class Engine:
         cut_short = trip._replace(goal=End(centre(nearest), nearest), partial_reason=limit)
         return cut_short, self.search.route_to(nearest)
 
-    def _tables(self) -> Tables:
+    @property
+    def tables(self) -> Tables:
         return self._landmarks.tables if self._landmarks else NO_TABLES
 
     def _shape_path(self, trip: Endpoints, cells: Cells, cost: float) -> ComplexPoints:
@@ -230,23 +242,24 @@ class Engine:
     def prepare(self) -> None:
         """Build the landmark tables now. Plans are then quicker, and cost the same."""
         current = self.prepared and self._landmarks_revision == self.revision
-        if table_count(self.settings, self.costmap.cost.size) and not current:
-            self.start_preparing().build()
+        if tables_wanted(self.settings) and not current:
+            self.start_preparing().run()
         _ = self._connections.for_robot
 
     @property
     def needs_preparing(self) -> bool:
         """Whether there could be tables, and none are ready or under way."""
-        return not self._landmarks and table_count(self.settings, self.costmap.cost.size) > 0
+        return not self._landmarks and tables_wanted(self.settings) > 0
 
     @property
     def prepared(self) -> bool:
         return self._landmarks is not None and self._landmarks.tables is not NO_TABLES
 
-    def start_preparing(self) -> Landmarks:
-        """A snapshot whose `build` another thread can run. Plans use it once it is done."""
+    def start_preparing(self) -> Preparation:
+        """It works on a snapshot. Plans use the result for as long as it holds."""
         if self._landmarks:
             self._landmarks.discard()
-        self.search.clear()
+        if len(runs := self._connections.for_robot.runs):
+            self.search.claim_memory(runs[0, 0], runs[-1, 1])
         self._landmarks, self._landmarks_revision = Landmarks(self.costmap), self.revision
         return self._landmarks

@@ -1,25 +1,13 @@
 """Lower bounds on the cost to the goal, in the form that the A* loop evaluates."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.astar import UNIT, Heuristic
+from astar_planner.planning.tables import NO_TABLES, Tables
 from astar_planner.settings import Settings
 
-
-class Tables(NamedTuple):
-    """`costs[cell, landmark] * unit` is the least cost between the two, rounded down."""
-
-    costs: NDArray[np.int32]
-    unit: int
-
-
-NO_TABLES = Tables(np.zeros((0, 0), np.int32), 0)
-NO_HEURISTIC = Heuristic(0, 0, 0.0, 0, 0, 0, NO_TABLES.costs)
+NO_HEURISTIC = Heuristic(0, 0, 0.0, 0, 0, NO_TABLES)
 
 # Factors of the straight line, and of the longer and the shorter side of the box around it.
 _FACTORS = {
@@ -38,11 +26,4 @@ def heuristic_to(goal: Cell, settings: Settings, tables: Tables, weight: float) 
         name = "octile" if settings.connectivity == 8 else "manhattan"
     line, longer, shorter = _FACTORS[name]
     scale = UNIT * weight
-    return Heuristic(
-        *goal,
-        line * scale,
-        int(longer * scale),
-        int(shorter * scale),
-        tables.unit,
-        tables.costs,
-    )
+    return Heuristic(*goal, line * scale, int(longer * scale), int(shorter * scale), tables)

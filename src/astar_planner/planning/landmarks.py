@@ -1,4 +1,4 @@
-"""Tables of the least cost from a few far-apart cells, which bound the cost between any two.
+"""ALT: tables of the least cost from a few landmarks, which bound the cost between any two cells.
 
 By the triangle inequality, cost(a, b) >= |cost(landmark, a) - cost(landmark, b)|. That stays
 true while no cell costs less than when the tables were built.
@@ -6,50 +6,59 @@ true while no cell costs less than when the tables were built.
 
 import contextlib
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from astar_planner.errors import PlanningError
-from astar_planner.jit import kernel
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import cells_at
 from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
+from astar_planner.planning.approaches import load_approaches
+from astar_planner.planning.astar import GRAIN
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components, Indices
-from astar_planner.planning.heuristics import NO_TABLES, Tables
-from astar_planner.planning.search import Search
+from astar_planner.planning.components import Components
+from astar_planner.planning.regions import Regions
+from astar_planner.planning.search import grid_graph
+from astar_planner.planning.sweep import sweep
+from astar_planner.planning.tables import FAR, NO_TABLES, Tables, empty_tables
 from astar_planner.settings import Settings
 
 MAX_BYTES = 256_000_000
-CACHE_LINE = 64  # bytes
-CHUNK = 1 << 15  # cells converted at a time, which keeps the temporary arrays small
+SAMPLE = slice(None, None, 97)  # of the cells, which is enough to tell what the floor costs
 
 
-def table_count(settings: Settings, cells: int) -> int:
-    """How many tables a map of this size gets. Dijkstra's search has no use for any."""
-    fit = MAX_BYTES // (4 * cells)
+def tables_wanted(settings: Settings) -> int:
+    """Dijkstra's search has no use for any."""
+    return 0 if settings.heuristic == "zero" else settings.landmarks
+
+
+def table_count(settings: Settings, floor: int) -> int:
+    """How many tables a map with this many passable cells gets."""
+    fit = MAX_BYTES // (4 * floor) if floor else 0
     whole_vectors = fit // 8 * 8 or fit
-    return 0 if settings.heuristic == "zero" else min(settings.landmarks, whole_vectors)
+    return min(tables_wanted(settings), whole_vectors)
 
 
 class Landmarks:
-    """A snapshot of the lasting part of a costmap, and the tables that `build` makes from it."""
+    """A snapshot of the lasting part of a costmap, and the tables that `run` makes from it."""
 
     def __init__(self, costmap: Costmap) -> None:
         self.tables = NO_TABLES
+        self.done = False
         self._settings = costmap.layers.settings
-        self._floor = costmap.lasting_cost()
-        np.minimum(self._floor, INSCRIBED, out=self._floor)
+        self._cost = costmap.lasting_cost()
+        np.minimum(self._cost, INSCRIBED, out=self._cost)
         self._discarded = threading.Event()
 
-    def build(self) -> None:
+    def run(self) -> None:
         """Compute the tables. Any thread may call it; it mostly runs without the GIL."""
         settings = replace(self._settings, max_iterations=0, max_planning_time=0)
         with contextlib.suppress(PlanningError):  # the budget's, once discarded
-            self.tables = _build_tables(self._floor, settings, Budget(settings, self._discarded))
+            pause = Budget(settings, self._discarded).check
+            self.tables = _build_tables(self._cost, settings, pause)
+            self.done = True
 
     def discard(self) -> None:
         """End a build that is under way."""
@@ -59,59 +68,31 @@ class Landmarks:
         """Whether the tables still never overestimate, and are the ones that the settings want."""
         old, new, cost = self._settings, costmap.layers.settings, costmap.cost
         return (
-            cost.shape == self._floor.shape
+            cost.shape == self._cost.shape
             and new.cost_travel_multiplier >= old.cost_travel_multiplier
             and new.connectivity == old.connectivity
-            and table_count(new, cost.size) == table_count(old, cost.size)
-            and not any((cost[window] < self._floor[window]).any() for window in changed)
+            and tables_wanted(new) == tables_wanted(old)
+            and not any((cost[window] < self._cost[window]).any() for window in changed)
         )
 
 
-def _build_tables(cost: Costs, settings: Settings, budget: Budget) -> Tables:
-    """Flood from one landmark after another. Each component has its own, in the same tables."""
-    components, search = Components(cost), Search(cost, settings)
-    costs = aligned_zeros(cost.size, table_count(settings, cost.size))
-    if not len(components.runs):
-        return Tables(costs, 1)
-    chunks = [slice(first, first + CHUNK) for first in range(0, cost.size, CHUNK)]
-    _, first_runs = np.unique(components.labels, return_index=True)
-    seeds = components.runs[first_runs, 0].astype(np.int64)
-
-    # The first flood, from anywhere, only finds the scale and the first landmark.
-    unit = 0
-    for landmark in (0, *range(costs.shape[1])):
-        search.flood(cells_at(seeds, cost.shape[1]), budget)
-        if not unit:
-            farthest_apart = 2 * max(int(search.costs_so_far(chunk).max()) for chunk in chunks)
-            unit = max(farthest_apart // 2**31 + 1, 1024)
-        for chunk in chunks:
-            costs[chunk, landmark] = search.costs_so_far(chunk) // unit
-        _choose_next(costs, landmark + 1, components.runs, components.labels, seeds)
-    return Tables(costs, unit)
+def load_table_kernels(settings: Settings) -> None:
+    """Compile or load what building these settings' tables takes."""
+    _build_tables(np.zeros((2, 2), np.uint8), settings, lambda: None)
 
 
-def aligned_zeros(cells: int, count: int) -> NDArray[np.int32]:
-    """An array in which no cell's row straddles two cache lines needlessly."""
-    memory = np.zeros(4 * cells * count + CACHE_LINE, np.uint8)
-    first = -memory.ctypes.data % CACHE_LINE
-    return memory[first : first + 4 * cells * count].view(np.int32).reshape(cells, count)
-
-
-@kernel
-def _choose_next(
-    costs: NDArray[np.int32], count: int, runs: Indices, labels: Indices, chosen: NDArray[np.int64]
-) -> None:
-    """In each component, the cell far from the nearest landmark and far from all of them.
-
-    A landmark helps the trips that head toward or away from it, so the rim is the best place.
-    """
-    best = np.full(len(chosen), -1.0)
-    for run in range(len(runs)):
-        for cell in range(runs[run, 0], runs[run, 1]):
-            nearest, total = costs[cell, 0], 0
-            for landmark in range(count):
-                nearest = min(nearest, costs[cell, landmark])
-                total += costs[cell, landmark]
-            merit = nearest * float(total) ** 3
-            if merit > best[labels[run]]:
-                best[labels[run]], chosen[labels[run]] = merit, cell
+def _build_tables(cost: Costs, settings: Settings, pause: Callable[[], None]) -> Tables:
+    """Each component has landmarks of its own, in the same tables."""
+    pause()
+    components = Components(cost)
+    if not (count := table_count(settings, components.area)):
+        return NO_TABLES
+    landmarks, longest = Regions(components).far_apart(count)
+    graph = grid_graph(cost, settings)
+    # The range need only be a fair guess: entries that stop at FAR still give bounds.
+    passable = graph.cost[SAMPLE][graph.cost[SAMPLE] < INSCRIBED]
+    step = int(graph.steps[0, 2 * int(passable.sum() // max(len(passable), 1))])
+    tables = empty_tables(cost, count, max(longest * step // FAR, GRAIN))
+    sweep(graph, tables, landmarks, pause)
+    load_approaches(graph, tables, int(landmarks[0][0]))
+    return tables

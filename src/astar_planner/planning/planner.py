@@ -17,6 +17,7 @@ from astar_planner.maps.inflation import Costs
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.planning import path_check
 from astar_planner.planning.engine import Engine
+from astar_planner.planning.landmarks import load_table_kernels
 from astar_planner.planning.lanes.fit import misfit
 from astar_planner.planning.lanes.overlay import Lanes, with_lanes
 from astar_planner.planning.plan import Plan
@@ -226,11 +227,16 @@ _warming = threading.RLock()
 _warmed: set[Callable[[], None]] = set()
 
 
-def warm_up(settings: Settings | None = None) -> None:
-    """Compile or load the kernels for this robot, once, so that no later call waits for one."""
-    _once(_use_every_kernel)
+def warm_up(settings: Settings | None = None, *, preparing: bool = False) -> None:
+    """Compile or load the kernels for this robot, once, so that no plan waits for one.
+
+    Those of `prepare` load when it is first called, or here if `preparing`.
+    """
+    _once(_use_grid_kernels)
     if settings and settings.has_headings:
         _once(_use_heading_kernels)
+    if preparing:
+        load_table_kernels(settings or Settings())
 
 
 def _once(work: Callable[[], None]) -> None:
@@ -245,18 +251,17 @@ def _once(work: Callable[[], None]) -> None:
             raise
 
 
-def _use_every_kernel() -> None:
-    corridor = np.zeros((8, 3000), np.int8)  # longer than a batch, so an approach is traced
-    planner = Planner(Grid(corridor, 0.1), Settings(max_planning_time=0, landmarks=1))
+def _use_grid_kernels() -> None:
+    corridor = np.zeros((8, 100), np.int8)
+    planner = Planner(Grid(corridor, 0.1), Settings(max_planning_time=0))
     corridor[0] = 100
     planner.update(Grid(corridor, 0.1))
     planner.set_keepout(Grid([[100]], 0.1))
-    planner.prepare()
-    parked, far = (0.5, 0.15), (299.0, 0.5)
-    planner.plan(far, parked)
+    parked, far = (0.5, 0.15), (9.7, 0.5)
+    planner.path_cost(planner.plan(far, parked).poses)
     planner.plan_through((1.0, 0.4), [(2.0, 0.5), (3.0, 0.4)])
     planner.blocked_segments(planner.plan(parked, far).poses)
-    planner.set_marks([(9.0, 0.3), (9.0, 0.6)])
+    planner.set_marks([(5.0, 0.3), (5.0, 0.6)])
     with contextlib.suppress(PlanningError):
         planner.plan(parked, far)
 

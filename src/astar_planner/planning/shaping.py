@@ -83,7 +83,7 @@ def _smoothed(
         ends = np.array([0, len(corners) - 1])
         curve = curved(terrain, radius, resolution, corners, ends, most_cost, polygon)
         if curve is not None:
-            return curve
+            return _tidy_ends(terrain.cost, radius, curve, 0.0)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     path = polygon()
     return path if measure(terrain, path)[0][1:-1].sum() <= most_cost else route
@@ -92,11 +92,15 @@ def _smoothed(
 def _tidy_ends(cost: Costs, radius: float, path: ComplexPoints, reach: float) -> ComplexPoints:
     """Let each exact end skip ahead within `reach`: the point beside it often lies behind it."""
     for _ in ("start", "goal"):
-        end = path.item(0)
-        while len(path) > 2 and abs((following := path.item(2)) - end) <= reach:
-            if not keeps_clearance(
-                cost, (end.real, end.imag), (following.real, following.imag), radius
-            ):
+        while len(path) > 2:
+            end, beside, following = path[:3].tolist()
+            near = abs(following - end) <= reach
+            hooks = ((beside - end).conjugate() * (following - beside)).real < 0
+            ends = (end.real, end.imag), (following.real, following.imag)
+            if not (near or hooks) or not keeps_clearance(cost, *ends, radius):
+                break
+            if not near:
+                path[1] = (end + following) / 2
                 break
             path = path[1:]
             path[0] = end

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel
+from astar_planner.jit import helper, kernel, lean_kernel
 from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
 from astar_planner.planning.moves import LEVEL, OPEN, Bytes
@@ -20,6 +20,7 @@ GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it save
 ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
 LONGEST_CUT = 16.0  # cells before and after a corner that its curve may replace
 ON_BORDER = 1e-10  # cells; far less than ROUNDING, so that it moves no point off the safe floor
+COARSE = 6  # a shortcut may be shorter than it could be by one part in this many
 LONGEST_STEP = 1.25  # cells between poses
 
 
@@ -52,7 +53,7 @@ def _across_border(start: float, change: float, size: int) -> int:
     return -1 if start >= border else 1
 
 
-@kernel
+@lean_kernel
 def _walk(terrain: Terrain, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
     """The cost that a segment has on top of its length, and whether it stays on safe floor.
 
@@ -138,7 +139,7 @@ def straighten(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
         # Double the stride until a shortcut fails, then bisect. The start tries the very end first.
         good, bad = anchor + 1, last + 1
         target = min(anchor + 8, last) if anchor else last
-        while bad - good > 1:
+        while bad - good > (1 if bad > last else 1 + (good - anchor) // COARSE):
             saved = lengths[target] - lengths[anchor] - length_of(route[target] - route[anchor])
             allowed = extras[target] - extras[anchor] + min(saved, GRAZE) + ROUNDING
             extra, safe = _walk(terrain, route[anchor], route[target], allowed)
@@ -146,7 +147,7 @@ def straighten(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
                 good = target
             else:
                 bad = target
-            target = min(2 * good - anchor + 8, (good + bad) // 2)
+            target = min(3 * good - 2 * anchor + 8, last if bad > last else (good + bad) // 2)
         corners[count], count = route[good], count + 1
         anchor = good
     return corners[:count]

@@ -67,10 +67,8 @@ class EndpointFinder:
     def find(
         self, start_pose: Sequence[float], goal_pose: Sequence[float], allow_beyond_map: bool
     ) -> Endpoints:
-        (start_x, start_y), (goal_x, goal_y) = self._grid.to_cells(
-            (start_pose[:2], goal_pose[:2])
-        ).tolist()
-        start, goal = (start_x, start_y), (goal_x, goal_y)
+        start = self._grid.point_in_cells(start_pose[0], start_pose[1])
+        goal = self._grid.point_in_cells(goal_pose[0], goal_pose[1])
         if not self._grid.contains(*start):
             raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
         beyond_map = not self._grid.contains(*goal)
@@ -78,7 +76,7 @@ class EndpointFinder:
             raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
         if start == goal and self._costmap.is_clear(start, goal):
-            here = End(start, (int(start_x), int(start_y)))
+            here = End(start, (int(start[0]), int(start[1])))
             return Endpoints(NO_WAY_OUT, here, here, 0.0)
 
         opening, starts = self._leave(start)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, lean_kernel
+from astar_planner.jit import helper, lean_kernel, signed
 from astar_planner.planning.headings.room import Scene, chord, drive, room_at
-from astar_planner.planning.headings.sweep import encloses_obstacle, length_of, signed, wrapped
+from astar_planner.planning.headings.sweep import encloses_obstacle, length_of, wrapped
 
 Arcs = NDArray[np.float64]  # (N, 2) length and turn
 

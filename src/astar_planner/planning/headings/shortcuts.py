@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel, lean_kernel
+from astar_planner.jit import helper, kernel, lean_kernel, signed
 from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.headings.curves import (
     FREE,
@@ -32,7 +32,7 @@ from astar_planner.planning.headings.room import (
     drive,
     room_at,
 )
-from astar_planner.planning.headings.sweep import Yaws, signed
+from astar_planner.planning.headings.sweep import Yaws
 
 PIECE = np.dtype([("place", "c16"), *((name, "f8") for name in ("yaw", "length", "turn", "cost"))])
 SPANS = (3.0, 6.0, 12.0, 30.0, 8.0, 4.0, 2.0)  # robot sizes that a stretch covers, pass by pass

@@ -8,7 +8,7 @@ is added to the padding, and which shorter steps make as small as is wanted.
 
 import cmath
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,6 @@ from astar_planner.settings import Settings
 Yaws = NDArray[np.float64]
 
 PRECISION = 1e-3  # a turning robot that passes nearer than this may count as touching
-
-signed: Any = np.int64  # numba compiles a kernel again for each narrower or constant argument
 
 
 class Body(NamedTuple):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel, lean_kernel
+from astar_planner.jit import helper, kernel, lean_kernel, signed
 from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.headings.curves import (
     FREE,
@@ -26,7 +26,7 @@ from astar_planner.planning.headings.curves import (
     scaled,
 )
 from astar_planner.planning.headings.room import Scene, cell_at, drive, room_at, weight_at
-from astar_planner.planning.headings.sweep import Yaws, length_of, signed
+from astar_planner.planning.headings.sweep import Yaws, length_of
 
 NODE = np.dtype(
     [

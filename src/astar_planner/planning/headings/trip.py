@@ -35,9 +35,9 @@ from astar_planner.planning.headings.search import (
 )
 from astar_planner.planning.headings.shortcuts import Chain, smoothed
 from astar_planner.planning.headings.tree import Guide
-from astar_planner.planning.heuristics import Tables
 from astar_planner.planning.moves import find_moves
 from astar_planner.planning.search import Search
+from astar_planner.planning.tables import Tables
 
 SAME = 1e-6  # cells, or radians
 # Two cells to spare, less the way from any point to its cell's centre.

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import kernel
 from astar_planner.maps.grid import cells_at
-from astar_planner.planning.astar import COLUMN_STEP, ROW_STEP, UNIT, GridGraph
+from astar_planner.planning.astar import GRAIN, UNIT, GridGraph
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
-from astar_planner.planning.many import sweep
 from astar_planner.planning.moves import NO_MOVE
 from astar_planner.planning.search import Search
+from astar_planner.planning.sweep import load_sweep, sweep
+from astar_planner.planning.tables import FAR, Tables, empty_tables
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -21,6 +22,8 @@ Progress = Callable[[float], None]  # takes the share that is done
 
 NONE = -1
 SWEEP_FLOODS = 7  # a sweep takes as long as about this many floods of the whole floor
+SWEEP_WIDTH = 16  # sources
+MOST_SWEPT = 8_000_000  # passable cells, at 64 bytes each
 
 
 class Floods:
@@ -62,7 +65,7 @@ class Floods:
             return self.between(goals, starts, new_budget, report).T
         matrix = np.full((len(starts), len(goals)), np.inf)
         waiting, swept = np.ones(len(starts), np.bool_), np.zeros(len(starts), np.bool_)
-        floor, sweeper = int(np.diff(self._components.runs).sum()), None
+        floor, tables = self._components.area, None
         while waiting.any():
             row, budget = int(waiting.argmax()), new_budget()
             waiting[row], joined = False, self._joined(starts[row], goals)
@@ -73,21 +76,30 @@ class Floods:
                     break
             matrix[row, joined] = self._metres(self._found(goals[joined]))
 
-            saved = min(len(others), sweep.WIDTH) * budget.expansions
-            allowed = (
-                2 * floor <= budget.most_expansions and self._search.cost.size <= sweep.MAX_CELLS
-            )
-            if allowed and saved > SWEEP_FLOODS * floor:
-                for _ in spread:  # the rest of this flood gives the sweep its order
-                    pass
-                rows = others[self._found(starts[others]).argsort()[: sweep.WIDTH]]
-                sweeper = sweeper or sweep.Sweep(self._search.graph)
-                together = budget.for_searches(len(rows))
-                costs = sweeper.costs(starts[rows], goals, self._search.scores, together)
-                matrix[rows], swept[rows] = costs * self._resolution, True
-                waiting[rows] = np.isinf(costs[:, joined]).any(axis=1)  # too far for a sweep
+            saved = min(len(others), SWEEP_WIDTH) * budget.expansions
+            if (
+                floor <= min(budget.most_expansions // 2, MOST_SWEPT)
+                and saved > SWEEP_FLOODS * floor
+            ):
+                # Sources that lie near each other share the most work.
+                rows = others[self._found(starts[others]).argsort()[:SWEEP_WIDTH]]
+                tables = tables or self._new_tables()
+                matrix[rows] = self._swept(tables, starts[rows], goals, budget)
+                swept[rows] = True
+                waiting[rows] = np.isinf(matrix[rows][:, joined]).any(axis=1)  # too far for a sweep
             report(1 - waiting.mean())
         return matrix
+
+    def _new_tables(self) -> Tables:
+        load_sweep(SWEEP_WIDTH)
+        return empty_tables(self._search.cost, SWEEP_WIDTH, GRAIN)
+
+    def _swept(self, tables: Tables, starts: Integers, goals: Integers, budget: Budget) -> Floats:
+        """`[start, goal]`. Infinity may also mean too far to count."""
+        pause = budget.for_searches(len(starts)).check
+        sweep(self._search.graph, tables, list(starts[:, None]), pause)
+        found = tables.at(goals)[:, : len(starts)].T.astype(np.int64)
+        return self._metres(np.where(found < FAR, found * tables.unit, -1).view(np.uint64))
 
     def _joined(self, source: int, targets: Integers) -> NDArray[np.bool_]:
         labels = self._components.labels_at(np.append(targets, source))
@@ -113,7 +125,7 @@ def _inherit(
         legal = graph.successors[NO_MOVE, graph.moves[cell]]
         for move in range(NO_MOVE):
             if legal >> move & 1:
-                neighbour = cell + ROW_STEP[move] * graph.width + COLUMN_STEP[move]
+                neighbour = cell + graph.strides[move]
                 step = graph.steps[move >> 2, graph.cost[cell] + graph.cost[neighbour]]
                 earlier = owners[cell] == NONE or owners[neighbour] < owners[cell]
                 if costs[neighbour] + step == costs[cell] and earlier:

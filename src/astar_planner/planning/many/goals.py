@@ -11,12 +11,12 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid, cells_at
 from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.heuristics import Tables
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.many import one_by_one
 from astar_planner.planning.many.floods import NONE, Floats, Floods, Integers, Progress
 from astar_planner.planning.many.places import EndCells, checked_places
 from astar_planner.planning.plan import Plan
+from astar_planner.planning.tables import Tables
 from astar_planner.planning.trip import PoseLike, checked_pose
 
 MAX_PAIRS = 1_000_000
@@ -103,12 +103,11 @@ class ManyGoals:
         self, source: int, targets: Integers, plan_to: Callable[[int], Plan]
     ) -> Plan | None:
         """The best plan, if the tables' bounds prove it within a few tries."""
-        costs, unit = self.tables
-        if not costs.size:
+        if not self.tables.costs.size:
             return None
-        gaps = np.abs(costs[targets].astype(np.int64) - costs[source]).max(axis=1) - 1
+        gaps = self.tables.lower_bounds(source, targets)
         offsets = cells_at(targets, self.grid.width) - cells_at(np.array([source]), self.grid.width)
-        bounds = np.maximum(gaps * (unit / UNIT), np.hypot(*offsets.T)) * self.grid.resolution
+        bounds = np.maximum(gaps / UNIT, np.hypot(*offsets.T)) * self.grid.resolution
         best = None
         for _ in range(MOST_TRIES):
             plan = plan_to(int(bounds.argmin()))
