@@ -101,7 +101,9 @@ class Places:
         for index in (-room.min(axis=1)).argsort(kind="stable"):
             x, y, yaw = middle[index]
             ends = complex(x, y) + room[index] * np.exp(1j * (yaw + sides))
-            gap = min(world.clearance(each.real, each.imag) for each in np.linspace(*ends, 20))
+            gap = min(
+                world.clearance(each.real, each.imag) for each in np.linspace(ends[0], ends[1], 20)
+            )
             if room[index].min() >= 0.6 and gap > 0.25:
                 stops = [(float(end.real), float(end.imag)) for end in ends]
                 return Person(*stops[-1], stops=stops, speed=0.5, pause=4.0)
