@@ -29,9 +29,18 @@ def test_generated_maps_follow_their_seed_and_give_clear_paths(kind):
 def test_the_library_sections_write_their_tables_and_chart(tmp_path):
     for peer in ("edt", "matplotlib", "pyastar2d", "w9_pathfinding"):
         pytest.importorskip(peer)
-    options = "--only 0.2M --pairs 3 --sections plan headings first-path update easy-trips --output"
+    options = "--only 0.2M --pairs 3 --sections plan headings first-path update easy-trips baseline"
     subprocess.run(
-        [sys.executable, "-m", "benchmarks", *options.split(), tmp_path],
+        [
+            sys.executable,
+            "-m",
+            "benchmarks",
+            *options.split(),
+            "--baseline",
+            ROOT,
+            "--output",
+            tmp_path,
+        ],
         cwd=ROOT,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         check=True,
@@ -40,4 +49,5 @@ def test_the_library_sections_write_their_tables_and_chart(tmp_path):
     rows = (tmp_path / "results.md").read_text().splitlines()
     assert sum("astar_planner" in row and "| 3 of 3 |" in row for row in rows) == 2
     assert sum("| turns on the spot |" in row for row in rows) == 1
+    assert sum("| Plan, no tables |" in row for row in rows) == 2  # with a maze
     assert (tmp_path / "chart.png").stat().st_size > 0

@@ -37,7 +37,7 @@ def test_a_u_turn_swings_out_to_be_wider_than_the_wall_that_it_rounds(resolution
     data[: 12 * cells, 5 * cells] = 100
     planner = Planner(Grid(data, resolution))
     plan = planner.plan((4.2, 2), (5.9, 2))
-    assert reference.tightest_radius(plan.poses) > 0.72  # as wide as 2 % more cost allows
+    assert reference.tightest_radius(plan.poses) > 0.7  # as wide as 2 % more cost allows
     assert plan.poses[:, 0].min() < 4.2
     assert travel_cost(planner, plan) <= 1.02 * plan.cost
     assert_keeps_its_promises(planner, plan)

@@ -189,3 +189,14 @@ def test_a_weighted_search_expands_no_cell_twice_and_keeps_its_bound(kind, weigh
         plan = planner.plan(*reference.centres(grid, cells))
         assert plan.expansions == planner.expanded().sum()
         assert plan.cost <= weight * exact.plan(*reference.centres(grid, cells)).cost
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_a_search_among_ways_that_nearly_tie_does_not_open_its_cells_over_and_over(prepared):
+    specks = Grid((np.random.default_rng(0).random((900, 1200)) < 0.002) * 100, 0.05)
+    settings = Settings(robot_radius=0.02, cost_travel_multiplier=0.001, max_planning_time=0)
+    planner = Planner(specks, settings)
+    if prepared:
+        planner.prepare()
+    for start, goal in np.random.default_rng(1).uniform(1, (59, 44), (8, 2, 2)):
+        assert planner.plan(start, goal).expansions < 1.8 * specks.data.size

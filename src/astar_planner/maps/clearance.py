@@ -14,9 +14,14 @@ RADIUS_SLACK = 1e-7
 STRETCH = 8  # segments that one look at their surroundings can pass together
 
 
+def needed_for(radius: float) -> float:
+    """The least `clearance` that counts as keeping `radius`."""
+    return max(radius - RADIUS_SLACK, ROUNDING)
+
+
 def keeps_clearance(cost: Costs, a: Point, b: Point, radius: float) -> bool:
     """Whether the segment keeps `radius` from every obstacle, and touches none."""
-    needed = max(radius - RADIUS_SLACK, ROUNDING)
+    needed = needed_for(radius)
     return clearance(cost, *a, *b, needed) >= needed
 
 

@@ -14,13 +14,9 @@ def as_complex(poses: ArrayLike) -> ComplexPoints:
 def distances_along(path: ComplexPoints) -> NDArray[np.float64]:
     """From the first point of a path to each."""
     along = np.zeros(len(path))
-    _step_lengths(path).cumsum(out=along[1:])
+    np.abs(path[1:] - path[:-1]).cumsum(out=along[1:])
     return along
 
 
 def path_length(path: ComplexPoints) -> float:
-    return float(_step_lengths(path).sum())
-
-
-def _step_lengths(path: ComplexPoints) -> NDArray[np.float64]:
-    return np.abs(path[1:] - path[:-1])
+    return float(np.abs(path[1:] - path[:-1]).sum())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -92,8 +93,9 @@ class Grid:
 
     def to_world(self, column_row: ArrayLike) -> Points:
         """Turn `(..., 2)` column and row into metres. Add 0.5 for a cell's centre."""
-        turned = _as_complex(column_row) * (self._x_axis() * self.resolution)
-        return (turned + complex(*self.origin[:2])).view(np.float64)
+        return (_as_complex(column_row) * (self.x_axis * self.resolution) + self.corner).view(
+            np.float64
+        )
 
     def holds(self, column_row: Points) -> NDArray[np.bool_]:
         """Which of the `(N, 2)` columns and rows lie on the grid."""
@@ -103,11 +105,18 @@ class Grid:
         """Whether a column and row lie on the grid. They may be numbers, or arrays."""
         return (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
 
-    def _along_axes(self, points: Any) -> Any:
-        return (points - complex(*self.origin[:2])) * self._x_axis().conjugate()
+    @cached_property
+    def corner(self) -> complex:
+        """The origin's x + iy."""
+        return complex(*self.origin[:2])
 
-    def _x_axis(self) -> complex:
+    @cached_property
+    def x_axis(self) -> complex:
+        """The direction of the rows, with length 1."""
         return complex(math.cos(self.origin[2]), math.sin(self.origin[2]))
+
+    def _along_axes(self, points: Any) -> Any:
+        return (points - self.corner) * self.x_axis.conjugate()
 
 
 def _as_complex(points: ArrayLike) -> NDArray[np.complex128]:

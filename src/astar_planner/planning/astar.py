@@ -25,8 +25,11 @@ from astar_planner.planning.tables import Integers, Tables, row_of
 UNIT = 1 << 23
 GRAIN = 128  # every step costs a multiple of this, so tables in this unit are exact
 ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led here, and its state
-LONGEST_JUMP = 32  # cells; a longer one covers more floor that the search would never have needed
+# In cells of cost. A longer jump covers floor that the search would never have needed, and could
+# lead past the end of the ring.
+LONGEST_JUMP = 48
 LARGEST_ROUND, TIED_ROUND = 64, 8  # cells
+FURTHER_BUCKETS = 32  # the most that a round takes from beyond the cheapest
 MOST_GAINS = LARGEST_ROUND * len(MOVES)  # in one round
 
 COLUMN_STEP, ROW_STEP = np.array([*MOVES, (0, 0)]).T.copy()
@@ -122,7 +125,8 @@ def expand(
         # Among cells that tie, any one may lead all the way to the goal.
         most = (TIED_ROUND if state[CURSOR] > last_bucket else 1) if may_tie else LARGEST_ROUND
         most, last_bucket = min(most, limit - expanded), state[CURSOR]
-        taken = _take(graph, queue, scores, most, UNIT // 2 >> shift if reopen else 0)
+        further = min(UNIT // 2 >> shift, FURTHER_BUCKETS) if reopen else 0
+        taken = _take(graph, queue, scores, most, further)
         jumped, gained = _relax(graph, heuristic, queue, rules, scores, taken, limit - expanded)
         _push(graph, heuristic, queue, rules, scores, gained)
         expanded += taken + jumped
@@ -174,11 +178,15 @@ def _relax(
         cell, arrival = round[TAKEN, unsigned(slot)], round[SCORE, unsigned(slot)] & ARRIVAL
         byte = graph.moves[unsigned(cell)]
         round[UNTRIED, unsigned(slot)] = graph.successors[unsigned(arrival), byte]
+    for slot in range(0 if rules.reopen else taken):
+        cell, untried = round[TAKEN, slot], round[UNTRIED, slot]
+        round[UNTRIED, slot] &= ~_to_closed_cells(graph, scores, rules.bottom, cell, untried)
 
     for later in range(taken):  # the newest comes last, so its neighbours go on top
         slot = unsigned(taken - 1 - later)
         cell, score, untried = round[TAKEN, slot], round[SCORE, slot], round[UNTRIED, slot]
-        if (untried == 1 << (score & ARRIVAL)) & (graph.moves[unsigned(cell)] == LEVEL):
+        straight_on = (untried == 1 << (score & ARRIVAL)) & rules.reopen
+        if straight_on & (graph.moves[unsigned(cell)] == LEVEL):
             cell, score, length = _jump(graph, scores, cell, score, limit - taken - jumped)
             jumped += length
         dx, dy = _offset(graph, heuristic, cell)
@@ -190,9 +198,9 @@ def _relax(
             second = untried & untried - 1
             third = second & second - 1
             for neighbour, offered, known in (
-                _offer(graph, rules, scores, cell, score, untried),
-                _offer(graph, rules, scores, cell, score, second),
-                _offer(graph, rules, scores, cell, score, third),
+                _offer(graph, scores, cell, score, untried),
+                _offer(graph, scores, cell, score, second),
+                _offer(graph, scores, cell, score, third),
             ):
                 gains = known - (offered & ~FLAGS) >> 63  # all ones, or none
                 scores[unsigned(neighbour)] = max(known, offered & gains)
@@ -211,8 +219,11 @@ def _jump(
     """Go straight on over level floor, without the queue. Returns the end, and the steps to it."""
     stride, length = graph.strides[unsigned(score & ARRIVAL)], 0
     step = graph.steps[0, 2 * graph.cost[unsigned(cell)]]
-    while length < min(LONGEST_JUMP, limit):
+    lowest = score - LONGEST_JUMP * UNIT
+    while length < limit and score - step >= lowest:
         ahead = unsigned(cell + stride)
+        prefetch(scores, cell + 6 * stride)
+        prefetch(graph.moves, cell + 6 * stride)
         if graph.moves[ahead] != LEVEL or score - step & ~FLAGS <= scores[ahead]:
             break
         cell, score, length = cell + stride, score - step, length + 1
@@ -222,16 +233,24 @@ def _jump(
 
 @helper
 def _offer(
-    graph: GridGraph, rules: Rules, scores: Integers, cell: int, score: int, moves: int
+    graph: GridGraph, scores: Integers, cell: int, score: int, moves: int
 ) -> tuple[int, int, int]:
     """The neighbour by the first of `moves`, or else the cell itself; its score by it, and now."""
     move = FIRST_MOVE[unsigned(moves)]
     neighbour = cell + graph.strides[move]
     both = graph.cost[unsigned(cell)] + graph.cost[unsigned(neighbour)]
     offered = (score & ~FLAGS) - graph.steps[unsigned(move >> 2 & 1), unsigned(both)] | move
-    known = scores[unsigned(neighbour)]
-    final = not rules.reopen and known > rules.bottom and known & CLOSED != 0
-    return neighbour, 0 if final else offered, known
+    return neighbour, offered, scores[unsigned(neighbour)]
+
+
+@helper
+def _to_closed_cells(graph: GridGraph, scores: Integers, bottom: int, cell: int, moves: int) -> int:
+    """Those of some legal moves that lead to a cell that this search has expanded."""
+    closed = 0
+    for move in range(NO_MOVE):
+        score = scores[unsigned(cell + graph.strides[move] * (moves >> move & 1))]
+        closed |= ((score > bottom) & (score & CLOSED != 0)) << move
+    return closed
 
 
 @helper
@@ -240,12 +259,15 @@ def _push(
 ) -> None:
     """Queue the cells that gained, each by its cost so far plus the heuristic."""
     heads, cells, beneath, state, round, shift = queue
-    if len(heuristic.tables.costs):
-        for slot in range(count):
-            cell = round[GAINED, unsigned(slot)]
-            onward = graph.strides[unsigned(scores[unsigned(cell)] & ARRIVAL)]
+    for slot in range(count):  # send for what these cells need, and the ones beyond them
+        cell = round[GAINED, unsigned(slot)]
+        onward = 2 * graph.strides[unsigned(scores[unsigned(cell)] & ARRIVAL)]
+        prefetch(scores, cell + onward)
+        prefetch(graph.cost, cell + onward)
+        prefetch(graph.moves, cell)
+        if len(heuristic.tables.costs):
             fetch_row(graph, heuristic.tables, cell, 0)
-            fetch_row(graph, heuristic.tables, cell, 2 * onward)
+            fetch_row(graph, heuristic.tables, cell, onward)
     cursor, free, used = state[CURSOR] if state[SIZE] else 1 << 62, state[FREE], state[USED]
     for slot in range(count):
         cell = round[GAINED, unsigned(slot)]

@@ -19,12 +19,10 @@ from astar_planner.planning.smoothing import Terrain, length_of, round_corners, 
 WIRES = ((1.1, 1.0), (0.9, 3.0), (0.65, 4.0), (0.4, 5.0), (0.2, 5.0))
 LEEWAY = 0.15  # m
 SPACING = 0.2  # m between stations in the last round
-ROUNDS = np.array([2.0, 1.5, 1.0])  # each round's spacing, as a multiple of that
+ROUNDS = (2.0, 1.5, 1.0)  # each round's spacing, as a multiple of that
 LEAST_SPACING = 2.0
-CELLS_A_METRE = (
-    5.0,
-    200.0,
-)  # a map beyond these bounds is no floor plan, and is curved as if at them
+# A map beyond these bounds is no floor plan, and is curved as if at them.
+CELLS_A_METRE = (5.0, 200.0)
 CLOSE_ROUNDS = np.array([2.0, 1.0])  # spacings that follow the walls of a tight place
 PATCH = 4  # points on each side of a fault that are replaced with it
 MOST_PATCHES = 32
@@ -46,7 +44,7 @@ def curved(
     grid's own route fits, a stretch comes from `guide`: a clear path through the same joints.
     """
     metre = min(max(1 / resolution, CELLS_A_METRE[0]), CELLS_A_METRE[1])
-    spacings = ROUNDS * max(SPACING * metre, LEAST_SPACING)
+    spacings = np.array([each * max(SPACING * metre, LEAST_SPACING) for each in ROUNDS])
     for stiffness, thrift in WIRES:
         wire = Wire(stiffness * metre, thrift, LEEWAY * metre)
         stations, kept = relaxed(terrain, wire, path, joints, spacings)

@@ -9,7 +9,7 @@ import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.geometry import ComplexPoints, path_length
+from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.grid import Cells, Grid, Points
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
@@ -31,10 +31,16 @@ from astar_planner.planning.many.places import EndCells
 from astar_planner.planning.moves import route_cost, step_costs
 from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.search import Search
-from astar_planner.planning.shaping import centres_between, poses_along, shaped
+from astar_planner.planning.shaping import centres_between, poses_along, quick_length, shaped
 from astar_planner.planning.smoothing import Terrain
 from astar_planner.planning.tables import NO_TABLES, Tables
-from astar_planner.planning.trip import EndpointFinder, Endpoints, PoseLike, checked_pose
+from astar_planner.planning.trip import (
+    EndpointFinder,
+    Endpoints,
+    PoseLike,
+    checked_pose,
+    on_open_floor,
+)
 from astar_planner.planning.waypoints import curved_through
 from astar_planner.settings import Settings
 
@@ -157,8 +163,10 @@ class Engine:
             parts = GridParts(self.costmap, self._connections, self.search, self.tables)
             planner = HeadingPlanner(self._robot, parts, tolerance, budget)
             return planner.plan(start, goal, leg, allow_beyond_map)
-        finder = EndpointFinder(self.costmap, self._connections, tolerance, budget)
-        trip = finder.find(start, goal, allow_beyond_map)
+        trip = on_open_floor(self.grid, self.search.moves, self._connections.for_robot, start, goal)
+        if trip is None:
+            finder = EndpointFinder(self.costmap, self._connections, tolerance, budget)
+            trip = finder.find(start, goal, allow_beyond_map)
         trip, cells = self._search_route(trip, budget)
         cost = route_cost(
             self.costmap.cost, cells, step_costs(self.settings.cost_travel_multiplier)
@@ -170,7 +178,7 @@ class Engine:
             ),
             cells=cells,
             cost=cost * self.grid.resolution,
-            length=path_length(path) * self.grid.resolution,
+            length=quick_length(path) * self.grid.resolution,
             expansions=budget.expansions,
             goal_offset=trip.goal_offset,
             partial_reason=trip.partial_reason,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.maps.grid import Cell, Cells
-from astar_planner.maps.inflation import Costs
+from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning import astar
 from astar_planner.planning.approaches import Approaches
@@ -21,6 +21,10 @@ from astar_planner.settings import Settings
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
 SLACK = 8e-5
 BUCKETS = 1 << 13
+PLAIN_BATCH = 16384  # cells; a third of a millisecond
+NARROWING = (
+    8  # bits; how much narrower the buckets get if a search expands more cells than there are
+)
 WIDEST_BUCKET = UNIT  # wider ones reopen more cells than their locality saves
 # A smaller weight, or any weight once there are tables, saves less than pruning does.
 LEAST_USEFUL_WEIGHT = 1.1
@@ -166,9 +170,16 @@ class Search:
         """Search to the end. Between batches, yield the next cell and the least estimate."""
         self._make_room(len(seeds) + 1)
         astar.begin(self._queue, self._scores, self._top, seeds)
+        before, floor = budget.expansions, 0
         while True:
             budget.check()
-            batch = budget.batch
+            done = budget.expansions - before
+            if not floor and done > self.cost.size // 4:  # no sooner, as it reads the whole map
+                floor = int(np.count_nonzero(self.cost < INSCRIBED))
+            if 0 < floor < done and rules.reopen and len(self._queue.heads) == BUCKETS:
+                self._narrow_buckets()
+            # Floods, and searches with tables, are often left early, and so are looked at sooner.
+            batch = max(budget.batch, PLAIN_BATCH if heuristic.per_straight_line else 0)
             while batch > 0:  # the queue's size must not decide where batches end
                 self._make_room(self._queue.state.item(astar.USED))
                 # The one cell more shows that the search needs more than the budget has.
@@ -180,6 +191,22 @@ class Search:
                     return
                 batch -= expanded
             yield current, self._queue.state.item(astar.CURSOR) << self._queue.shift
+
+    def _narrow_buckets(self) -> None:
+        """For a search that opens the same cells over and over.
+
+        That happens where many ways differ by less than a bucket's width, since a bucket is in no
+        order. The open cells go on from the cheapest of the new buckets.
+        """
+        heads, cells, _, state, _, shift = self._queue
+        waiting = np.unique(cells[1 : state[astar.USED]])
+        waiting = waiting[self._scores[waiting] & astar.CLOSED == 0]
+        self._size_ring(len(heads) << NARROWING, 1 << shift - NARROWING)
+        heads, cells, beneath, state, _, _ = self._queue
+        count, cursor = len(waiting), state[astar.CURSOR] << NARROWING
+        cells[1 : count + 1], beneath[1 : count + 1] = waiting, np.arange(count)
+        heads[:], heads[cursor % len(heads)] = 0, count
+        state[[astar.CURSOR, astar.SIZE, astar.FREE, astar.USED]] = cursor, count, 0, count + 1
 
     def _make_room(self, used: int) -> None:
         queue, needed = self._queue, used + astar.MOST_GAINS

@@ -1,12 +1,13 @@
 """From a route of cells to poses. Points are complex, column + row j, in cells."""
 
-import cmath
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.maps.clearance import keeps_clearance
-from astar_planner.maps.geometry import ComplexPoints, as_complex
+from astar_planner.jit import kernel
+from astar_planner.maps.clearance import clearance, needed_for
+from astar_planner.maps.geometry import ComplexPoints, path_length
 from astar_planner.maps.grid import Cells, Grid, Point, Points
 from astar_planner.maps.inflation import Costs
 from astar_planner.planning.curves import curved
@@ -14,6 +15,7 @@ from astar_planner.planning.smoothing import (
     LONGEST_CUT,
     LONGEST_STEP,
     Terrain,
+    length_of,
     measure,
     round_corners,
     straighten,
@@ -23,22 +25,20 @@ SAME_PLACE = 1e-6  # cells
 LONGEST_SKIP = 2.5**0.5  # cells; enough to skip any centre at which a path would turn back
 MOST_ADDED_COST = 1.018  # the promise is 2 %
 
+quick_length = kernel(path_length)  # numpy alone would take a twentieth of a plan's time
 
+
+@kernel
 def centres_between(start: Point, cells: Cells, goal: Point) -> ComplexPoints:
     """The start, the centres of `cells`, and the goal, with no point repeated."""
-    points = np.empty((len(cells) + 2, 2))
-    points[0], points[-1] = start, goal
-    np.add(cells, 0.5, out=points[1:-1])
-    path = as_complex(points)
-    if abs(path[0] - path[-1]) < SAME_PLACE:
-        return path[-1:]
-    if abs(path[0] - path[1]) < SAME_PLACE:
-        path[1] = path[0]
-        path = path[1:]
-    if abs(path[-1] - path[-2]) < SAME_PLACE:
-        path[-2] = path[-1]
-        path = path[:-1]
-    return path
+    path = np.empty(len(cells) + 2, np.complex128)
+    first, last = complex(start[0], start[1]), complex(goal[0], goal[1])
+    for i in range(len(cells)):
+        path[i + 1] = complex(cells[i, 0] + 0.5, cells[i, 1] + 0.5)
+    begin = int(length_of(first - path[1]) < SAME_PLACE)
+    end = len(path) - (length_of(last - path[-2]) < SAME_PLACE)
+    path[begin], path[end - 1] = first, last
+    return path[end - 1 if length_of(last - first) < SAME_PLACE else begin : end]
 
 
 def shaped(
@@ -67,45 +67,45 @@ def shaped(
 def _smoothed(
     terrain: Terrain, radius: float, resolution: float, route: ComplexPoints, cost: float
 ) -> ComplexPoints:
-    route = _tidy_ends(terrain.cost, radius, route, LONGEST_SKIP)
-    corners, most_cost = straighten(terrain, route), cost * MOST_ADDED_COST
+    needed, most_cost = needed_for(radius), cost * MOST_ADDED_COST
+    route = _tidy_ends(terrain.cost, needed, route, LONGEST_SKIP)
+    corners = straighten(terrain, route, True)
 
     def polygon() -> ComplexPoints:
         path = round_corners(terrain, corners, LONGEST_CUT)
-        return _tidy_ends(terrain.cost, radius, path, LONGEST_STEP)
+        return _tidy_ends(terrain.cost, needed, path, LONGEST_STEP)
 
-    if len(corners) > 2:
-        # Skipping as far as possible leaves bends on open floor, past the obstacle that caused
-        # them. Seen from the goal, each can be skipped.
-        backwards = round_corners(terrain, corners, 0.0)[::-1].copy()
-        corners = straighten(terrain, backwards)[::-1].copy()
     if len(corners) > 2:
         ends = np.array([0, len(corners) - 1])
         curve = curved(terrain, radius, resolution, corners, ends, most_cost, polygon)
         if curve is not None:
-            return _tidy_ends(terrain.cost, radius, curve, 0.0)
+            return _tidy_ends(terrain.cost, needed, curve, 0.0)
     # No shortcut adds cost, but on a trip of a few cells the exact ends can outweigh the route.
     path = polygon()
     return path if measure(terrain, path)[0][1:-1].sum() <= most_cost else route
 
 
-def _tidy_ends(cost: Costs, radius: float, path: ComplexPoints, reach: float) -> ComplexPoints:
-    """Let each exact end skip ahead within `reach`: the point beside it often lies behind it."""
-    for _ in ("start", "goal"):
-        while len(path) > 2:
-            end, beside, following = path[:3].tolist()
-            near = abs(following - end) <= reach
-            hooks = ((beside - end).conjugate() * (following - beside)).real < 0
-            ends = (end.real, end.imag), (following.real, following.imag)
-            if not (near or hooks) or not keeps_clearance(cost, *ends, radius):
+@kernel
+def _tidy_ends(cost: Costs, needed: float, path: ComplexPoints, reach: float) -> ComplexPoints:
+    """Let each exact end skip ahead within `reach`: the point beside it often lies behind it.
+
+    Where the path hooks back to a point beyond `reach`, the hook is pulled straight.
+    """
+    first, last = 0, len(path) - 1
+    for inward in (1, -1):
+        while last - first > 1:
+            at = first if inward > 0 else last
+            end, beside, onward = path[at], path[at + inward], path[at + 2 * inward]
+            near = length_of(onward - end) <= reach
+            if not near and ((beside - end).conjugate() * (onward - beside)).real >= 0:
                 break
+            if clearance(cost, end.real, end.imag, onward.real, onward.imag, needed) < needed:
+                break
+            path[at + inward] = end if near else (end + onward) * 0.5
             if not near:
-                path[1] = (end + following) / 2
                 break
-            path = path[1:]
-            path[0] = end
-        path = path[::-1]
-    return path
+            first, last = (first + 1, last) if inward > 0 else (first, last - 1)
+    return path[first : last + 1]
 
 
 def poses_along(
@@ -119,12 +119,21 @@ def poses_along(
 
     The ends are as given, not as rounded on the way through cells. `goal` may be empty.
     """
+    poses = _poses(path, grid.corner, grid.x_axis * grid.resolution, (*start, 0.0)[2])
+    poses[0, 0], poses[0, 1] = start[:2]
+    for axis in range(2 if goal_offset else 0, len(goal)):
+        poses[-1, axis] = goal[axis]
+    return poses
+
+
+@kernel
+def _poses(path: ComplexPoints, corner: complex, column: complex, yaw: float) -> Points:
+    """`column` is the step from one to the next, in metres. A lone pose has `yaw`."""
     poses = np.empty((len(path), 3))
-    poses[:, :2] = grid.to_world(path.view(np.float64).reshape(-1, 2))
-    steps = (path[1:] - path[:-1]) * cmath.rect(1, grid.origin[2])
-    poses[:-1, 2] = np.arctan2(steps.imag, steps.real)
-    poses[-1, 2] = poses[-2, 2] if len(path) > 1 else (*start, 0.0)[2]
-    poses[0, :2] = start[:2]
-    given = slice(2 if goal_offset else 0, len(goal))
-    poses[-1, given] = goal[given]
+    for i in range(len(path)):
+        if i + 1 < len(path):
+            step = (path[i + 1] - path[i]) * column
+            yaw = math.atan2(step.imag, step.real)
+        place = corner + path[i] * column
+        poses[i, 0], poses[i, 1], poses[i, 2] = place.real, place.imag, yaw
     return poses

@@ -20,6 +20,7 @@ GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it save
 ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
 LONGEST_CUT = 16.0  # cells before and after a corner that its curve may replace
 ON_BORDER = 1e-10  # cells; far less than ROUNDING, so that it moves no point off the safe floor
+SECOND_SPACING = 3.0  # cells between the places at which the way back may turn
 COARSE = 6  # a shortcut may be shorter than it could be by one part in this many
 LONGEST_STEP = 1.25  # cells between poses
 
@@ -125,18 +126,61 @@ def length_of(step: complex) -> float:
 
 
 @kernel
-def straighten(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
-    """The points of `route` that are left when each skips ahead as far as a shortcut can."""
+def straighten(terrain: Terrain, route: ComplexPoints, both_ways: bool) -> ComplexPoints:
+    """The corners that are left of `route` when each skips ahead as far as a shortcut can.
+
+    That leaves bends on open floor, past the obstacle that caused them. Seen from the goal, each
+    can be skipped, so `both_ways` goes back over the result.
+    """
+    for back in range(2):
+        corners = _skip_ahead(terrain, route)
+        if back:
+            return _backwards(corners, math.inf)
+        if not both_ways or len(corners) <= 2:
+            break
+        route = _backwards(corners, SECOND_SPACING)
+    return corners
+
+
+@helper
+def _backwards(corners: ComplexPoints, spacing: float) -> ComplexPoints:
+    """The corners from last to first, with points between them at most `spacing` apart."""
+    count = 1
+    for i in range(1, len(corners)):
+        count += int(length_of(corners[i] - corners[i - 1]) / spacing) + 1
+    points = np.empty(count, np.complex128)
+    points[count - 1] = corners[0]
+    for i in range(1, len(corners)):
+        steps = int(length_of(corners[i] - corners[i - 1]) / spacing) + 1
+        stride, count = (corners[i - 1] - corners[i]) * (1 / steps), count - steps
+        for step in range(steps):
+            points[count - 1 + step] = corners[i] + stride * step
+    return points
+
+
+@helper
+def _route_extra(terrain: Terrain, a: complex, b: complex) -> float:
+    """As `step_extra`. A move between two centres lies half in each cell."""
+    column, row, next_column, next_row = int(a.real), int(a.imag), int(b.real), int(b.imag)
+    move = complex(next_column - column, next_row - row)
+    if a != complex(column + 0.5, row + 0.5) or b != a + move or length_of(move) > 1.5:
+        return step_extra(terrain, a, b)[0]
+    both = terrain.cost[row, column] + terrain.cost[next_row, next_column]
+    return float(length_of(b - a) * both * (terrain.multiplier / (2 * MAX_COST)))
+
+
+@helper
+def _skip_ahead(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
     lengths, extras = np.zeros(len(route)), np.zeros(len(route))  # from the route's start
     for i in range(1, len(route)):
         lengths[i] = lengths[i - 1] + length_of(route[i] - route[i - 1])
-        extras[i] = extras[i - 1] + step_extra(terrain, route[i - 1], route[i])[0]
+        extras[i] = extras[i - 1] + _route_extra(terrain, route[i - 1], route[i])
 
     corners = np.empty_like(route)
     corners[0], count = route[0], 1
     anchor, last = 0, len(route) - 1
     while anchor < last:
-        # Double the stride until a shortcut fails, then bisect. The start tries the very end first.
+        # Stride further until a shortcut fails, then bisect. The start tries the very end first.
         good, bad = anchor + 1, last + 1
         target = min(anchor + 8, last) if anchor else last
         while bad - good > (1 if bad > last else 1 + (good - anchor) // COARSE):

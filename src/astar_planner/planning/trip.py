@@ -10,12 +10,13 @@ import numpy as np
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.geometry import ComplexPoints
-from astar_planner.maps.grid import Cell, Cells, Point
+from astar_planner.maps.grid import Cell, Cells, Grid, Point
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Connections
+from astar_planner.planning.components import Components, Connections
 from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
 from astar_planner.planning.ends import End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.moves import OPEN, Bytes
 from astar_planner.planning.nearby import Sight, rings
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
@@ -36,7 +37,8 @@ class Endpoints(NamedTuple):
 def checked_pose(name: str, pose: PoseLike) -> tuple[float, ...]:
     """Two or three floats."""
     try:
-        values = () if isinstance(pose, str) else tuple(map(float, pose))
+        numbers = pose.tolist() if isinstance(pose, np.ndarray) else pose
+        values = () if isinstance(pose, str) else tuple(map(float, numbers))
     except (TypeError, ValueError, OverflowError):
         values = ()
     if len(values) not in (2, 3) or not all(abs(value) < FARTHEST for value in values):
@@ -45,6 +47,21 @@ def checked_pose(name: str, pose: PoseLike) -> tuple[float, ...]:
             f"the {name} must be finite numbers: x, y and optionally yaw, not {pose!r}",
         )
     return values
+
+
+def on_open_floor(
+    grid: Grid, moves: Bytes, components: Components, start: Sequence[float], goal: Sequence[float]
+) -> Endpoints | None:
+    """The usual trip, which needs no `EndpointFinder`: both ends have passable cells all round."""
+    ends = []
+    for pose in (start, goal):
+        column, row = point = grid.point_in_cells(pose[0], pose[1])
+        if not grid.contains(column, row) or moves.item(int(row), int(column)) < OPEN:
+            return None
+        ends.append(End(point, (int(column), int(row))))
+    first, last = ends
+    joined = components.label(first.cell) == components.label(last.cell)
+    return Endpoints(NO_WAY_OUT, first, last, 0.0) if joined else None
 
 
 class EndpointFinder:

@@ -209,7 +209,7 @@ class _Surroundings:
         close = exits[(by_grid >= 0) & (by_grid <= 1.083 * by_grid[by_grid >= 0].min())]
         cell: Cell = tuple(close[np.hypot(*(close + 0.5 - self._start).T).argmin()].tolist())
         route = centres_between(self._start, search.route_to(cell), centre(cell))
-        return [self._taut(straighten(Terrain(search.cost, search.moves, 0.0), route))]
+        return [self._taut(straighten(Terrain(search.cost, search.moves, 0.0), route, False))]
 
     def _taut(self, corners: ComplexPoints) -> ComplexPoints:
         """The start lies off the safe floor that `straighten` keeps to, so skip on from it here."""
