@@ -23,6 +23,7 @@ UNKNOWN = 255  # an unknown cell that counts as an obstacle
 
 MAX_REACH = 2048  # cells
 ROUNDING = 1e-9  # cells; a distance this near a radius equals it
+CACHED = 1 << 18  # cells
 BAND = 1 << 25  # cells times the reach, which are inflated between two pauses
 
 
@@ -66,13 +67,17 @@ class Inflation:
 
     def apply(self, cells: Costs, pause: Pause = no_pause) -> None:
         """Raise the cost of `cells` around those that are LETHAL or UNKNOWN, in place."""
-        rows_away = np.empty(cells.shape, self._row_counts)
-        run = np.empty(cells.shape[1], self._squared_gaps.dtype)
-        _count_rows_up(cells, rows_away, run, self.reach)
-        rows = BAND // (cells.shape[1] * (self.reach + 8)) + 1
+        width, reach = cells.shape[1], self.reach
+        # A band of rows stays in the cache, unless the rows within reach of it would outweigh it.
+        rows = min(max(CACHED // width, 4 * reach), BAND // (width * (reach + 8))) + 1
+        rows_away = np.empty((min(rows + reach, len(cells)), width), self._row_counts)
+        going_up, going_down = np.full((2, width), reach + 1, self._squared_gaps.dtype)
         for end in range(len(cells), 0, -rows):
             band = slice(max(end - rows, 0), end)
-            _inflate(cells[band], rows_away[band], run, self._squared_gaps, self._costs)
+            first = max(band.start - reach, 0)
+            _count_rows_up(cells[first:end], rows_away, going_up, reach)
+            counts = rows_away[band.start - first :]
+            _inflate(cells[band], counts, going_down, self._squared_gaps, self._costs)
             pause(cells[band].size * (self.reach // 8 + 1))
 
 
@@ -88,7 +93,7 @@ def _fill_costs(costs: Costs, radius: float, cost_radius: float, decay: float) -
 
 @kernel
 def _count_rows_up(cells: Costs, rows_away: NDArray[Any], run: NDArray[Any], reach: int) -> None:
-    """Rows back to the last obstacle in the same column. `run` is left with the final row's."""
+    """Rows back to the last obstacle in the same column."""
     narrow = run.dtype.type  # numba would widen to 64 bits, and fit fewer in a vector
     beyond = narrow(reach + 1)
     for column in range(len(run)):
@@ -115,8 +120,8 @@ def _inflate(
     beyond, far = narrow(reach + 1), narrow(len(costs) - 1)
     padded = np.full(width + 2 * reach, far)
     vertical = padded[reach:]
-    nearest = np.empty(width, narrow)
     groups = np.zeros((width // 16 + 1, 2), np.uint64)  # of 16 cells, which are passed together
+    nearest = np.full(16 * len(groups), far)
     wanted = groups.ravel().view(np.uint8)
     for row in np.arange(height)[::-1]:  # under a descending range, LLVM would not vectorise
         line = cells[row]
@@ -136,7 +141,7 @@ def _inflate(
             end -= 1
 
         # The nearest obstacle overall is the best of those in the columns within reach.
-        span = nearest[16 * first : 16 * first + (end - first + 7) // 8 * 128]
+        span = nearest[16 * first : min(16 * first + (end - first + 7) // 8 * 128, width)]
         for shift in range(1, reach + 1):
             left, right = padded[16 * first + reach - shift :], padded[16 * first + reach + shift :]
             horizontal = squared_gaps[shift]
@@ -144,10 +149,13 @@ def _inflate(
                 candidate = narrow(min(left[column], right[column]) + horizontal)
                 span[column] = min(span[column], candidate)
 
+        # Each cell that is near an obstacle gets its cost in place of its flag.
         for column in range(width):
             wanted[column] &= nearest[column] < far
         for group in range(first, end):
             if groups[group, 0] | groups[group, 1]:
-                for column in range(16 * group, min(16 * group + 16, width)):
-                    at = unsigned(column)
-                    line[at] = max(line[at], costs[nearest[at]])
+                for column in range(16):
+                    at = unsigned(16 * group + column)
+                    wanted[at] = costs[nearest[at]]
+        for column in range(width):  # apart from the look-ups, this vectorises
+            line[column] = max(line[column], wanted[column])

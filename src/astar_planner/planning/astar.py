@@ -28,7 +28,7 @@ ARRIVAL, CLOSED, FLAGS = 15, 16, 31  # a score's low bits: the move that led her
 # In cells of cost. A longer jump covers floor that the search would never have needed, and could
 # lead past the end of the ring.
 LONGEST_JUMP = 48
-LARGEST_ROUND, TIED_ROUND = 64, 8  # cells
+LARGEST_ROUND, TIED_ROUND = 64, 24  # cells
 FURTHER_BUCKETS = 32  # the most that a round takes from beyond the cheapest
 MOST_GAINS = LARGEST_ROUND * len(MOVES)  # in one round
 
