@@ -99,3 +99,32 @@ def test_too_many_points_are_refused():
     axis = np.broadcast_to(np.float32(1), (1, MAX_POINTS + 1))
     with pytest.raises(ValueError, match="limit"):
         Cloud("camera", 0.0, axis, axis, axis)
+
+
+@pytest.mark.parametrize("far", [20.0, 5e6])
+def test_a_cloud_in_a_fixed_frame_with_no_sensor_frame_is_seen_from_the_robot(far):
+    site = Site()
+    site.localisation.add_transform(
+        "map", Stamped("earth", Transform.from_pose(far, far)), static=True
+    )
+    marks = site.show((far + 3.07, far + 3.12, 0.5), frame="earth")
+    assert marks == pytest.approx(np.array([(3.075, 3.125)]))
+    assert "set camera.sensor_frame" in site.out.values["warning"]
+
+
+@pytest.mark.parametrize("range_max", [4.0, 12.0])
+def test_somebody_who_leaves_takes_along_a_head_that_is_above_the_view(range_max):
+    site = Site(DepthCamera(position=(0.1, 0.0, 0.4), range_max=range_max, noise=0.01))
+    site.world.people.append(Person(5.0, 3.0))
+    for x in np.arange(1.0, 4.0, 0.05):
+        site.look(x)
+    site.world.people.clear()
+    assert len(site.look(4.0)) == 0
+
+
+def test_a_table_top_above_the_view_stays_while_its_leg_is_seen():
+    site, leg, top = Site(), (2.01, 0.01, 0.2), (1.91, 0.11, 1.5)
+    for _ in range(10):
+        site.show(leg, top, (2.01, 0.11, 0.2))
+    marks = site.show(leg, *np.multiply([(2.01, 0.11, z) for z in (0.2, 0.4)], 2))
+    assert sorted(marks.round(3).tolist()) == [[2.925, 3.125], [3.025, 3.025], [5.025, 3.225]]

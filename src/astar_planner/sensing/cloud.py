@@ -8,7 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel
-from astar_planner.sensing.marks import HIGH, LOW, RETURN_COLUMNS, Spans, X, Y, one_per_cell
+from astar_planner.sensing.marks import (
+    FIRST_SEEN,
+    HIGH,
+    LAST_SEEN,
+    LOW,
+    RETURN_COLUMNS,
+    STOOD_A_WHILE,
+    Spans,
+    X,
+    Y,
+    near,
+    one_per_cell,
+)
+from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.view import Context
 from astar_planner.sensing.walls import Flags, Floats, wall_ranges
 
@@ -16,6 +29,7 @@ MAX_POINTS = 4_000_000
 BEARINGS, ELEVATIONS = 512, 256  # bins of the range image: 0.45 to 0.9 degrees each
 COARSEST = 3  # bearings between two columns of a cloud
 HEIGHT_SLACK = 0.03  # m above and below a mark in which rays count
+ONE_OBJECT = 0.15  # m; a high mark this near a lower one is the top of the same thing
 # An empty cloud is blind if the map has a wall this near, all across this angle, before it.
 MUST_SEE_RANGE, MUST_SEE_ANGLE = 3.0, 0.3  # m, rad
 
@@ -53,26 +67,29 @@ class RangeImage(NamedTuple):
 class CloudView:
     """A `View` of a cloud."""
 
-    advice = ""
-
     def __init__(self, cloud: Cloud, context: Context) -> None:
         self._context = context
         source = context.source
         placement = context.place(cloud.frame, cloud.stamp)
         sensor_frame = source.sensor_frame.lstrip("/")
-        sensor = context.place(sensor_frame, cloud.stamp) if sensor_frame else placement
+        robot = placement @ context.mount.inverse()
+        sensor, self.advice = placement, ""
+        if sensor_frame:
+            sensor = context.place(sensor_frame, cloud.stamp)
+        elif context.in_fixed_frame:
+            sensor, self.advice = robot, "sensor_frame to the sensor's own frame"
         shape = BEARINGS, ELEVATIONS
         x, y, z = map(float, sensor.translation)
         free, blocked = np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32)
         self._image = RangeImage(x, y, z, free, blocked)
 
         limits = source.min_obstacle_height, source.max_obstacle_height, context.reach
-        xs, ys, zs = (np.array(axis, np.float32).ravel() for axis in (cloud.x, cloud.y, cloud.z))
-        returns, valid = _project(
-            xs, ys, zs, placement.matrix, limits, context.walls.cell, self._image
-        )
+        # From the sensor, because a fixed frame's origin may be too far away for 32 bits.
+        origin = (placement.inverse() @ sensor).translation
+        xs, ys, zs = map(_relative, (cloud.x, cloud.y, cloud.z), origin)
+        matrix = (placement @ Transform(origin)).matrix
+        returns, valid = _project(xs, ys, zs, matrix, limits, context.walls.cell, self._image)
         returns = one_per_cell(returns, context.walls.cell)
-        robot = placement @ context.mount.inverse()
         on_body = context.on_body(robot.inverse().apply(returns[:, :3])[:, :2])
         self.returns = returns[~on_body]
 
@@ -88,7 +105,21 @@ class CloudView:
             self.blindness = "it sees nothing where the map has walls; is it covered or broken?"
 
     def sees_through(self, marks: Spans, own: bool) -> Flags:
-        return _seen_through(self._image, marks, self._context.reach, self._context.walls.cell)
+        """The top of a thing goes with the rest of it.
+
+        From nearby, a person's head is above the view. From afar, there may be nothing in range
+        behind it. Either way no ray would ever show that it has gone.
+        """
+        cell = self._context.walls.cell
+        gone = _seen_through(self._image, marks, self._context.reach, cell)
+        if own and gone.any():
+            tops = ~gone & (marks[:, HIGH] > self._image.z)
+            tops[tops] = near(marks[tops], marks[gone], ONE_OBJECT)
+            # What has stood beside something that is still there may be part of it: a table's top.
+            stood = tops & (marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] >= STOOD_A_WHILE)
+            tops[stood] = ~near(marks[stood], self.returns, ONE_OBJECT + cell)
+            gone |= tops
+        return gone
 
     def _faces_a_wall(self, sensor: Floats) -> bool:
         optical = abs(sensor[2, 2]) < abs(sensor[2, 1])  # it looks along z, with y down
@@ -98,6 +129,11 @@ class CloudView:
         origins = np.tile(sensor[:2, 3], (len(angles), 1))
         reach = min(MUST_SEE_RANGE, self._context.reach)
         return bool((wall_ranges(self._context.walls, origins, directions, reach) < math.inf).all())
+
+
+def _relative(axis: NDArray, origin: float) -> Coordinates:
+    with np.errstate(all="ignore"):
+        return np.subtract(axis, origin, out=np.empty(axis.shape, np.float32)).ravel()
 
 
 def _farthest(spans: Spans, x: float, y: float) -> float:

@@ -17,6 +17,7 @@ X, Y, LOW, HIGH, FIRST_SEEN, LAST_SEEN, PRIVATE = range(7)
 RETURN_COLUMNS, MARK_COLUMNS = 4, 7  # a return has a place and heights only
 
 SAME_THING = 0.1  # m of height between two sightings in one cell; more, and both are kept
+STOOD_A_WHILE = 0.35  # s; a mark that was seen for less may be of somebody walking past
 MAX_MARKS = 100_000
 
 
@@ -56,6 +57,25 @@ class MarkStore:
 
 def distances(spans: Spans, point: tuple[float, ...]) -> NDArray[np.float64]:
     return np.sqrt((spans[:, X] - point[0]) ** 2 + (spans[:, Y] - point[1]) ** 2)
+
+
+def near(spans: Spans, others: Spans, distance: float) -> Flags:
+    """Which of `spans` are within `distance` of one of the `others`, at any height."""
+    others = others[others[:, X].argsort(), :2].copy()
+    firsts = others[:, X].searchsorted(spans[:, X] - distance)
+    return _near(spans[:, :2].copy(), others, firsts, distance)
+
+
+@kernel
+def _near(points: Points, by_x: Points, firsts: NDArray[np.intp], distance: float) -> Flags:
+    found = np.zeros(len(points), np.bool_)
+    for index in range(len(points)):
+        for other in range(firsts[index], len(by_x)):
+            dx, dy = by_x[other, X] - points[index, X], by_x[other, Y] - points[index, Y]
+            found[index] = dx * dx + dy * dy <= distance * distance
+            if found[index] or dx > distance:
+                break
+    return found
 
 
 @helper

@@ -8,7 +8,7 @@ import numpy as np
 
 from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Points
-from astar_planner.sensing.marks import FIRST_SEEN, HIGH, LAST_SEEN, LOW, Spans, X, Y
+from astar_planner.sensing.marks import FIRST_SEEN, HIGH, LAST_SEEN, LOW, STOOD_A_WHILE, Spans, X, Y
 from astar_planner.sensing.view import Context
 from astar_planner.sensing.walls import Flags, Floats, wall_ranges
 
@@ -23,7 +23,6 @@ COVERED = 0.95  # share of its beams that end on the robot itself
 # A beam that passes this far above or below a mark clears it. A tilted one rises over a low box as
 # the robot nears it, so a mark that has stood for a while needs a beam at its very height.
 ANY_HEIGHT, OTHER_SENSORS_HEIGHT, SAME_HEIGHT = 0.06, 0.02, 0.001  # m
-STOOD_A_WHILE = 0.35  # s
 JUST_BEHIND = 0.25  # m; a return so near behind a mark is the same surface, measured again
 
 

@@ -270,7 +270,9 @@ class Sensors:
         )
         reach = options.obstacle_max_range or settings.obstacle_max_range
         walls, body = Walls.of(layers.grid, layers.settings), partial(on_body, layers.settings)
-        view = observation.view(Context(walls, options, reach, place, mount, body))
+        up, down = placement.tree.chain(placement.base_frame, observation.frame)
+        fixed = bool(up and not down)
+        view = observation.view(Context(walls, options, reach, place, mount, body, fixed))
         lag = placement.latest_stamp - (observation.stamp or math.inf)
         if lag > settings.scan_timeout:
             raise TransformError(f"its stamps are {lag:.0f} s behind the robot's pose")
