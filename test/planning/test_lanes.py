@@ -118,6 +118,22 @@ def test_a_closed_lane_may_be_driven_out_of_but_not_into():
     assert both_ways.lanes == (17, 10, 11)
 
 
+def test_a_path_that_ends_inside_its_own_lane_is_blocked_when_that_closes():
+    planner = planner_on()
+    inside, out = (planner.plan((4, 2), goal).poses for goal in ((9, 2), (18, 2)))
+    planner.configure(replace(planner.settings, closed_lanes=[10]))
+    assert len(planner.blocked_segments(inside)) and not len(planner.blocked_segments(out))
+
+
+@pytest.mark.parametrize("ends", [[(2, 2), (20.2, 2)], [(-1e7, 2), (1e7, 2)]])
+def test_a_lane_that_runs_off_the_map_holds_where_it_is_on_it(ends):
+    planner = Planner(hall())
+    with pytest.warns(UserWarning, match="does not fit lane 0"):
+        planner.set_lanes(Graph(ends, [(0, 1)]))
+    assert planner.plan((4, 2), (16, 2)).lanes == (0,)
+    assert "do not connect" in failure(planner, (16, 2), (4, 2))
+
+
 def test_lanes_that_do_not_lead_there_are_no_excuse_to_cut_across():
     planner = planner_on(graph=Graph([(2, 2), (18, 2)], [(0, 1)]))
     assert "do not connect" in failure(planner, (16, 2), (4, 2))

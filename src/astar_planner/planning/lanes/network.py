@@ -11,7 +11,7 @@ from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.geometry import ComplexPoints, as_complex
-from astar_planner.maps.grid import Grid
+from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
@@ -27,25 +27,27 @@ Mask = NDArray[np.bool_]
 
 
 class Stops:
-    """Points about a cell apart along each lane that is on the map, lane by lane, ends included."""
+    """Points about a cell apart along the part of each lane that is on the map, ends included."""
 
     def __init__(self, lanes: Lanes, grid: Grid) -> None:
         self.lanes, self.grid, graph = lanes, grid, lanes.graph
         points = grid.to_cells(graph.positions)
-        self.nodes, self.on_map = as_complex(points), grid.holds(points)[graph.edges].all(axis=1)
+        self.nodes, self.ends_on_map = as_complex(points), grid.holds(points)[graph.edges]
         tails, heads = points[graph.edges].transpose(1, 0, 2)
-        steps = np.maximum(np.ceil(np.abs(heads - tails).max(axis=1)), 1)
-        counts = np.where(self.on_map, steps + 1, 0).astype(np.int64)
+        enters, leaves = _shares_on(grid, tails, heads)
+        steps = np.maximum(np.ceil(np.abs(heads - tails).max(axis=1) * (leaves - enters)), 1)
+        counts = np.where(enters < leaves, steps + 1, 0).astype(np.int64)
         if counts.sum() > MAX_STOPS:
             raise ValueError(
                 f"the lanes cross {counts.sum():,} cells in all, and the limit is {MAX_STOPS:,}"
             )
         self.first = np.append(0, counts.cumsum())
         self.edges = edges = np.repeat(np.arange(len(counts)), counts)
-        self.shares: Floats = (np.arange(len(edges)) - self.first[edges]) / steps[edges]
+        along = (np.arange(len(edges)) - self.first[edges]) / steps[edges]
+        self.shares: Floats = (1 - along) * enters[edges] + along * leaves[edges]
         # Rounded, so that the two directions of a lane cross the same cells.
         points = (tails[edges] + self.shares[:, None] * (heads - tails)[edges]).round(7)
-        cells = np.minimum(points.astype(np.int64), (grid.width - 1, grid.height - 1))
+        cells = np.clip(points.astype(np.int64), 0, (grid.width - 1, grid.height - 1))
         self.cells: Integers = cells @ (1, grid.width)
         self.by_cell = self.cells.argsort(kind="stable")
         self.sorted_cells = self.cells[self.by_cell]
@@ -83,9 +85,9 @@ class Network:
         self.reach = max(self.settings.lane_deviation / stops.grid.resolution, LEAST_REACH)
         self._parts = np.zeros(len(stops.cells), np.int32)
         self._end_parts = np.zeros(self.graph.edges.shape, np.int32)
-        self._end_parts[~stops.on_map] = NONE
         for edge in np.unique(stops.edges[self._cost.ravel()[stops.cells] >= INSCRIBED]):
             self._divide(edge)
+        self._end_parts[~stops.ends_on_map] = NONE
         tail_parts, head_parts = self._end_parts.T
         self.obstructed: Mask = (tail_parts != head_parts) | (tail_parts == NONE)
 
@@ -183,6 +185,13 @@ class Network:
                 nearest = parts.labels_at(np.array([distances.argmin()]))[0]
                 label = nearest if distances.min() <= self.reach else NONE
             self._end_parts[edge, side] = label
+
+
+def _shares_on(grid: Grid, tails: Points, heads: Points) -> tuple[Floats, Floats]:
+    """How far along each segment, from 0 to 1, it enters the grid and leaves it again."""
+    spans = np.where(heads == tails, 1e-12, heads - tails)
+    borders = np.array([-tails, (grid.width, grid.height) - tails]) / spans
+    return borders.min(axis=0).max(axis=1).clip(0, 1), borders.max(axis=0).min(axis=1).clip(0, 1)
 
 
 def window_round(places: ComplexPoints, margin: float, shape: tuple[int, ...]) -> Window:

@@ -109,7 +109,8 @@ def closed_stretches(layers: Layers, poses: Points) -> dict[int, NDArray[np.intp
             length, margin = lanes.graph.spans[lane], margins[lane]
             along, away = beside(path, *lanes.ends[lane])
             near = away <= reach
-            if along[0] > (length / 2 - margin if lanes.graph.two_way[lane] else margin / 4):
+            inside = along[0] > (length / 2 - margin if lanes.graph.two_way[lane] else margin / 4)
+            if inside and not (near.all() and along[-1] < length - margin):
                 near &= ~np.logical_and.accumulate(near)
             onward = np.flatnonzero(near[1:] & (np.diff(along) > np.abs(np.diff(path)) / 2))
             on = onward[~_on_other_lanes(lanes.ends[nearby & ~closed], path, onward, away)]
