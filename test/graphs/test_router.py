@@ -1,6 +1,7 @@
 """Routes are exact, before and after preparation and whatever happens to the costs."""
 
 import math
+import pickle
 from importlib.util import find_spec
 
 import numpy as np
@@ -135,3 +136,14 @@ def test_bad_costs_change_nothing(edges, costs):
 def test_a_bad_graph_is_refused(arguments, text):
     with pytest.raises(ValueError, match=text):
         Graph(**{"positions": SQUARE, "edges": [(0, 1)], **arguments})
+
+
+@either_way
+def test_a_copy_keeps_the_costs_and_goes_its_own_way(prepare):
+    router = Router(Graph([(0, 0), (3, 4)], [(0, 1)]))
+    if prepare:
+        router.prepare()
+    router.set_costs([0], 7)
+    copy = pickle.loads(pickle.dumps(router))
+    router.set_costs([0], 9)
+    assert (copy.route(0, 1).cost, router.route(0, 1).cost) == (7, 9)

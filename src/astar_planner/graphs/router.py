@@ -29,11 +29,24 @@ class Router:
     """Nodes go by their ids, and edges by their indices. Calls from several threads take turns."""
 
     def __init__(self, graph: Graph) -> None:
+        if not isinstance(graph, Graph):
+            raise ValueError(f"a Router takes a Graph, not {type(graph).__name__}")
         self.graph = graph
         self._costs = graph.costs.copy()
         self._search: GraphSearch | None = None  # made on first use, for the costs of that time
         self._hierarchy: Hierarchy | None = None
         self._lock = threading.Lock()
+
+    def __getstate__(self) -> tuple[Graph, Floats, bool]:
+        """A copy starts anew, because a lock and compiled code cannot be copied."""
+        with self._lock:
+            return self.graph, self._costs.copy(), self._hierarchy is not None
+
+    def __setstate__(self, state: tuple[Graph, Floats, bool]) -> None:
+        self.graph, self._costs, prepared = state
+        self._search, self._hierarchy, self._lock = None, None, threading.Lock()
+        if prepared:
+            self.prepare()
 
     def route(self, start: Hashable, goal: Hashable, heuristic: ArrayLike | None = None) -> Route:
         """The cheapest route, or a PlanningError.
