@@ -75,11 +75,19 @@ def test_a_camera_that_is_named_while_the_node_runs_is_awaited_and_then_marks(do
     assert rig.says("sensor 'camera' has not been heard", "no_scan") and rig.withdrawn()
     assert "camera.topic" in configure(**{"camera.topic": "no spaces"}).reason
     assert "camera.data_type" in configure(**{"camera.data_type": "Image"}).reason
-    assert configure(**{"camera.topic": "points", "camera.data_type": "PointCloud2"}).successful
+    assert "camera.topic" in configure(**{"camera.topic": "odom"}).reason
+    assert "cost_layers" in configure(cost_layers=["camera"]).reason
+    assert configure(**{"camera.topic": "points"}).successful
+    assert configure(**{"camera.data_type": "PointCloud2"}).successful
 
     points = [*FACE, *[(np.nan,) * 3] * 4]
     rig.probe.publish_every(0.1, "points", lambda: cloud_message(points, rows=2, padding=3))
     rig.route(lambda poses: is_clear(room((4.5, 2.05, 4.55, 3.95)), poses))
+
+
+def test_a_topic_that_has_another_type_ends_the_start_by_name(domain):
+    node = domain.start("planner_node", parameters={"scan": {"topic": "odom"}})
+    assert node.wait() == 2 and "scan.topic" in node.log and "Traceback" not in node.log
 
 
 def test_a_lidar_whose_every_scan_is_malformed_stops_the_robot(domain):

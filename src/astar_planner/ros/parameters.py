@@ -17,7 +17,7 @@ class Parameters(Generic[Value]):
     """Declares each field of some `Checked` classes. `value` is what `read` makes of those set.
 
     A bad value at start-up raises ValueError. A bad change is refused whole, by name; after a good
-    one, `on_change` is called.
+    one, `on_change` is called. That too may refuse it, with a ValueError.
     """
 
     def __init__(
@@ -58,16 +58,21 @@ class Parameters(Generic[Value]):
     def _set(self, parameters: Sequence[Parameter]) -> SetParametersResult:
         if self._declaring:
             return SetParametersResult(successful=True)
-        given = self._given | {parameter.name: parameter.value for parameter in parameters}
+        before = self._given
         try:
-            value = self._read(given)
+            self._apply(before | {parameter.name: parameter.value for parameter in parameters})
         except ValueError as error:
+            if self._given is not before:
+                self._apply(before)
             self._node.get_logger().warning(f"parameter refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, given: dict[str, Any]) -> None:
+        value = self._read(given)
         changed, self._given, self.value = value != self.value, given, value
         if changed:
             self._on_change()
-        return SetParametersResult(successful=True)
 
 
 def _descriptor(field: "Field[Any]") -> ParameterDescriptor:

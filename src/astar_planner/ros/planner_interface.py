@@ -50,6 +50,7 @@ class PlannerNode(Node):
         self._pose_thread = SideThread(self, "poses")
         self._pose_thread.take_over_clock()
         self._nav2_thread = SideThread(self, "nav2")
+        self.actions: Any = None
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),
@@ -82,7 +83,6 @@ class PlannerNode(Node):
             self._on_get_plan,
             callback_group=ReentrantCallbackGroup(),
         )
-        self.actions: Any = None
         if find_spec("nav2_msgs"):
             self._offer_nav2()
         else:
@@ -117,9 +117,9 @@ class PlannerNode(Node):
 
     def _on_parameters(self) -> None:
         self._declare_sources()
-        self.server.configure(self._settings.value)
-        self._site.follow(self._settings.value)
         self._sensors.follow(self._settings.value.sources)
+        self._site.follow(self._settings.value)
+        self.server.configure(self._settings.value)
 
     def _on_map(self, frame: str, grid: Grid) -> None:
         self.server.set_map(frame, grid)

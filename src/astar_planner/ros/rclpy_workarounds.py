@@ -87,7 +87,8 @@ class SideThread(ReentrantCallbackGroup):
     def stop(self) -> None:
         self._stopping = True
         self._executor.create_task(lambda: None)  # `spin_once` returns only after some work
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
         self._executor.shutdown()
 
     def _spin(self) -> None:

@@ -1,6 +1,7 @@
 """Subscribes to the observation sources, and reads their messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -37,12 +38,11 @@ class SensorFeed:
             message_type, read = _READERS[data_type]
             # A best-effort subscriber hears reliable publishers too.
             depth, reliability = QUEUE_LENGTHS[data_type], ReliabilityPolicy.BEST_EFFORT
-            self._subscriptions[key] = self._node.create_subscription(
-                message_type,
-                topic,
-                partial(self._on_message, name, read),
-                QoSProfile(depth=depth, reliability=reliability),
-            )
+            qos = QoSProfile(depth=depth, reliability=reliability)
+            with subscribing(f"{name}.topic", topic):
+                self._subscriptions[key] = self._node.create_subscription(
+                    message_type, topic, partial(self._on_message, name, read), qos
+                )
 
     def _on_message(self, name: str, read: Any, message: LaserScan | PointCloud2) -> None:
         frame = messages.frame_name(message.header.frame_id)
@@ -50,6 +50,15 @@ class SensorFeed:
             self._server.observe(name, read(frame, messages.seconds(message.header.stamp), message))
         except ValueError as error:
             self._server.refuse(name, frame, error)
+
+
+@contextmanager
+def subscribing(parameter: str, topic: str) -> Iterator[None]:
+    """Raise ValueError if the middleware refuses, as for a topic that has another type already."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise ValueError(f"{parameter}: cannot subscribe to {topic!r}: {error}") from None
 
 
 def check_topics(sources: Mapping[str, SourceSettings]) -> None:

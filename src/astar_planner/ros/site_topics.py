@@ -17,6 +17,7 @@ from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.markers import RED
 from astar_planner.ros.messages import LATCHED, pose_message
+from astar_planner.ros.sensor_feed import subscribing
 
 AMBER = ColorRGBA(r=0.85, g=0.55, b=0.0, a=1.0)
 LINE, TEXT = Vector3(x=0.04), Vector3(z=0.2)
@@ -44,7 +45,8 @@ class SiteTopics:
     def follow(self, configuration: Configuration) -> None:
         for name in set(configuration.site.cost_layers) - self._feeds.keys():
             on_grid = partial(self._server.set_costs, name)
-            self._feeds[name] = GridFeed(self._node, name, on_grid, self._server.notify)
+            with subscribing("cost_layers", name):
+                self._feeds[name] = GridFeed(self._node, name, on_grid, self._server.notify)
         lanes = configuration.site.lanes
         closed = lanes.closed(configuration.planning) if lanes else self._closed[:0]
         if lanes is not self._lanes or not np.array_equal(closed, self._closed):
