@@ -4,7 +4,6 @@ import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 from astar_planner.ros.runner import run
 from astar_planner.sensing.notice import Notice
 from astar_planner.start_up import frozen_for_gc
@@ -17,7 +16,9 @@ def _make_node(**options: Any) -> "PlannerNode":
     # Imported here, where `run` can explain a missing numba and Ctrl-C is already handled.
     with frozen_for_gc(), warnings.catch_warnings(record=True) as caught:
         from astar_planner.ros.planner_interface import PlannerNode
+        from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 
+    shorten_gil_turns()
     node = PlannerNode(**options)
     node.server.notify(Notice("start-up", "; ".join({str(each.message) for each in caught})))
     node.server.start()
@@ -26,7 +27,6 @@ def _make_node(**options: Any) -> "PlannerNode":
 
 def main(**options: Any) -> int:
     """`options` are those of a PlannerNode."""
-    shorten_gil_turns()
     return run(lambda: _make_node(**options), lambda node: node.stop(), outlive_errors=True)
 
 

@@ -4,7 +4,6 @@ import sys
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 from astar_planner.ros.runner import run
 from astar_planner.start_up import frozen_for_gc
 
@@ -17,12 +16,13 @@ def _make_node() -> "PlannerServer":
         raise ValueError("planner_server needs Nav2's nav2_msgs; without Nav2, run planner_node")
     with frozen_for_gc():
         from astar_planner.ros.nav2.lifecycle import PlannerServer
+        from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 
+        shorten_gil_turns()
         return PlannerServer()
 
 
 def main() -> int:
-    shorten_gil_turns()
     return run(
         _make_node,
         lambda node: node.on_shutdown(),

@@ -4,6 +4,7 @@ import ctypes
 import struct
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +22,8 @@ from rclpy.task import Future
 from rclpy.type_support import check_for_type_support
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
+
+EVENT_PERIOD = 0.2  # s
 
 # Threads
 
@@ -50,12 +53,37 @@ def deferred(node: Node) -> tuple[Future, Callable[[Any], None]]:
     return future, complete
 
 
+class LeanExecutor(SingleThreadedExecutor):
+    """Looks for QoS events only now and then. Spin it with a timeout.
+
+    rclpy builds a wait set of all that an executor serves, twice for each message. Half of that
+    work goes to the event handlers that every publisher and subscription brings.
+    """
+
+    _events_due, _with_events = 0.0, True
+
+    def spin_once(self, timeout_sec: float | None = None) -> None:
+        self._with_events = time.monotonic() >= self._events_due
+        super().spin_once(timeout_sec)
+
+    def can_execute(self, entity: Any) -> bool:
+        if _is_event_handler(entity):
+            if not self._with_events:
+                return False
+            self._events_due = time.monotonic() + EVENT_PERIOD
+        return super().can_execute(entity)
+
+
+def _is_event_handler(entity: Any) -> bool:
+    """Its class has another name and module on Humble."""
+    return hasattr(entity, "event_type")
+
+
 class SideThread(ReentrantCallbackGroup):
     """A callback group that only its own thread serves, from `start` until `stop`.
 
-    For each message, and six times for an action, rclpy builds a wait set of all that its executor
-    serves. For the whole planner node that takes as long as a plan. MultiThreadedExecutor has one
-    wait set too, and spins a whole core.
+    It has a small wait set of its own. The whole node's takes as long to build as a plan, and an
+    action needs six. MultiThreadedExecutor has only the large one, and spins a whole core.
 
     Fill the group before `start`. Its `node` is the one to give to an ActionServer and `deferred`.
     """
@@ -79,6 +107,10 @@ class SideThread(ReentrantCallbackGroup):
                 self.add_entity(subscription)
 
     def start(self) -> None:
+        for each in filter(_is_event_handler, self.node.waitables):
+            if each.callback_group is self:  # they are rare, so the main executor can have them
+                each.callback_group = self.node.default_callback_group
+                each.callback_group.add_entity(each)
         for kind in ("subscriptions", "timers", "clients", "services", "guards", "waitables"):
             own = [each for each in getattr(self.node, kind) if each.callback_group is self]
             setattr(self.node, kind, own)

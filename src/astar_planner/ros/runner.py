@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -55,7 +54,10 @@ def run(
                 raise
             print(NUMBA_RECIPE, file=sys.stderr)
             return 2
-        executor = SingleThreadedExecutor()
+        # Imported here, where Ctrl-C is already handled: it loads numpy.
+        from astar_planner.ros.rclpy_workarounds import LeanExecutor
+
+        executor = LeanExecutor()
         for each in (node, *companions(node)):
             executor.add_node(each)
         try:

@@ -1,10 +1,13 @@
 """The heartbeat by which Nav2's lifecycle manager knows that a server lives."""
 
+from threading import Lock
 from uuid import uuid4
 
 from bond.msg import Status
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+
+from astar_planner.ros.rclpy_workarounds import SideThread
 
 TIMEOUT = 4.0  # s, as Nav2's servers state it
 
@@ -23,19 +26,29 @@ class Bond:
         # Made early, so that the manager has found it before the bond is due.
         self._publisher = node.create_publisher(Status, "bond", 5)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(period, self._beat, clock=steady)
-        self._timer.cancel()
+        self._lock = Lock()  # so that no beat follows the bond's end
+        self._thread = SideThread(node, "bond")
+        node.create_timer(period, self._beat_if_active, self._thread, steady)
+        self._thread.start()
 
     def form(self) -> None:
-        self._status.instance_id, self._status.active = str(uuid4()), True
-        self._beat()
-        self._timer.reset()
+        with self._lock:
+            self._status.instance_id, self._status.active = str(uuid4()), True
+            self._beat()
 
     def end(self) -> None:
-        if self._status.active:
-            self._timer.cancel()
-            self._status.active = False
-            self._beat()
+        with self._lock:
+            if self._status.active:
+                self._status.active = False
+                self._beat()
+
+    def destroy(self) -> None:
+        self._thread.stop()
+
+    def _beat_if_active(self) -> None:
+        with self._lock:
+            if self._status.active:
+                self._beat()
 
     def _beat(self) -> None:
         self._status.header.stamp = self._clock.now().to_msg()

@@ -22,7 +22,7 @@ from astar_planner.ros.planner_interface import checked_configuration
 from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
-HEARTBEAT_PERIOD = 0.1  # s
+HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
 OWN_NAMES = [field.name for group in GROUPS for field in fields(group)]
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _TAKES_ANY_PARAMETER = {
@@ -106,6 +106,11 @@ class PlannerServer(LifecycleNode):
         return self.on_cleanup()
 
     on_error = on_shutdown
+
+    def destroy_node(self) -> None:
+        if self._bond:
+            self._bond.destroy()
+        super().destroy_node()
 
     def _make_bond(self) -> Any:
         period = float(self.get_parameter("bond_heartbeat_period").value)
