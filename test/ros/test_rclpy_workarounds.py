@@ -1,6 +1,8 @@
 """The quick forms of a Path, held to rclpy's own reading of them, and the side threads."""
 
 import threading
+import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from astar_planner.ros.rclpy_workarounds import (
     SideThread,
     packed_path,
     path_bytes,
+    resend_lost_responses,
     with_packed_response,
     with_packed_result,
 )
@@ -70,3 +73,18 @@ def test_a_side_thread_alone_serves_its_group_and_the_clock_until_it_is_stopped(
 
     side.stop()
     assert "side" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_a_response_is_sent_again_until_its_client_has_been_discovered():
+    sent = []
+
+    def send_response(*arguments):
+        sent.append(arguments)
+        if len(sent) < 3:
+            words = "failed to send response (timeout): client will not receive response"
+            warnings.warn(words, RuntimeWarning, stacklevel=1)
+
+    service = SimpleNamespace(send_response=send_response)
+    resend_lost_responses([service])
+    service.send_response("response", "header")
+    assert sent == [("response", "header")] * 3

@@ -6,7 +6,8 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -24,6 +25,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 EVENT_PERIOD = 0.2  # s
+MOST_RESPONSES = 100  # 10 s of them
 
 # Threads
 
@@ -162,6 +164,24 @@ def refuse_invalid_transitions(node: Node) -> None:
     for service in node.services:
         if service.srv_type is ChangeState:
             service.callback = partial(change_or_refuse, service.callback)
+
+
+def resend_lost_responses(services: Iterable[Any]) -> None:
+    """The manager calls a new node at once, and waits for ever for the answer.
+
+    Fast DDS drops an answer, with only a warning, if it takes over 0.1 s to discover the client.
+    """
+
+    def send_until_heard(send: Callable[[Any, Any], None], response: Any, header: Any) -> None:
+        for _ in range(MOST_RESPONSES):
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                send(response, header)
+            if not any("failed to send response" in str(each.message) for each in caught):
+                return
+
+    for service in services:
+        service.send_response = partial(send_until_heard, service.send_response)
 
 
 # Paths. Building or reading one as message objects takes several times as long as planning it, and

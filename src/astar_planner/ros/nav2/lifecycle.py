@@ -9,6 +9,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.node import Node
@@ -19,10 +20,11 @@ from astar_planner.navigation.server import load_kernels
 from astar_planner.navigation.settings import GROUPS, Configuration
 from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner, remap_arguments
 from astar_planner.ros.planner_interface import checked_configuration
-from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions
+from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions, resend_lost_responses
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
 HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
+MANAGER_CALLS = (ChangeState, GetState)
 OWN_NAMES = [field.name for group in GROUPS for field in fields(group)]
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _TAKES_ANY_PARAMETER = {
@@ -54,6 +56,7 @@ class PlannerServer(LifecycleNode):
             for clock in list(holder.subscriptions):  # only the planner node needs /clock
                 holder.destroy_subscription(clock)
         refuse_invalid_transitions(self)
+        resend_lost_responses(each for each in self.services if each.srv_type in MANAGER_CALLS)
         self._bond = self._make_bond()
 
     @property
