@@ -87,7 +87,7 @@ def _sign(
     text: str, at: tuple[float, float], size: tuple[int, int], pixel: float, failed: bool
 ) -> tuple[Marker, Marker]:
     """White words, and the plate that keeps them legible on any map."""
-    letters = Vector3(x=LETTER_WIDTH * pixel / 2, z=LETTER_HEIGHT * pixel)  # x is a space's width
+    letters = Vector3(x=LETTER_WIDTH * pixel, z=LETTER_HEIGHT * pixel)  # x spaces the words
     words = _marker(Marker.TEXT_VIEW_FACING, (*at, 0.0), letters, WHITE, 12 * pixel)
     words.text = text
     plate = Vector3(x=size[0] * pixel, y=size[1] * pixel, z=pixel)

@@ -122,6 +122,7 @@ class PlannerNode(Node):
         self.server.configure(self._settings.value)
 
     def _on_map(self, frame: str, grid: Grid) -> None:
+        self._view.fit(grid)
         self.server.set_map(frame, grid)
         self._site.set_frame(frame or "map")
 

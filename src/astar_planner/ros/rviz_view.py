@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -43,12 +44,17 @@ class RvizView:
         self._pictures = node.create_publisher(OccupancyGrid, "~/view", LATCHED)
         self._lock = threading.Lock()  # the server's loop and the timers both publish markers
         self._status: Status | None = None
-        self._view: tuple[Grid | None, FirstView] = None, FirstView()
+        self._view = FirstView()
+        self._maps: deque[Grid] = deque(maxlen=1)  # one that the view is yet to be fitted to
         self._marked: tuple[object, float] = None, 0.0  # what was last sent, and when
         self._pictured: tuple[Layers | None, float] = None, 0.0
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._robot_timer = node.create_timer(ROBOT_PERIOD, self._send_markers, clock=steady)
         node.create_timer(PICTURE_PERIOD, self._serve_viewers, clock=steady)
+
+    def fit(self, grid: Grid) -> None:
+        """The server takes no map while its kernels compile, yet the status must be in view."""
+        self._maps.append(grid)
 
     def show(self, status: Status) -> None:
         self._status = status
@@ -74,9 +80,9 @@ class RvizView:
         with self._lock:
             if self._status is None:
                 return
-            if world.has_map and (grid := world.layers.grid) is not self._view[0]:
-                self._view = grid, FirstView.of(grid)
-            scene = world.frame, self._view[1], self._status, robot, world.configuration.planning
+            if self._maps:
+                self._view = FirstView.of(self._maps.pop())
+            scene = world.frame, self._view, self._status, robot, world.configuration.planning
             if scene != self._marked[0] or time.monotonic() > self._marked[1] + REPEAT_PERIOD:
                 self._marked = scene, time.monotonic()
                 self._markers.publish(marker_array(*scene))
