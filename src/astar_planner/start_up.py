@@ -1,6 +1,7 @@
 """A quicker start and exit for the programs."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,3 +19,8 @@ def frozen_for_gc() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def hide_scipy() -> None:
+    """Where scipy is installed, numba loads 14 MB of it for algebra that no kernel uses."""
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
