@@ -39,8 +39,9 @@
     <set_remap from="/tf" to="tf"/>
     <set_remap from="/tf_static" to="tf_static"/>
 
+    <!-- No delay: it takes seconds to start, and must be back when the manager resets the servers. -->
     <node pkg="astar_planner" exec="planner_server" name="planner_server" output="screen"
-          respawn="$(var use_respawn)" respawn_delay="2.0" ros_args="--log-level $(var log_level)">
+          respawn="$(var use_respawn)" respawn_delay="0.0" ros_args="--log-level $(var log_level)">
       <param from="$(var parameters)" allow_substs="true"/>
     </node>
     <!-- No name: it would also rename the local costmap's node, which shares this process. -->
