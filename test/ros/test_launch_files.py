@@ -127,5 +127,5 @@ def test_slam_yaml_reaches_a_planner_in_a_namespace_on_simulated_time(domain, pr
     )
     launch.start(domain, planner)
     values = {f.name: probe.get_parameter("a/b/astar_planner", f.name) for f in fields(Settings)}
-    assert Settings(**values) == Settings(allow_unknown=True, landmarks=0, heuristic="octile")
+    assert Settings(**values) == Settings(allow_unknown=True, heuristic="octile")
     assert probe.get_parameter("a/b/astar_planner", "use_sim_time") is True
