@@ -17,7 +17,7 @@ MAX_ARCS = 100_000_000
 MAX_TRIANGLES = 10_000_000_000
 
 
-class Arcs(NamedTuple):
+class UpwardArcs(NamedTuple):
     """Nodes go by rank here, and `len(ranks)` stands for the parent of a root."""
 
     ranks: Indices  # by node index
@@ -27,7 +27,7 @@ class Arcs(NamedTuple):
     higher: Indices
 
 
-def contracted(graph: Graph) -> Arcs:
+def contracted(graph: Graph) -> UpwardArcs:
     count = len(graph.positions)
     tails, heads = graph.edges[graph.edges[:, 0] != graph.edges[:, 1]].T
     ranks = _dissection_ranks(tails, heads, count)
@@ -42,7 +42,7 @@ def contracted(graph: Graph) -> Arcs:
         )
     lower = np.repeat(np.arange(count, dtype=np.int32), np.diff(first))
     by_higher = grouped(higher, count)[1]
-    return Arcs(
+    return UpwardArcs(
         ranks, parents, first, lower, higher[by_higher[grouped(lower[by_higher], count)[1]]]
     )
 

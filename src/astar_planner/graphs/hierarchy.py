@@ -11,7 +11,7 @@ import numpy as np
 from numba import typeof
 from numpy.typing import NDArray
 
-from astar_planner.graphs.contraction import Arcs, contracted
+from astar_planner.graphs.contraction import UpwardArcs, contracted
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
 from astar_planner.jit import helper, kernel, lean_kernel
@@ -107,7 +107,7 @@ def _offer(metric: Metric, way: int, cost: float, half: int, other_half: int) ->
 
 @lean_kernel
 def _customise(
-    arcs: Arcs,
+    arcs: UpwardArcs,
     sources: Sources,
     metric: Metric,
     edge_costs: Floats,
@@ -249,7 +249,7 @@ def _learn(halves: Indices, lists: Indices, known: Indices, place: int) -> int:
 
 @kernel
 def _fill_matrix(
-    arcs: Arcs, way_costs: Floats, starts: Indices, goals: Indices, matrix: Floats
+    arcs: UpwardArcs, way_costs: Floats, starts: Indices, goals: Indices, matrix: Floats
 ) -> None:
     """Climb from each start, then descend through the ancestors of all the goals at once."""
     _, parents, first, _, higher = arcs

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation.polyline import Place, Polyline
+from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
@@ -28,7 +28,7 @@ class Comparison:
     start: Pose
     goal: Pose
     kept: Plan
-    place: Place
+    place: Projection
 
     def is_beaten_by(self, candidate: Plan) -> bool:
         kept, goal = self.kept, self.goal[:2]

@@ -3,9 +3,9 @@
 import math
 
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation.goal_search import Outcome
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.navigation.status import IDLE, OK, Status
-from astar_planner.navigation.way_finder import Way
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
@@ -26,24 +26,24 @@ def idle(world: WorldModel) -> Status:
     return Status(IDLE, "waiting for a goal", start_source=robot.source, start=by_hand)
 
 
-def following(way: Way, robot: RobotPose, goal: Pose) -> Status:
-    assert way.plan
+def following(outcome: Outcome, robot: RobotPose, goal: Pose) -> Status:
+    assert outcome.plan
     remark = ""
-    if way.plan.partial:
+    if outcome.plan.partial:
         remark = "partial: the path stops short of the goal"
-    elif way.plan.goal_offset:
-        remark = f"the goal is blocked, and was moved by {way.plan.goal_offset:.2f} m"
-    elif way.obstacle:
-        remark = f"a detour, since the way at {_place(way.obstacle)} has stayed shut"
-    return _with_path(way.plan, way.seconds, remark, robot, goal)
+    elif outcome.plan.goal_offset:
+        remark = f"the goal is blocked, and was moved by {outcome.plan.goal_offset:.2f} m"
+    elif outcome.obstacle:
+        remark = f"a detour, since the way at {_place(outcome.obstacle)} has stayed shut"
+    return _with_path(outcome.plan, outcome.seconds, remark, robot, goal)
 
 
-def waiting(way: Way, robot: RobotPose, goal: Pose) -> Status:
-    assert way.obstacle
-    other_way = f"the way round is {way.plan.length:.0f} m" if way.plan else way.error
-    remark = f"waiting for {way.sensor} to see the way at {_place(way.obstacle)} open; {other_way}"
-    if way.stop:
-        return _with_path(way.stop, way.seconds, f"partial: {remark}", robot, goal)
+def waiting(outcome: Outcome, robot: RobotPose, goal: Pose) -> Status:
+    assert outcome.obstacle
+    other_way = f"the way round is {outcome.plan.length:.0f} m" if outcome.plan else outcome.error
+    remark = f"waiting for {outcome.sensor} to see the way at {_place(outcome.obstacle)} open; {other_way}"
+    if outcome.stop:
+        return _with_path(outcome.stop, outcome.seconds, f"partial: {remark}", robot, goal)
     return failure(PlanningError(Reason.NO_PATH, remark), robot, goal)
 
 

@@ -12,6 +12,7 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation import explanations
+from astar_planner.navigation.goal_search import Outcome, Request, search_for_goal
 from astar_planner.navigation.progress import (
     REST_DISTANCE,
     ObstacleTimer,
@@ -21,7 +22,6 @@ from astar_planner.navigation.progress import (
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.status import ARRIVED, IDLE, Report, Status
 from astar_planner.navigation.tracking import TrackedPath
-from astar_planner.navigation.way_finder import Request, Way, find_way
 from astar_planner.navigation.world import AWAITED, WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
@@ -67,10 +67,10 @@ class Goal:
         self._target: Pose | None = None  # the goal in the map's frame
         self._path: TrackedPath | None = None
         self._intended: Points | None = None
-        self._job: Job[Way] | None = None
+        self._job: Job[Outcome] | None = None
         self._attempt: _Attempt | None = None
         self._planned_on: Layers | None = None
-        self._way = Way()  # the last search's result
+        self._outcome = Outcome()  # the last search's result
         self._searched_until = -math.inf
         self._stuck_since: float | None = None
         self._arrived_at = math.inf
@@ -131,27 +131,27 @@ class Goal:
         if not (self._job and self._job.done and self._attempt):
             return
         job, self._job, self._searched_until = self._job, None, self._now
-        way = job.result()
-        if not (way.plan or way.error):
+        outcome = job.result()
+        if not (outcome.plan or outcome.error):
             return
-        self._way = way
-        if way.obstacle:
-            self._intended = way.intended
-            self._obstacle_timer.blocked_at(way.obstacle, robot.pose, self._now)
-        if way.obstacle and self._should_wait(way):
-            self._wait(way, robot, target)
-        elif way.error:
-            self._fail(way.error)
-        elif way.plan and self._adopt(way.plan, robot):
-            self._intended, self._stuck_since = way.plan.poses, None
-            self._enter(State.FOLLOWING, explanations.following(way, robot, target))
+        self._outcome = outcome
+        if outcome.obstacle:
+            self._intended = outcome.intended
+            self._obstacle_timer.blocked_at(outcome.obstacle, robot.pose, self._now)
+        if outcome.obstacle and self._should_wait(outcome):
+            self._wait(outcome, robot, target)
+        elif outcome.error:
+            self._fail(outcome.error)
+        elif outcome.plan and self._adopt(outcome.plan, robot):
+            self._intended, self._stuck_since = outcome.plan.poses, None
+            self._enter(State.FOLLOWING, explanations.following(outcome, robot, target))
 
     def _check_clocks(self, robot: RobotPose, target: Pose, elapsed: float) -> None:
         settings, path = self._world.configuration.goal, self._path
         if self.state in (State.WAITING, State.RETRYING):
             self._obstacle_timer.still_blocked(self._now)
-        if self.state is State.RETRYING and self._way.error:
-            self._fail(self._way.error)
+        if self.state is State.RETRYING and self._outcome.error:
+            self._fail(self._outcome.error)
         elif self.state is State.PLANNING and self._intended is not None:
             self._progress.stalled += elapsed
         elif self.state is State.ARRIVED and path:
@@ -184,8 +184,8 @@ class Goal:
             period = self._world.configuration.goal.replan_period
             due = (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
             return due and self._caught_up()
-        rested = idle >= max(RETRY_PERIOD, self._way.seconds)
-        detour_due = self.state is State.WAITING and not self._should_wait(self._way)
+        rested = idle >= max(RETRY_PERIOD, self._outcome.seconds)
+        detour_due = self.state is State.WAITING and not self._should_wait(self._outcome)
         return self._edits() != attempt.edits or detour_due or (changed and rested)
 
     def _search(self, robot: RobotPose, target: Pose) -> None:
@@ -193,20 +193,22 @@ class Goal:
         kept = (path.plan, path.place) if path and self.state is State.FOLLOWING else None
         request = Request(robot.pose, target, world.configuration.goal, self._intended, kept)
         self._attempt = _Attempt(world.layers, self._edits(), robot.pose, self._now)
-        self._job = self._searcher.submit(world.layers, partial(find_way, request))
+        self._job = self._searcher.submit(world.layers, partial(search_for_goal, request))
 
     def _edits(self) -> tuple[int, bool]:
         return self._world.edits, self._searcher.prepared
 
-    def _should_wait(self, way: Way) -> bool:
+    def _should_wait(self, outcome: Outcome) -> bool:
         """With no other way, the robot drives on to the stop, from where it can see for itself."""
         patience = self._world.configuration.goal.obstacle_patience
         within_wait = self._now < self._obstacle_timer.deadline(patience)
-        if way.plan:
+        if outcome.plan:
             return within_wait
         on_its_way = self._path is not None and self.state is State.WAITING
         moving = self._now - self._rest.since < 2 * REST_TIME
-        return bool(way.stop or on_its_way) and (within_wait or (moving and not self._overdue()))
+        return bool(outcome.stop or on_its_way) and (
+            within_wait or (moving and not self._overdue())
+        )
 
     def _overdue(self) -> bool:
         """A robot at the stop may never seem to rest, if its pose is noisy."""
@@ -236,21 +238,23 @@ class Goal:
             self._progress.stalled += self._now - self._attempt.began
         return False
 
-    def _wait(self, way: Way, robot: RobotPose, target: Pose) -> None:
-        stop, path = way.stop, self._path
+    def _wait(self, outcome: Outcome, robot: RobotPose, target: Pose) -> None:
+        stop, path = outcome.stop, self._path
         shifted = not path or (
             stop and abs(complex(*stop.poses[-1, :2]) - path.line.points[-1]) > SAME_STOP
         )
         if stop and shifted:
             if self._adopt(stop, robot):
-                self._enter(State.WAITING, explanations.waiting(way, robot, target))
+                self._enter(State.WAITING, explanations.waiting(outcome, robot, target))
         elif not path and self.state is not State.WAITING:
-            self._enter(State.WAITING, explanations.waiting(way, robot, target))
+            self._enter(State.WAITING, explanations.waiting(outcome, robot, target))
 
     def _settle(self, path: TrackedPath, robot: RobotPose) -> None:
         settings = self._world.configuration.goal
-        askew = abs(math.remainder(robot.pose[2] - path.plan.poses[-1, 2], math.tau))
-        rest_time = MANOEUVRE_REST_TIME if path.line.faces and askew > FACING else REST_TIME
+        yaw_error = abs(math.remainder(robot.pose[2] - path.plan.poses[-1, 2], math.tau))
+        rest_time = (
+            MANOEUVRE_REST_TIME if path.line.has_headings and yaw_error > FACING else REST_TIME
+        )
         if path.remaining > settings.arrival_tolerance + settings.max_deviation:
             self._arrived_at = math.inf
             self._plan_again(BLOCKED_GRACE)
@@ -269,7 +273,7 @@ class Goal:
         elif self._retried_long_enough():
             timeout = self._world.configuration.goal.retry_timeout
             return self._end(replace(status, explanation=f"gave up after {timeout:g} s: {error}"))
-        self._way = replace(self._way, error=error)
+        self._outcome = replace(self._outcome, error=error)
         last = self._report.status
         # The text of a failed search changes with every centimetre that the robot drifts.
         reworded = self._attempt is None and status.explanation != last.explanation

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.polyline import Place, Polyline
+from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner, engine_of
@@ -50,7 +50,7 @@ class KeptPath:
 
     def _place_if_drivable(
         self, planner: Planner, plan: Plan, start: Pose, settings: GoalSettings
-    ) -> Place | None:
+    ) -> Projection | None:
         # On the first leg only: a later one would skip a waypoint.
         line = Polyline(plan.poses, planner.settings.has_headings)
         place = line.nearest(start, 0, self._first_leg_end(plan) + 1)
@@ -62,7 +62,7 @@ class KeptPath:
         )
 
     def _rejoined(
-        self, planner: Planner, plan: Plan, place: Place, start: Pose, cancel: threading.Event
+        self, planner: Planner, plan: Plan, place: Projection, start: Pose, cancel: threading.Event
     ) -> Plan | None:
         given = 3 if planner.settings.has_headings else 2
         if tuple(plan.poses[0, :given]) == start[:given] and len(plan.poses) > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.maps.grid import Points
-from astar_planner.navigation.polyline import Place, Polyline
+from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.sensing.transforms import Pose
 
 STANDING = 1e-6  # m; a shorter step is a turn on the spot
@@ -21,17 +21,17 @@ PREVIEW = 0.04  # m of path whose turning the robot matches; about what it drive
 class Run(NamedTuple):
     first: int  # poses
     last: int
-    gear: int  # 1 forward, -1 backward, 0 on the spot
+    direction: int  # 1 forward, -1 backward, 0 on the spot
 
 
-class Demand(NamedTuple):
+class Setpoint(NamedTuple):
     """What the present run asks of the robot."""
 
-    gear: int
+    direction: int
     to_go: float  # m, or rad on the spot
-    turning: float  # rad for each metre driven
-    swerve: float  # by how much that changes within the lookahead
-    askew: float  # rad from the heading that leads back onto the path
+    curvature: float  # rad for each metre driven
+    curvature_change: float  # by how much that changes within the lookahead
+    yaw_error: float  # rad from the heading that leads back onto the path
 
 
 def _steps(poses: Points) -> tuple[NDArray[np.complex128], NDArray[np.float64]]:
@@ -52,44 +52,48 @@ class Manoeuvres:
     """Keeps a robot's place in the runs, which it drives strictly in turn."""
 
     def __init__(self, poses: Points) -> None:
-        self._line = Polyline(poses, faces=True)
+        self._line = Polyline(poses, has_headings=True)
         steps, self._yaws = _steps(poses)
-        gears = np.sign(steps.real).astype(int) * (np.abs(steps) > STANDING)
-        joints = [0, *(np.flatnonzero(np.diff(gears)) + 1).tolist(), len(steps)]
-        self._runs = [Run(a, b, int(gears[a])) for a, b in pairwise(joints)]
-        self._place: Place | None = None
+        directions = np.sign(steps.real).astype(int) * (np.abs(steps) > STANDING)
+        joints = [0, *(np.flatnonzero(np.diff(directions)) + 1).tolist(), len(steps)]
+        self._runs = [Run(a, b, int(directions[a])) for a, b in pairwise(joints)]
+        self._place: Projection | None = None
 
-    def demand(self, pose: Pose, lookahead: float) -> Demand | None:
+    def setpoint(self, pose: Pose, lookahead: float) -> Setpoint | None:
         """None once the last run is over. The robot rejoins the path within about `lookahead`."""
         if self._place is None:
             self._place = self._line.follow(pose, None, 2 * lookahead)
             self._runs = [run for run in self._runs if run.last > self._place.segment]
         while self._runs:
-            first, last, gear = self._runs[0]
+            first, last, direction = self._runs[0]
             begin = min(max(self._place.segment, first), last - 1)
             end = min(max(self._line.index_at(self._place.along + 2 * lookahead), begin) + 1, last)
             self._place = place = self._line.nearest(pose, begin, end)
-            demand = self._driving(pose, place, lookahead) if gear else self._turning(pose, place)
-            if not abs(demand.to_go) <= (AT_JOINT if gear else FACING):
-                return demand
+            setpoint = (
+                self._driving(pose, place, lookahead) if direction else self._turning(pose, place)
+            )
+            if not abs(setpoint.to_go) <= (AT_JOINT if direction else FACING):
+                return setpoint
             self._runs.pop(0)
         return None
 
-    def _turning(self, pose: Pose, place: Place) -> Demand:
+    def _turning(self, pose: Pose, place: Projection) -> Setpoint:
         near = self._yaws[place.segment]
         to_go = self._yaws[self._runs[0].last] - near - math.remainder(pose[2] - near, math.tau)
-        return Demand(0, float(to_go), 0.0, 0.0, 0.0)
+        return Setpoint(0, float(to_go), 0.0, 0.0, 0.0)
 
-    def _driving(self, pose: Pose, place: Place, lookahead: float) -> Demand:
-        first, last, gear = self._runs[0]
+    def _driving(self, pose: Pose, place: Projection, lookahead: float) -> Setpoint:
+        first, last, direction = self._runs[0]
         along, yaws = self._line.along[first : last + 1], self._yaws[first : last + 1]
         to_go = float(along[-1]) - place.along
         ahead = max(min(PREVIEW, to_go), STANDING)
         yaw, next_yaw = np.interp([place.along, place.along + ahead], along, yaws).tolist()
         here = complex(self._line.points_at(place.along))
         left = ((complex(pose[0], pose[1]) - here) * cmath.rect(1, -yaw)).imag
-        askew = math.remainder(pose[2] - yaw + gear * math.atan(left / lookahead), math.tau)
+        yaw_error = math.remainder(
+            pose[2] - yaw + direction * math.atan(left / lookahead), math.tau
+        )
         marks = (place.along + lookahead * np.linspace(-0.25, 1, 11)).clip(along[0], along[-1])
         lengths, turns = np.diff(marks), np.diff(np.interp(marks, along, yaws))
-        swerve = float(np.ptp(turns[lengths > 0] / lengths[lengths > 0]))
-        return Demand(gear, to_go, (next_yaw - yaw) / ahead, swerve, askew)
+        curvature_change = float(np.ptp(turns[lengths > 0] / lengths[lengths > 0]))
+        return Setpoint(direction, to_go, (next_yaw - yaw) / ahead, curvature_change, yaw_error)

@@ -13,24 +13,26 @@ LOST, CLEARLY_NEARER = 0.3, 0.1  # m
 LEVER = 0.3  # m that a radian of heading counts for, where headings tell stretches apart
 
 
-class Place(NamedTuple):
+class Projection(NamedTuple):
     """The point of a path that is nearest to something."""
 
     segment: int  # the index of the pose that begins it
     along: float  # m from the path's start
     offset: float  # m from that something
-    askew: float = 0.0  # rad that it is turned from the path's yaw there, if the path `faces`
+    yaw_error: float = (
+        0.0  # rad that it is turned from the path's yaw there, if the path `has_headings`
+    )
 
 
 class Polyline:
     """Of `(N, 3)` poses. `points` are x + iy, so that turning one is a multiplication.
 
-    If it `faces`, its yaws are the robot's. They then place a robot in a turn on the spot, and on
-    the right side of a reversal.
+    With `has_headings`, its yaws are the robot's. They then place a robot in a turn on the spot,
+    and on the right side of a reversal.
     """
 
-    def __init__(self, poses: Points, faces: bool = False) -> None:
-        self.poses, self.faces = poses, faces
+    def __init__(self, poses: Points, has_headings: bool = False) -> None:
+        self.poses, self.has_headings = poses, has_headings
         self.points = poses[:, 0] + 1j * poses[:, 1]
         self._steps = np.append(self.points[1:] - self.points[:-1], 0)
         self.along = distances_along(self.points)
@@ -43,19 +45,21 @@ class Polyline:
     def points_at(self, along: ArrayLike) -> NDArray[np.complex128]:
         return np.asarray(np.interp(np.asarray(along, float), self.along, self.points), complex)
 
-    def nearest(self, xy: ArrayLike, first: int = 0, end: int | None = None) -> Place:
+    def nearest(self, xy: ArrayLike, first: int = 0, end: int | None = None) -> Projection:
         """On the segments that begin at the poses from `first` up to `end`."""
         x, y = np.asarray(xy)[:2]
         shares, distances = project(complex(x, y), self.points[first:end], self._steps[first:end])
-        best, askew = int(distances.argmin()), 0.0
-        if self.faces and np.size(xy) > 2:
-            angles = self._askew(float(np.asarray(xy)[2]), shares, first)
+        best, yaw_error = int(distances.argmin()), 0.0
+        if self.has_headings and np.size(xy) > 2:
+            angles = self._yaw_errors(float(np.asarray(xy)[2]), shares, first)
             best = int(np.hypot(distances, LEVER * angles).argmin())
-            askew = float(angles[best])
+            yaw_error = float(angles[best])
         along = self.along[first + best] + shares[best] * abs(self._steps[first + best])
-        return Place(first + best, float(along), float(distances[best]), askew)
+        return Projection(first + best, float(along), float(distances[best]), yaw_error)
 
-    def _askew(self, yaw: float, shares: NDArray[np.float64], first: int) -> NDArray[np.float64]:
+    def _yaw_errors(
+        self, yaw: float, shares: NDArray[np.float64], first: int
+    ) -> NDArray[np.float64]:
         """From the yaw at those shares of the segments; on the spot, from the nearest yaw."""
         segments = np.arange(first, first + len(shares))
         yaws = self.poses[:, 2]
@@ -64,7 +68,7 @@ class Polyline:
         on_the_spot = turned.clip(np.minimum(turns, 0), np.maximum(turns, 0))
         return turned - np.where(np.abs(self._steps[segments]) > 1e-9, shares * turns, on_the_spot)
 
-    def follow(self, xy: ArrayLike, last: Place | None, ahead: float) -> Place:
+    def follow(self, xy: ArrayLike, last: Projection | None, ahead: float) -> Projection:
         """Where a robot is now. It keeps to its stretch, not to one that returns nearby."""
         first, along = (last.segment, last.along) if last else (0, 0.0)
         near = self.nearest(xy, first, self.index_at(along + ahead) + 1)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.navigation.manoeuvres import Manoeuvres, has_manoeuvres
-from astar_planner.navigation.polyline import Place, Polyline, project
+from astar_planner.navigation.polyline import Polyline, Projection, project
 from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Checked, setting
 
@@ -27,7 +27,7 @@ AT_END_SLACK = 0.1  # m
 APPROACH_GAIN = 1.0  # m/s for each metre still to go
 CREEP = 0.03  # m/s at the end of a run
 SUDDEN_TURN = 0.3  # of max_turn_rate; a larger jump, obeyed late, would swing the outline
-DAMPING = 4.0  # rad of turning in a lookahead for each radian askew; this does not overshoot
+DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; this does not overshoot
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Pursuit:
             return
         self._line = Polyline(poses)
         self._manoeuvres = Manoeuvres(poses) if has_manoeuvres(poses) else None
-        self._place: Place | None = None
+        self._place: Projection | None = None
         self._turning = False
         self._at_end = False
 
@@ -130,18 +130,18 @@ class Pursuit:
         settings = self.settings
         if self._is_lost(self._line.nearest(pose).offset):
             return STOP
-        demand = manoeuvres.demand(pose, settings.lookahead)
-        if demand is None:
+        setpoint = manoeuvres.setpoint(pose, settings.lookahead)
+        if setpoint is None:
             return self._face_goal(pose[2])
-        if not demand.gear:
-            return self._turn(demand.to_go)
-        if self._must_turn(demand.askew):
-            return self._turn(-demand.askew)
-        turning = demand.turning - DAMPING * demand.askew / settings.lookahead
-        steady = SUDDEN_TURN * settings.max_turn_rate / max(demand.swerve, 1e-9)
-        fastest = max(min(APPROACH_GAIN * demand.to_go, steady), CREEP)
-        speed, turn_rate = self._along_arc(turning, fastest)
-        return demand.gear * speed, turn_rate
+        if not setpoint.direction:
+            return self._turn(setpoint.to_go)
+        if self._must_turn(setpoint.yaw_error):
+            return self._turn(-setpoint.yaw_error)
+        curvature = setpoint.curvature - DAMPING * setpoint.yaw_error / settings.lookahead
+        steady = SUDDEN_TURN * settings.max_turn_rate / max(setpoint.curvature_change, 1e-9)
+        fastest = max(min(APPROACH_GAIN * setpoint.to_go, steady), CREEP)
+        speed, turn_rate = self._along_arc(curvature, fastest)
+        return setpoint.direction * speed, turn_rate
 
     def _aiming_point(self, progress: float) -> complex:
         """The farthest point within the lookahead that can be driven at without cutting in.

@@ -132,7 +132,7 @@ class QueryDesk:
             robot = world.robot().pose
             first = int(np.hypot(*(places - robot[:2]).T).argmin())
             if world.layers.settings.has_headings:  # what is left of a turn on the spot, not all
-                first = Polyline(on_map, faces=True).nearest(robot).segment
+                first = Polyline(on_map, has_headings=True).nearest(robot).segment
         if self.on_trip:
             self._trip = self._trip[0], world.clock()
         along = distances_along(as_complex(places[first:]))[1:]

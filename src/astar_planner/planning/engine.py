@@ -18,14 +18,14 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.ends import End, centre
 from astar_planner.planning.headings.planner import ALONE, HeadingPlanner, Leg
-from astar_planner.planning.headings.robot import Robot
+from astar_planner.planning.headings.robot import RobotModel
 from astar_planner.planning.headings.trip import GridParts
 from astar_planner.planning.landmarks import Landmarks, tables_wanted
 from astar_planner.planning.lanes.choice import LaneChoice
-from astar_planner.planning.lanes.drive import Grounds
-from astar_planner.planning.lanes.network import Network, Stops
+from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
+from astar_planner.planning.lanes.path_builder import FreePlanner
 from astar_planner.planning.lanes.trip import plan_on_lanes
-from astar_planner.planning.many.floods import Floods
+from astar_planner.planning.many.dijkstra import GridDijkstra
 from astar_planner.planning.many.goals import ManyGoals
 from astar_planner.planning.many.places import EndCells
 from astar_planner.planning.moves import route_cost, step_costs
@@ -63,11 +63,11 @@ class Engine:
         self.search = Search(self.costmap.cost, self.settings)
         self._connections = Connections(self.costmap.cost)
         _ = self._connections.for_robot  # now, so that the first plan's work follows its trip
-        self._robot = Robot(self.costmap) if self.settings.has_headings else None
+        self._robot = RobotModel(self.costmap) if self.settings.has_headings else None
         self._landmarks: Landmarks | None = None
         self._landmarks_revision = 0
-        self._stops = Stops.of(layers)
-        self._network: Network | None = None  # made when it is needed
+        self._samples = LaneSamples.of(layers)
+        self._network: LaneNetwork | None = None  # made when it is needed
 
     @property
     def layers(self) -> Layers:
@@ -97,7 +97,7 @@ class Engine:
             if legs[-1].partial:
                 break
             start = legs[-1].poses[-1]
-        if self._robot or self._stops or not self.settings.smooth:
+        if self._robot or self._samples or not self.settings.smooth:
             return joined(legs)
         with_yaw = len(goals[-1]) == 3 and not legs[-1].partial
         return curved_through(self.grid, self._terrain(), self.costmap.radius, legs, with_yaw)
@@ -108,21 +108,21 @@ class Engine:
             self.grid,
             self.settings.has_headings,
             EndCells(self.costmap, self._connections, self.search.moves, tolerance, new_budget),
-            self._floods(),
+            self._dijkstra(),
             self.tables,
             self._lanes(),
             lambda start, goal, budget: self.plan(start, goal, tolerance, budget),
             new_budget,
         )
 
-    def _floods(self) -> Floods:
-        return Floods(self.search, self._connections.for_robot, self.grid.resolution)
+    def _dijkstra(self) -> GridDijkstra:
+        return GridDijkstra(self.search, self._connections.for_robot, self.grid.resolution)
 
     def _lanes(self) -> LaneChoice | None:
-        if self._stops is None:
+        if self._samples is None:
             return None
-        self._network = self._network or Network(self._stops, self.costmap)
-        return LaneChoice(self._network, self._floods())
+        self._network = self._network or LaneNetwork(self._samples, self.costmap)
+        return LaneChoice(self._network, self._dijkstra())
 
     def plan(
         self,
@@ -136,7 +136,7 @@ class Engine:
         if (lanes := self._lanes()) is None:
             return self._plan_on_grid(start, goal, tolerance, budget, allow_beyond_map, leg)
         start, goal = checked_pose("start", start), checked_pose("goal", goal)
-        grounds = Grounds(
+        free = FreePlanner(
             self.layers,
             lambda a, b: self._plan_on_grid(a, b, tolerance, budget),
             lambda layers, a, b: Engine(layers)._plan_on_grid(a, b, tolerance, budget),
@@ -144,10 +144,10 @@ class Engine:
             self.path_cost,
         )
         # A robot with headings may stand where the largest circle within it could not.
-        reach = tolerance + (grounds.body if self._robot else 0)
+        reach = tolerance + (free.body if self._robot else 0)
         finder = EndpointFinder(self.costmap, self._connections, reach, budget)
         trip = finder.find(start, goal, allow_beyond_map)
-        return plan_on_lanes(lanes, grounds, start, goal, trip, budget)
+        return plan_on_lanes(lanes, free, start, goal, trip, budget)
 
     def _plan_on_grid(
         self,
@@ -220,7 +220,7 @@ class Engine:
     # Changes
 
     def set_layers(self, layers: Layers) -> None:
-        stops = Stops.of(layers, self._stops)
+        samples = LaneSamples.of(layers, self._samples)
         reconfigured = layers.settings != self.settings
         if in_place := self.costmap.can_update(layers):
             changed = self.costmap.update(layers)
@@ -235,14 +235,14 @@ class Engine:
                     self._robot.refresh(window)
         else:
             self.search = Search(self.costmap.cost, layers.settings)
-            self._robot = Robot(self.costmap) if layers.settings.has_headings else None
+            self._robot = RobotModel(self.costmap) if layers.settings.has_headings else None
         if changed:
             self._connections = Connections(self.costmap.cost, self._connections)
         if self._landmarks and not self._landmarks.hold_for(self.costmap, changed):
             self._landmarks.discard()
             self._landmarks = None
-        if changed or reconfigured or stops is not self._stops:
-            self._stops, self._network = stops, None
+        if changed or reconfigured or samples is not self._samples:
+            self._samples, self._network = samples, None
             self.revision += 1
 
     # Preparing

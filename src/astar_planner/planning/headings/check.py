@@ -7,7 +7,7 @@ from astar_planner.maps.geometry import distances_along
 from astar_planner.maps.grid import Points
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.planning.headings.sweep import Yaws, blocked_moves, body_of, touching
-from astar_planner.planning.headings.way_out import Parking
+from astar_planner.planning.headings.way_out import WayOutRules
 
 SLACK = 0.05  # cells that a way out may stray once its poses have been sent and read back
 
@@ -26,15 +26,15 @@ def clear_moves(
 
     too_near = np.flatnonzero(~clear[:way_out])
     if len(too_near) and (way_out or not clear[0]):
-        parking = Parking(world, body, complex(places[0]), float(yaws[0]))
+        rules = WayOutRules(world, body, complex(places[0]), float(yaws[0]))
         # A way out may be clear for a stretch, and then too near again before it is out.
         lengths = distances_along(places)[1:]
-        too_near = too_near[lengths[too_near] <= parking.longest + SLACK]
+        too_near = too_near[lengths[too_near] <= rules.longest + SLACK]
         for stretch in np.split(too_near, np.flatnonzero(np.diff(too_near) > 1) + 1):
             opening = slice(stretch.max(initial=0) + 2)
             end = slice(opening.stop - 1, opening.stop)
             leads_out = not touching(world.cost, body, places[end], yaws[end])[0]
-            if not (leads_out and parking.allows(places[opening], yaws[opening], SLACK)):
+            if not (leads_out and rules.allows(places[opening], yaws[opening], SLACK)):
                 break
             clear[stretch] = True
     return clear & known[:-1] & known[1:]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.jit import helper, lean_kernel, signed
-from astar_planner.planning.headings.room import Scene, chord, drive, room_at
+from astar_planner.planning.headings.clearance import RobotMap, chord, drive, room_at
 from astar_planner.planning.headings.sweep import encloses_obstacle, length_of, wrapped
 
 Arcs = NDArray[np.float64]  # (N, 2) length and turn
@@ -38,35 +38,35 @@ class Steering(NamedTuple):
     per_start: float  # each time the robot sets off, or changes direction
 
 
-class Stance(NamedTuple):
+class CurveEnd(NamedTuple):
     """An end of a curve, and how the path moves beyond it: 1 forward, -1 backward, or 0."""
 
     place: complex
     yaw: float
-    gear: int
+    direction: int
 
 
 @helper
-def gear_of(length: float) -> int:
+def direction_of(length: float) -> int:
     return int(length > 0) - int(length < 0)
 
 
 @helper
-def effort(steering: Steering, length: float, turn: float, gear_before: int) -> float:
+def effort(steering: Steering, length: float, turn: float, direction_before: int) -> float:
     """What an arc costs whatever the floor, beyond its length."""
     if not length:
         return abs(turn) * steering.per_spot_turn
     cost = abs(turn) * (steering.per_turn + steering.per_bend * abs(turn / length))
-    return cost + steering.per_start if gear_of(length) != gear_before else cost
+    return cost + steering.per_start if direction_of(length) != direction_before else cost
 
 
 @helper
-def _turn(steering: Steering, angle: float, radius: float, gear: int) -> float:
-    """The cheaper way round a circle on the left (radius > 0) or right, next to a line's gear."""
+def _turn(steering: Steering, angle: float, radius: float, direction: int) -> float:
+    """The cheaper way round a left (radius > 0) or right circle, next to a line driven that way."""
     short = wrapped(angle)
     if abs(short) < NOTHING:
         return 0.0
-    if short * radius * gear >= 0:
+    if short * radius * direction >= 0:
         return short
     detour = (math.tau - 2 * abs(short)) * abs(radius)
     if steering.reverses and detour > steering.per_start + abs(short * radius) * (REVERSING - 1):
@@ -83,7 +83,13 @@ def _offer(curves: Arcs, count: int, arcs: tuple[float, float, float, float, flo
 
 @lean_kernel
 def _with_line(
-    steering: Steering, a: Stance, b: Stance, first: float, last: float, curves: Arcs, count: int
+    steering: Steering,
+    a: CurveEnd,
+    b: CurveEnd,
+    first: float,
+    last: float,
+    curves: Arcs,
+    count: int,
 ) -> int:
     """Add the curves of an arc, a line and an arc, with these radii."""
     first, last = 0.0 if a.yaw == FREE else first, 0.0 if b.yaw == FREE else last
@@ -97,20 +103,20 @@ def _with_line(
         squared = between.real**2 + between.imag**2 - (radius_b - radius_a) ** 2
         if squared < -NOTHING:
             continue
-        for gear in range(1, -2 if steering.reverses else 0, -2):
-            line = gear * math.sqrt(max(squared, 0.0))
+        for direction in range(1, -2 if steering.reverses else 0, -2):
+            line = direction * math.sqrt(max(squared, 0.0))
             yaw = cmath.phase(between * complex(line, radius_a - radius_b))
             if length_of(between) < NOTHING:  # one circle holds both poses
                 yaw = a.yaw if a.yaw != FREE else b.yaw if b.yaw != FREE else 0.0
-            out = 0.0 if a.yaw == FREE else _turn(steering, yaw - a.yaw, radius_a, gear)
-            home = 0.0 if b.yaw == FREE else _turn(steering, b.yaw - yaw, radius_b, gear)
+            out = 0.0 if a.yaw == FREE else _turn(steering, yaw - a.yaw, radius_a, direction)
+            home = 0.0 if b.yaw == FREE else _turn(steering, b.yaw - yaw, radius_b, direction)
             curves[count, 6] = yaw - out
             count = _offer(curves, count, (out * radius_a, out, line, 0.0, home * radius_b, home))
     return count
 
 
 @lean_kernel
-def _three_turns(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: int) -> int:
+def _three_turns(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, count: int) -> int:
     """Add the curves of three tightest arcs, such as a three-point turn."""
     for radius in (steering.radius, -steering.radius):
         centre_a = a.place + cmath.rect(radius, a.yaw) * 1j
@@ -136,14 +142,14 @@ def _three_turns(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: 
 
 @lean_kernel
 def _one_turn(
-    steering: Steering, a: Stance, b: Stance, radius: float, curves: Arcs, count: int
+    steering: Steering, a: CurveEnd, b: CurveEnd, radius: float, curves: Arcs, count: int
 ) -> int:
     """Add the curves of a line, an arc and a line, such as passing a bay to back into it."""
     turn, across = wrapped(b.yaw - a.yaw), (b.place - a.place) * cmath.rect(1.0, -a.yaw)
     if abs(math.sin(turn)) < 0.1:
         return count
-    for gear in range(1, -2 if steering.reverses else 0, -2):
-        arc = gear * radius * abs(turn)
+    for direction in range(1, -2 if steering.reverses else 0, -2):
+        arc = direction * radius * abs(turn)
         rest = across - chord(arc, turn)
         last = rest.imag / math.sin(turn)
         first = rest.real - last * math.cos(turn)
@@ -154,7 +160,7 @@ def _one_turn(
 
 
 @lean_kernel
-def _two_arcs(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: int) -> int:
+def _two_arcs(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, count: int) -> int:
     """Add the two arcs with equal chords that join the poses, if they are not too tight."""
     across = b.place - a.place
     backward = steering.reverses and (across * cmath.rect(1.0, -a.yaw)).real < 0
@@ -173,16 +179,16 @@ def _two_arcs(steering: Steering, a: Stance, b: Stance, curves: Arcs, count: int
 
 
 @lean_kernel
-def _price(steering: Steering, curve: Arcs, a: Stance, b: Stance) -> float:
+def _price(steering: Steering, curve: Arcs, a: CurveEnd, b: CurveEnd) -> float:
     """A curve's effort. The path beyond `b` is taken to have paid for setting off."""
-    cost, gear = 0.0, a.gear
+    cost, direction = 0.0, a.direction
     for index in range(0, 6, 2):
         length, turn = curve[index], curve[index + 1]
         if length or turn:
             if abs(length) < SHORTEST_ARC and (length or steering.radius):
                 return math.inf
-            cost, gear = cost + effort(steering, length, turn, gear), gear_of(length)
-    return cost - steering.per_start if gear and gear == b.gear else cost
+            cost, direction = cost + effort(steering, length, turn, direction), direction_of(length)
+    return cost - steering.per_start if direction and direction == b.direction else cost
 
 
 @helper
@@ -197,16 +203,16 @@ def workspace() -> Arcs:
 
 @lean_kernel
 def connect(
-    scene: Scene, steering: Steering, a: Stance, b: Stance, limit: float, curves: Arcs
+    scene: RobotMap, steering: Steering, a: CurveEnd, b: CurveEnd, limit: float, curves: Arcs
 ) -> tuple[float, int]:
     """The cost of the best clear curve under `limit` and its row in `curves`, or -1 for none."""
     wide = max(min(2 * steering.size, length_of(b.place - a.place) / 3), steering.size)
     count = _with_line(steering, a, b, steering.radius, steering.radius, curves, signed(0))
     if wide > steering.radius:
         count = _with_line(steering, a, b, wide, wide, curves, count)
-    if not steering.radius and not a.gear:
+    if not steering.radius and not a.direction:
         count = _with_line(steering, a, b, 0.0, wide, curves, count)
-    if not steering.radius and not b.gear:
+    if not steering.radius and not b.direction:
         count = _with_line(steering, a, b, wide, 0.0, curves, count)
     if a.yaw != FREE and b.yaw != FREE:
         count = _two_arcs(steering, a, b, curves, count)

@@ -15,13 +15,13 @@ from astar_planner.maps.inflation import INSCRIBED, ROUNDING
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Components
 from astar_planner.planning.ends import centre
+from astar_planner.planning.headings.clearance import SPARE
 from astar_planner.planning.headings.curves import FREE
-from astar_planner.planning.headings.robot import Robot
-from astar_planner.planning.headings.room import SPARE
+from astar_planner.planning.headings.robot import RobotModel
 from astar_planner.planning.headings.search import Roots
-from astar_planner.planning.headings.shortcuts import Chain, poses_of
+from astar_planner.planning.headings.shortcuts import ArcChain, poses_of
 from astar_planner.planning.headings.sweep import touching
-from astar_planner.planning.headings.way_out import Parking
+from astar_planner.planning.headings.way_out import WayOutRules
 from astar_planner.planning.nearby import Sight, outwards
 
 USUAL_HEADINGS = 32
@@ -31,18 +31,18 @@ WAY_OUT_COST = 10.0  # for each cell of it, so that the shortest is taken if it 
 class GridPose(NamedTuple):
     place: complex
     yaw: float  # or FREE
-    gear: int = 0  # 1 at a waypoint, which the robot had better pass without stopping
+    direction: int = 0  # 1 at a waypoint, which the robot had better pass without stopping
 
     @property
     def point(self) -> Point:
         return self.place.real, self.place.imag
 
 
-class Ends:
+class EndPoseFinder:
     """Finds a trip's ends, and the passable cells through which the grid's route joins them."""
 
     def __init__(
-        self, robot: Robot, costmap: Costmap, components: Components, budget: Budget
+        self, robot: RobotModel, costmap: Costmap, components: Components, budget: Budget
     ) -> None:
         self._robot, self._costmap, self._budget = robot, costmap, budget
         self._components, self._scene = components, robot.scene
@@ -55,15 +55,15 @@ class Ends:
             clear = ~touching(self._scene.cost, body, places, yaws)
             if clear.any():
                 costs = np.zeros(clear.sum())
-                return Roots(places[clear], yaws[clear], costs, pose.yaw == FREE, pose.gear)
+                return Roots(places[clear], yaws[clear], costs, pose.yaw == FREE, pose.direction)
         return None
 
-    def ways_out(self, start: GridPose) -> tuple[Roots, list[Chain]] | None:
+    def ways_out(self, start: GridPose) -> tuple[Roots, list[ArcChain]] | None:
         """Where a parked robot can get to, and how."""
-        ways: list[Chain] = []
+        ways: list[ArcChain] = []
         for yaw in [start.yaw] if start.yaw != FREE else np.arange(8) * math.pi / 4:
-            parking = Parking(self._costmap, self._scene.body, start.place, float(yaw))
-            ways += parking.ways_out(self._robot.steering, self._budget)
+            rules = WayOutRules(self._costmap, self._scene.body, start.place, float(yaw))
+            ways += rules.ways_out(self._robot.steering, self._budget)
         if not ways:
             return None
         tracks = [poses_of(*way) for way in ways]

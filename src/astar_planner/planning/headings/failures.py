@@ -7,16 +7,16 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.diagnosis import MAPPED, MARK, ZONE, Cause, Culprit, Diagnosis
+from astar_planner.planning.headings.clearance import RobotMap
 from astar_planner.planning.headings.curves import FREE
 from astar_planner.planning.headings.ends import GridPose
-from astar_planner.planning.headings.room import Scene
 from astar_planner.planning.headings.search import DeadEnd
 
 NEAR = 3.0  # from the outline; an obstacle further away is not what holds the robot
 
 
-class Failures:
-    def __init__(self, costmap: Costmap, scene: Scene, diagnosis: Diagnosis) -> None:
+class FailureExplainer:
+    def __init__(self, costmap: Costmap, scene: RobotMap, diagnosis: Diagnosis) -> None:
         self._scene, self._diagnosis = scene, diagnosis
         self._settings, self._cell = costmap.layers.settings, costmap.layers.grid.resolution
 

@@ -13,9 +13,9 @@ from astar_planner.maps.grid import Grid
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings.curves import FREE
 from astar_planner.planning.headings.ends import GridPose
-from astar_planner.planning.headings.robot import Robot
+from astar_planner.planning.headings.robot import RobotModel
 from astar_planner.planning.headings.shortcuts import poses_of
-from astar_planner.planning.headings.trip import GridParts, Journey, PoseTrip
+from astar_planner.planning.headings.trip import GridParts, PosePath, PoseTrip
 from astar_planner.planning.plan import Plan, without_repeats
 from astar_planner.planning.smoothing import Terrain, measure
 from astar_planner.planning.trip import PoseLike, checked_pose
@@ -34,7 +34,9 @@ ALONE = Leg()
 class HeadingPlanner:
     """One request of a robot with a footprint or a turning radius. `tolerance` is in metres."""
 
-    def __init__(self, robot: Robot, parts: GridParts, tolerance: float, budget: Budget) -> None:
+    def __init__(
+        self, robot: RobotModel, parts: GridParts, tolerance: float, budget: Budget
+    ) -> None:
         self._robot, self._parts, self._budget = robot, parts, budget
         self._grid: Grid = parts.costmap.layers.grid
         self._tolerance = tolerance / self._grid.resolution
@@ -45,9 +47,9 @@ class HeadingPlanner:
         """A waypoint with no yaw is reached, if possible, so as to drive on without stopping."""
 
         def to(end: Sequence[float]) -> Plan:
-            last = self._on_grid(end)._replace(gear=int(leg.onward is not None))
-            journey = self._trip(start, int(leg.under_way)).to(last, allow_beyond_map)
-            return self._as_plan(journey, start, end)
+            last = self._on_grid(end)._replace(direction=int(leg.onward is not None))
+            path = self._trip(start, int(leg.under_way)).to(last, allow_beyond_map)
+            return self._as_plan(path, start, end)
 
         if leg.onward is not None and len(goal) == 2:
             try:
@@ -73,18 +75,18 @@ class HeadingPlanner:
         turn = math.remainder(directions[1] - directions[0] - math.pi, math.tau)
         return directions[1] - turn / 2 + self._grid.origin[2]
 
-    def _trip(self, start: Sequence[float], gear: int = 0) -> PoseTrip:
-        pose = self._on_grid(start)._replace(gear=gear)
+    def _trip(self, start: Sequence[float], direction: int = 0) -> PoseTrip:
+        pose = self._on_grid(start)._replace(direction=direction)
         return PoseTrip(self._robot, self._parts, pose, self._tolerance, self._budget)
 
     def _on_grid(self, pose: Sequence[float]) -> GridPose:
         yaw = math.remainder(pose[2] - self._grid.origin[2], math.tau) if len(pose) > 2 else FREE
         return GridPose(complex(*self._grid.to_cells(pose[:2])), yaw)
 
-    def _as_plan(self, journey: Journey, start: Sequence[float], goal: Sequence[float]) -> Plan:
+    def _as_plan(self, path: PosePath, start: Sequence[float], goal: Sequence[float]) -> Plan:
         grid, (costmap, _, search, _) = self._grid, self._parts
-        places, yaws = poses_of(*journey.chain)
-        opening, opening_yaws = poses_of(*journey.way_out)
+        places, yaws = poses_of(*path.chain)
+        opening, opening_yaws = poses_of(*path.way_out)
         places, yaws = np.append(opening[:-1], places), np.append(opening_yaws[:-1], yaws)
         points = places.view(np.float64).reshape(-1, 2)
         poses = np.empty((len(places), 3))
@@ -92,10 +94,10 @@ class HeadingPlanner:
         poses[:, 2] = (yaws + (grid.origin[2] + math.pi)) % math.tau - math.pi
 
         # The ends are as given, not as rounded on the way, and so are the turns on the spot there.
-        offset = math.dist(poses[-1, :2], goal[:2]) if journey.moved else 0.0
-        if not journey.partial_reason:
+        offset = math.dist(poses[-1, :2], goal[:2]) if path.moved else 0.0
+        if not path.partial_reason:
             poses[-1, 2 : len(goal)] = goal[2:]
-            if not journey.moved:
+            if not path.moved:
                 poses[len(poses) - _standing(places[::-1]) :, :2] = goal[:2]
         poses[: _standing(places), :2] = start[:2]
         poses[0, 2 : len(start)] = start[2:]
@@ -109,7 +111,7 @@ class HeadingPlanner:
             length=path_length(places) * grid.resolution,
             expansions=self._budget.expansions,
             goal_offset=offset,
-            partial_reason=journey.partial_reason,
+            partial_reason=path.partial_reason,
             way_out=len(opening) - 1,
         )
 

@@ -10,8 +10,8 @@ from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
 from astar_planner.maps.outline import largest_circle
 from astar_planner.maps.windows import Window
+from astar_planner.planning.headings.clearance import WIDEST_TURN, RobotMap
 from astar_planner.planning.headings.curves import Steering
-from astar_planner.planning.headings.room import WIDEST_TURN, Scene
 from astar_planner.planning.headings.sweep import body_of
 from astar_planner.planning.headings.tree import MOST_MOVES, MOVE, Lattice
 
@@ -36,7 +36,7 @@ class Nearness(Inflation):
         return nearness
 
 
-class Robot:
+class RobotModel:
     """A robot on a costmap, which is shared with its owner: call `refresh` where it has changed."""
 
     def __init__(self, costmap: Costmap) -> None:
@@ -52,7 +52,7 @@ class Robot:
         comfort, stride = max(costmap.radius / 2, 2.0), max(self._extent / 4, 2.5)
         farthest = around_core + max(1.3 * 2**self._coarsest, comfort) + 1
         self._nearness = Nearness(farthest, max(costmap.cost.shape))
-        self.scene = Scene(
+        self.scene = RobotMap(
             costmap.cost,
             self._nearness.of(costmap.cost),
             self._nearness.unit,

@@ -11,9 +11,9 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings import tree as kernels
+from astar_planner.planning.headings.clearance import RobotMap
 from astar_planner.planning.headings.curves import Steering, workspace
-from astar_planner.planning.headings.room import Scene
-from astar_planner.planning.headings.shortcuts import Chain
+from astar_planner.planning.headings.shortcuts import ArcChain
 from astar_planner.planning.headings.sweep import Yaws
 from astar_planner.planning.headings.tree import (
     JOIN_COST,
@@ -49,12 +49,12 @@ class Roots(NamedTuple):
     yaws: Yaws
     costs: NDArray[np.float64]
     any_yaw: bool  # they are one place, whose heading is free
-    gear: int = 0  # 1 if the robot had better not stop there
+    direction: int = 0  # 1 if the robot had better not stop there
 
 
-class Found(NamedTuple):
+class Solution(NamedTuple):
     root: int  # which of the starts
-    chain: Chain
+    chain: ArcChain
     cost: float
 
 
@@ -67,12 +67,12 @@ class PoseSearch:
     """One trip's search."""
 
     def __init__(
-        self, scene: Scene, steering: Steering, starts: Roots, goals: Roots, budget: Budget
+        self, scene: RobotMap, steering: Steering, starts: Roots, goals: Roots, budget: Budget
     ) -> None:
         self._scene, self._steering, self._budget = scene, steering, budget
         self._starts, self._goals = starts, goals
         self._curves = workspace()
-        self._kept: Found | None = None
+        self._kept: Solution | None = None
         self._trees: list[Tree] = []
 
     def find(
@@ -80,7 +80,7 @@ class PoseSearch:
         lattices: tuple[Lattice, ...],
         guide: Guide,
         flood: Flood,
-    ) -> Found | None:
+    ) -> Solution | None:
         """The path, or None if there is none. `flood` gives every cell's cost to the goal.
 
         At a limit a path that has been found is returned. Otherwise the budget raises.
@@ -92,7 +92,7 @@ class PoseSearch:
                 raise
         return self._kept
 
-    def nearest(self) -> Found:
+    def nearest(self) -> Solution:
         """After a limit: the way to the pose that came nearest to the goal."""
         return self._found(int(self._trees[0].state[NEAREST]), NO_ARCS, math.inf)
 
@@ -157,11 +157,11 @@ class PoseSearch:
         """Whether either tree has reached all that it can."""
         return not all(tree.state[QUEUED] for tree in self._trees)
 
-    def _found(self, node: int, onward: NDArray[np.float64], cost: float) -> Found:
+    def _found(self, node: int, onward: NDArray[np.float64], cost: float) -> Solution:
         root, arcs = kernels.branch(self._lattice, self._trees[0], node)
         arcs = np.concatenate([arcs, onward])
         pose = complex(self._starts.places[root]), float(self._starts.yaws[root])
-        return Found(root, Chain(*pose, arcs[arcs.any(axis=1)]), cost)
+        return Solution(root, ArcChain(*pose, arcs[arcs.any(axis=1)]), cost)
 
     def _planted(self, sense: int, roots: Roots) -> Tree:
         size = len(roots.places) + 1024
@@ -174,7 +174,7 @@ class PoseSearch:
             np.zeros(1 << 14, np.int32),
             np.zeros(5, np.int64),
         )
-        kernels.plant(self._scene, tree, roots.places, roots.yaws, roots.costs, roots.gear)
+        kernels.plant(self._scene, tree, roots.places, roots.yaws, roots.costs, roots.direction)
         return tree
 
     def _grow(self, side: int, guide: Guide, best: NDArray[np.float64], batch: int) -> int:

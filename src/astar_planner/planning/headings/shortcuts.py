@@ -13,24 +13,24 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, lean_kernel, signed
 from astar_planner.maps.geometry import ComplexPoints
-from astar_planner.planning.headings.curves import (
-    FREE,
-    Arcs,
-    Stance,
-    Steering,
-    connect,
-    effort,
-    gear_of,
-    scaled,
-    workspace,
-)
-from astar_planner.planning.headings.room import (
+from astar_planner.planning.headings.clearance import (
     LONGEST_STEP,
     WIDEST_TURN,
-    Scene,
+    RobotMap,
     chord,
     drive,
     room_at,
+)
+from astar_planner.planning.headings.curves import (
+    FREE,
+    Arcs,
+    CurveEnd,
+    Steering,
+    connect,
+    direction_of,
+    effort,
+    scaled,
+    workspace,
 )
 from astar_planner.planning.headings.sweep import Yaws
 
@@ -39,7 +39,7 @@ SPANS = (3.0, 6.0, 12.0, 30.0, 8.0, 4.0, 2.0)  # robot sizes that a stretch cove
 STRAIGHT = 0.01  # radians; a stretch that turns less is left alone
 
 
-class Chain(NamedTuple):
+class ArcChain(NamedTuple):
     """Arcs from a pose."""
 
     place: complex
@@ -47,8 +47,10 @@ class Chain(NamedTuple):
     arcs: Arcs
 
 
-def smoothed(scene: Scene, steering: Steering, chain: Chain, first: Stance, last: Stance) -> Chain:
-    """`first` and `last` give the gears beyond the ends, and a FREE yaw if an end may turn."""
+def smoothed(
+    scene: RobotMap, steering: Steering, chain: ArcChain, first: CurveEnd, last: CurveEnd
+) -> ArcChain:
+    """`first` and `last` give the directions beyond the ends, and a FREE yaw if an end may turn."""
     steering = steering._replace(per_bend=steering.size**2)
     curves = workspace()
     room = 4 * len(chain.arcs) + int(8 * np.abs(chain.arcs[:, 0]).sum() / steering.size) + 64
@@ -61,12 +63,12 @@ def smoothed(scene: Scene, steering: Steering, chain: Chain, first: Stance, last
             count = _shorten(scene, steering, old, count, new, reach, first, last, curves)
             old, new = new, old
     arcs = np.column_stack([old["length"][:count], old["turn"][:count]])
-    return Chain(complex(old["place"][0]), float(old["yaw"][0]), arcs)
+    return ArcChain(complex(old["place"][0]), float(old["yaw"][0]), arcs)
 
 
 @lean_kernel
 def _append(
-    scene: Scene, steering: Steering, pieces: NDArray[Any], count: int, arcs: NDArray[np.float64]
+    scene: RobotMap, steering: Steering, pieces: NDArray[Any], count: int, arcs: NDArray[np.float64]
 ) -> int:
     """Add clear arcs, given flat, in short pieces. `pieces[count]` holds the pose at the end."""
     room = room_at(scene, pieces[count].place, cmath.rect(1.0, pieces[count].yaw))
@@ -81,27 +83,27 @@ def _append(
             piece.length, piece.turn = length, turn
             # Cut into other steps, an arc that only just clears may look blocked: it only costs.
             piece.cost = scaled(min(floor, (abs(length) + 1) * (1 + 4 * scene.multiplier)), length)
-            piece.cost += effort(steering, length, turn, gear_of(length))
+            piece.cost += effort(steering, length, turn, direction_of(length))
             following.place = piece.place + chord(length, turn) * cmath.rect(1.0, piece.yaw)
             following.yaw, count = piece.yaw + turn, count + 1
     return count
 
 
 @helper
-def _at_end(pose: Stance, end: Stance) -> Stance:
-    return Stance(pose.place, FREE if end.yaw == FREE else pose.yaw, end.gear)
+def _at_end(pose: CurveEnd, end: CurveEnd) -> CurveEnd:
+    return CurveEnd(pose.place, FREE if end.yaw == FREE else pose.yaw, end.direction)
 
 
 @lean_kernel
 def _shorten(
-    scene: Scene,
+    scene: RobotMap,
     steering: Steering,
     old: NDArray[Any],
     total: int,
     new: NDArray[Any],
     span: float,
-    start: Stance,
-    end: Stance,
+    start: CurveEnd,
+    end: CurveEnd,
     curves: Arcs,
 ) -> int:
     """One pass from `old` into `new`, over stretches that overlap by half. Returns the count."""
@@ -115,15 +117,18 @@ def _shorten(
         new[count] = old[taken]
 
         # The stretch is new[first:count].
-        a = Stance(new[first].place, new[first].yaw, gear_of(new[max(first - 1, 0)].length))
-        b = Stance(new[count].place, new[count].yaw, gear_of(old[taken].length))
+        a = CurveEnd(new[first].place, new[first].yaw, direction_of(new[max(first - 1, 0)].length))
+        b = CurveEnd(new[count].place, new[count].yaw, direction_of(old[taken].length))
         a, b = a if first else _at_end(a, start), b if taken < total else _at_end(b, end)
-        cost, turning, gear = 0.0, 0.0, a.gear
+        cost, turning, direction = 0.0, 0.0, a.direction
         for index in range(first, count):
             cost, turning = cost + new[index].cost, turning + abs(new[index].turn)
-            following = gear_of(new[index].length)
-            cost, gear = cost + steering.per_start * (following and following != gear), following
-        cost -= steering.per_start * (gear and gear == b.gear)
+            following = direction_of(new[index].length)
+            cost, direction = (
+                cost + steering.per_start * (following and following != direction),
+                following,
+            )
+        cost -= steering.per_start * (direction and direction == b.direction)
         if turning > STRAIGHT:
             _, row = connect(scene, steering, a, b, cost - 0.01, curves)
             length = abs(curves[row, 0]) + abs(curves[row, 2]) + abs(curves[row, 4])

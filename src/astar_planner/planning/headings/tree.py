@@ -15,17 +15,17 @@ from numpy.typing import NDArray
 
 from astar_planner.jit import helper, kernel, lean_kernel, signed
 from astar_planner.maps.geometry import ComplexPoints
+from astar_planner.planning.headings.clearance import RobotMap, cell_at, drive, room_at, weight_at
 from astar_planner.planning.headings.curves import (
     FREE,
     Arcs,
-    Stance,
+    CurveEnd,
     Steering,
     connect,
+    direction_of,
     effort,
-    gear_of,
     scaled,
 )
-from astar_planner.planning.headings.room import Scene, cell_at, drive, room_at, weight_at
 from astar_planner.planning.headings.sweep import Yaws, length_of
 
 NODE = np.dtype(
@@ -38,7 +38,7 @@ NODE = np.dtype(
         ("mark", "i4"),  # the nearest point of the guide's route
         ("level", "i1"),  # of the moves from here
         ("move", "i1"),  # that led here, among the parent's
-        ("gear", "i1"),
+        ("direction", "i1"),
     ],
     align=True,
 )
@@ -128,14 +128,14 @@ def rehash(old: NDArray[np.int64], new: NDArray[np.int64]) -> None:
 
 @lean_kernel
 def plant(
-    scene: Scene, tree: Tree, places: ComplexPoints, yaws: Yaws, costs: Yaws, gear: int
+    scene: RobotMap, tree: Tree, places: ComplexPoints, yaws: Yaws, costs: Yaws, direction: int
 ) -> None:
     """Give an empty tree its roots."""
     for index in range(len(places)):
         node = tree.nodes[index]
         node.place, node.yaw, node.cost = places[index], yaws[index], costs[index]
         node.room = room_at(scene, places[index], cmath.rect(1.0, yaws[index]))
-        node.parent, node.mark, node.gear = -1, 0, gear
+        node.parent, node.mark, node.direction = -1, 0, direction
         tree.queue[index] = index << 4 | STAY
     tree.state[NODES] = tree.state[QUEUED] = len(places)
     tree.state[NEAREST_ESTIMATE] = 1 << 62
@@ -186,13 +186,13 @@ def _estimate(
     )
     way = route[target] - core
     distance = length_of(way)
-    askew = length_of(way - facing * (sense * distance)) / max(distance, size)  # 0 to 2
-    return remaining[target] + rate * distance + askew * min(size, remaining[target] / 4)
+    misalignment = length_of(way - facing * (sense * distance)) / max(distance, size)  # 0 to 2
+    return remaining[target] + rate * distance + misalignment * min(size, remaining[target] / 4)
 
 
 @lean_kernel
 def _join(
-    scene: Scene,
+    scene: RobotMap,
     steering: Steering,
     outward: Tree,
     homeward: Tree,
@@ -204,7 +204,10 @@ def _join(
     """Keep the curve from a node of the start's tree to one of the goal's, if it is the best."""
     a, b = outward.nodes[first], homeward.nodes[last]
     yaw = FREE if homeward.any_yaw and b.parent < 0 else b.yaw
-    ends = Stance(a.place, a.yaw, signed(a.gear)), Stance(b.place, yaw, signed(b.gear))
+    ends = (
+        CurveEnd(a.place, a.yaw, signed(a.direction)),
+        CurveEnd(b.place, yaw, signed(b.direction)),
+    )
     limit = best[JOIN_COST] - a.cost - b.cost - 1
     cost, row = connect(scene, steering, ends[0], ends[1], limit, curves)
     if row >= 0:
@@ -224,7 +227,7 @@ def _back_from(nodes: NDArray[Any], index: int, distance: float) -> int:
 
 @lean_kernel
 def grow(
-    scene: Scene,
+    scene: RobotMap,
     steering: Steering,
     lattice: Lattice,
     guide: Guide,
@@ -269,9 +272,9 @@ def grow(
             taken[slot] = key
             node = nodes[state[NODES]]
             node.place, node.yaw, node.room, node.mark = place, yaw, room, parent.mark
-            node.parent, node.move, node.gear = index, choice, gear_of(move.length)
+            node.parent, node.move, node.direction = index, choice, direction_of(move.length)
             node.cost = parent.cost + scaled(floor, move.length)
-            node.cost += effort(steering, move.length, move.turn, parent.gear)
+            node.cost += effort(steering, move.length, move.turn, parent.direction)
             index, state[NODES] = state[NODES], state[NODES] + 1
         node = nodes[index]
         place, facing = node.place, cmath.rect(1.0, node.yaw)
@@ -312,7 +315,9 @@ def grow(
             if taken[_slot(taken, key)]:
                 continue
             floor = abs(move.length) * (weight + weight_at(scene, onward, turned)) / 2
-            cost = scaled(floor, move.length) + effort(steering, move.length, move.turn, node.gear)
+            cost = scaled(floor, move.length) + effort(
+                steering, move.length, move.turn, node.direction
+            )
             core = onward + scene.core * turned
             ahead = _estimate(guide, steering.size, sense, node.mark, core, turned)
             estimate = np.float32(node.cost + cost + WEIGHT * (ahead if ahead >= 0 else left))

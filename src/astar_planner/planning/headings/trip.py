@@ -21,19 +21,19 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.diagnosis import Diagnosis
 from astar_planner.planning.ends import nearest_reachable
-from astar_planner.planning.headings.curves import FREE, Stance
-from astar_planner.planning.headings.ends import Ends, GridPose
-from astar_planner.planning.headings.failures import Failures
-from astar_planner.planning.headings.robot import Robot
+from astar_planner.planning.headings.curves import FREE, CurveEnd
+from astar_planner.planning.headings.ends import EndPoseFinder, GridPose
+from astar_planner.planning.headings.failures import FailureExplainer
+from astar_planner.planning.headings.robot import RobotModel
 from astar_planner.planning.headings.search import (
     NO_ARCS,
     NO_FIELD,
     DeadEnd,
-    Found,
     PoseSearch,
     Roots,
+    Solution,
 )
-from astar_planner.planning.headings.shortcuts import Chain, smoothed
+from astar_planner.planning.headings.shortcuts import ArcChain, smoothed
 from astar_planner.planning.headings.tree import Guide
 from astar_planner.planning.moves import find_moves
 from astar_planner.planning.search import Search
@@ -54,9 +54,9 @@ class GridParts(NamedTuple):
     tables: Tables
 
 
-class Journey(NamedTuple):
-    way_out: Chain  # of no arcs unless the robot is parked
-    chain: Chain
+class PosePath(NamedTuple):
+    way_out: ArcChain  # of no arcs unless the robot is parked
+    chain: ArcChain
     moved: bool = False  # it ends at a stand-in for the goal
     partial_reason: Reason | None = None
 
@@ -65,7 +65,7 @@ class Journey(NamedTuple):
 class PoseTrip:
     """`tolerance` is in cells."""
 
-    robot: Robot
+    robot: RobotModel
     grid: GridParts
     start: GridPose
     tolerance: float
@@ -73,20 +73,20 @@ class PoseTrip:
 
     def __post_init__(self) -> None:
         costmap, connections = self.grid[:2]
-        self._ends = Ends(self.robot, costmap, connections.for_robot, self.budget)
+        self._ends = EndPoseFinder(self.robot, costmap, connections.for_robot, self.budget)
         self._diagnosis = Diagnosis(costmap, connections, self.budget)
-        self._failures = Failures(costmap, self.robot.scene, self._diagnosis)
+        self._failures = FailureExplainer(costmap, self.robot.scene, self._diagnosis)
         self._settings = costmap.layers.settings
-        self._ways_out: list[Chain] = []
+        self._ways_out: list[ArcChain] = []
 
-    def to(self, goal: GridPose, allow_beyond_map: bool = False) -> Journey:
+    def to(self, goal: GridPose, allow_beyond_map: bool = False) -> PosePath:
         if not self._on_map(self.start):
             raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", self.start.point)
         if not self._on_map(goal) and not allow_beyond_map:
             raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal.point)
         goals = self._ends.at(goal) if self._on_map(goal) else None
         if goals and (standing := self._already_at(goal, goals)):
-            return Journey(standing, standing)
+            return PosePath(standing, standing)
 
         starts = self._leave()
         firsts = self._ends.cells(starts, goal.place)
@@ -98,8 +98,8 @@ class PoseTrip:
             return self._to_stand_in(starts, firsts, goal, self.tolerance)
         edge = nearest_reachable(self.grid.connections.for_robot, next(iter(firsts)), goal.point)
         reach = 4 * self.robot.steering.size
-        journey = self._to_stand_in(starts, firsts, GridPose(complex(*edge.point), FREE), reach)
-        return journey._replace(partial_reason=Reason.GOAL_OUTSIDE_MAP)
+        path = self._to_stand_in(starts, firsts, GridPose(complex(*edge.point), FREE), reach)
+        return path._replace(partial_reason=Reason.GOAL_OUTSIDE_MAP)
 
     def route_to(self, goal: GridPose) -> ComplexPoints | None:
         """The grid's route alone, if both ends are clear and it joins them."""
@@ -114,13 +114,13 @@ class PoseTrip:
     def _on_map(self, pose: GridPose) -> bool:
         return bool(self.grid.costmap.layers.grid.contains(*pose.point))
 
-    def _already_at(self, goal: GridPose, goals: Roots) -> Chain | None:
+    def _already_at(self, goal: GridPose, goals: Roots) -> ArcChain | None:
         if abs(goal.place - self.start.place) > SAME:
             return None
         if self.start.yaw == FREE:
-            return Chain(goal.place, float(goals.yaws[0]), NO_ARCS)
+            return ArcChain(goal.place, float(goals.yaws[0]), NO_ARCS)
         faces = goal.yaw == FREE or abs(math.remainder(goal.yaw - self.start.yaw, math.tau)) < SAME
-        return Chain(*self.start[:2], NO_ARCS) if faces and self._ends.at(self.start) else None
+        return ArcChain(*self.start[:2], NO_ARCS) if faces and self._ends.at(self.start) else None
 
     def _leave(self) -> Roots:
         if starts := self._ends.at(self.start):
@@ -132,11 +132,11 @@ class PoseTrip:
 
     def _to_stand_in(
         self, starts: Roots, firsts: dict[int, Cell], goal: GridPose, tolerance: float
-    ) -> Journey:
+    ) -> PosePath:
         for goals in self._ends.near(goal, tolerance, list(firsts)):
             try:
-                journey = self._between(starts, firsts, goals, explain=False)
-                return journey._replace(moved=not journey.partial_reason)
+                path = self._between(starts, firsts, goals, explain=False)
+                return path._replace(moved=not path.partial_reason)
             except PlanningError as error:
                 if error.reason is not Reason.NO_PATH:
                     raise
@@ -148,7 +148,7 @@ class PoseTrip:
 
     def _between(
         self, starts: Roots, firsts: dict[int, Cell], goals: Roots, explain: bool = True
-    ) -> Journey:
+    ) -> PosePath:
         goal = GridPose(complex(goals.places[0]), FREE if goals.any_yaw else float(goals.yaws[0]))
         lasts = self._ends.cells(goals, self.start.place)
         label = next((label for label in lasts if label in firsts), None)
@@ -167,13 +167,13 @@ class PoseTrip:
             if error.reason is Reason.CANCELLED or not self._settings.allow_partial:
                 raise
             found = search.nearest() if guide else self._along_partial_route(starts)
-            return self._journey(found, starts, goals._replace(any_yaw=True), error.reason)
+            return self._path(found, starts, goals._replace(any_yaw=True), error.reason)
         if found is None:
             cures = self._cures(starts, goals, guide) if explain and search.exhausted() else ()
             raise self._failures.no_manoeuvre(self.start, goal, search.dead_end(), list(cures))
-        return self._journey(found, starts, goals)
+        return self._path(found, starts, goals)
 
-    def _along_partial_route(self, starts: Roots) -> Found:
+    def _along_partial_route(self, starts: Roots) -> Solution:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""
         scene, grid_search = self.robot.scene, self.grid.search
         route, remaining = _measured(
@@ -189,15 +189,17 @@ class PoseTrip:
                 return found
         return search.nearest()
 
-    def _journey(
-        self, found: Found, starts: Roots, goals: Roots, limit: Reason | None = None
-    ) -> Journey:
+    def _path(
+        self, found: Solution, starts: Roots, goals: Roots, limit: Reason | None = None
+    ) -> PosePath:
         chain = found.chain
         if len(chain.arcs) and self._settings.smooth:
-            ends = (Stance(0j, FREE if end.any_yaw else 0.0, end.gear) for end in (starts, goals))
+            ends = (
+                CurveEnd(0j, FREE if end.any_yaw else 0.0, end.direction) for end in (starts, goals)
+            )
             chain = smoothed(self.robot.scene, self.robot.steering, chain, *ends)
         way_out = self._ways_out[found.root] if self._ways_out else chain._replace(arcs=NO_ARCS)
-        return Journey(way_out, chain, partial_reason=limit)
+        return PosePath(way_out, chain, partial_reason=limit)
 
     def _cures(self, starts: Roots, goals: Roots, guide: Guide) -> Iterator[str]:
         """The settings that stand in the way, as far as there is time to find out."""

@@ -18,7 +18,7 @@ from astar_planner.maps.outline import signed_distances
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.headings.curves import Steering
-from astar_planner.planning.headings.shortcuts import Chain, poses_of
+from astar_planner.planning.headings.shortcuts import ArcChain, poses_of
 from astar_planner.planning.headings.sweep import Body, Yaws, blocked_moves, touching
 
 DEEPER = 0.5  # a robot that turns away from a wall swings its tail toward it
@@ -27,7 +27,7 @@ LONGEST_FROM_ZONE = 20.0  # m
 RADII = (1, 2, 4, 8, 16)  # of the arcs that are tried, in robot sizes
 
 
-class Parking:
+class WayOutRules:
     """What a way out from one pose must avoid."""
 
     def __init__(self, world: LayeredMap, body: Body, place: complex, yaw: float) -> None:
@@ -40,7 +40,7 @@ class Parking:
         self.longest = 2 * self._extent + 2 + settings.tolerance / cell
         self.longest += LONGEST_FROM_ZONE / cell * self._leaves_zone
 
-    def ways_out(self, steering: Steering, budget: Budget) -> Iterator[Chain]:
+    def ways_out(self, steering: Steering, budget: Budget) -> Iterator[ArcChain]:
         """Each way that keeps the rules, as far as its first pose with room."""
         roomy = self._body._replace(padding=self._body.padding + OUT)
         for spin, length, turn in self._manoeuvres(steering):
@@ -52,7 +52,7 @@ class Parking:
             out = spun + 1 + int(stuck[spun + 1 :].argmin())
             if not stuck[out] and self.allows(places[: out + 1], yaws[: out + 1]):
                 arcs[-1] *= (out - spun) / (len(places) - 1 - spun)
-                yield Chain(self._place, self._yaw, arcs)
+                yield ArcChain(self._place, self._yaw, arcs)
 
     def allows(self, places: ComplexPoints, yaws: Yaws, slack: float = 0.0) -> bool:
         """Whether these poses, from the parked one on, keep the rules."""

@@ -12,16 +12,16 @@ import numpy as np
 from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.maps.grid import cells_at
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.lanes.network import Mask, Network
-from astar_planner.planning.many.floods import NONE, Floats, Floods, Integers
+from astar_planner.planning.lanes.network import LaneNetwork, Mask
+from astar_planner.planning.many.dijkstra import NONE, Floats, GridDijkstra, Integers
 
 # A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
 # on a grid, and must not be decided by a search's rounding.
 TIE = 1.0003
 
 
-class Stretch(NamedTuple):
-    """From a trip's end to the lanes."""
+class Connector(NamedTuple):
+    """The first or last stretch: between a trip's end and the lanes."""
 
     cell: int  # on a lane, or NONE if none can be reached
     cost: float
@@ -46,41 +46,41 @@ def goes_directly(direct: Floats | float, stretches: Floats | float) -> Mask:
 
 
 class LaneChoice:
-    def __init__(self, network: Network, floods: Floods) -> None:
-        self.network, self.floods, self._stops = network, floods, network.stops
+    def __init__(self, network: LaneNetwork, dijkstra: GridDijkstra) -> None:
+        self.network, self.dijkstra, self._samples = network, dijkstra, network.samples
         self._graph = network.graph
         self.shut = np.zeros(len(self._graph.edges), np.bool_)  # for this trip, beyond the closed
 
-    def stretch(self, cell: int, leaving: bool, budget: Budget) -> Stretch:
+    def stretch(self, cell: int, leaving: bool, budget: Budget) -> Connector:
         """To the cheapest open lane, unless the cell is well inside a closed one."""
         for cells in (self.network.cells, self.network.open_cells):
-            index, cost = self.floods.cheapest(cell, cells, budget)
+            index, cost = self.dijkstra.cheapest(cell, cells, budget)
             if index == NONE or self._counts(cells[[index]], np.array([cost]), leaving)[0]:
                 break
-        return Stretch(NONE if index == NONE else int(cells[index]), cost)
+        return Connector(NONE if index == NONE else int(cells[index]), cost)
 
     def apart(self, starts: Integers, goals: Integers) -> Floats:
         """`[start, goal]` straight lines, which no trip undercuts."""
-        grid = self._stops.grid
+        grid = self._samples.grid
         offsets = cells_at(starts, grid.width)[:, None] - cells_at(goals, grid.width)
         return np.hypot(offsets[..., 0], offsets[..., 1]) * grid.resolution
 
     def route(self, join: int, leave: int) -> LaneRoute | None:
         """The quickest open way between two lane cells."""
-        joins, exits = self._stops.at(np.array([join]))[0], self._stops.at(np.array([leave]))[0]
+        joins, exits = self._samples.at(np.array([join]))[0], self._samples.at(np.array([leave]))[0]
         via_nodes, within, firsts, lasts = self._ways(joins, exits)
         if min(via_nodes.min(), within.min()) == math.inf:
             return None
         if within.min() <= via_nodes.min():
             row, column = np.unravel_index(within.argmin(), within.shape)
             corners = self._places(np.array([joins[row], exits[column]]))
-            return LaneRoute(corners, self._stops.edges[joins[[row]]], within.min())
+            return LaneRoute(corners, self._samples.edges[joins[[row]]], within.min())
         row, snaps_in, column, snaps_out = np.unravel_index(via_nodes.argmin(), via_nodes.shape)
         route = self.network.router(self.shut).route(
             firsts[row, snaps_in], lasts[column, snaps_out]
         )
         ends = np.array([joins[row], exits[column]])
-        (first, last), (first_edge, last_edge) = self._places(ends), self._stops.edges[ends]
+        (first, last), (first_edge, last_edge) = self._places(ends), self._samples.edges[ends]
         corners = np.r_[first, self._graph.positions[route.nodes] @ (1, 1j), last]
         edges = np.r_[first_edge, route.edges, last_edge]
         corners, edges = (each[snaps_in : len(each) - snaps_out] for each in (corners, edges))
@@ -110,7 +110,7 @@ class LaneChoice:
 
     def field(self, goals: Integers, direct: Floats, new_budget: Callable[[], Budget]) -> Floats:
         """Each cell's cost, given the `direct` ones to `goals`, each in a component of its own."""
-        owners = self.floods.owners(goals) if len(goals) > 1 else np.zeros(len(direct), np.int32)
+        owners = self.dijkstra.owners(goals) if len(goals) > 1 else np.zeros(len(direct), np.int32)
         cells = self.network.cells
         joins, to_join = self._nearest_of(cells, new_budget())
         if len(self.network.open_cells) < len(cells):
@@ -130,18 +130,20 @@ class LaneChoice:
     def _nearest_of(self, cells: Integers, budget: Budget) -> tuple[Integers, Floats]:
         """`stretch` for every cell of the map at once."""
         if not len(cells):
-            size = self._stops.grid.data.size
+            size = self._samples.grid.data.size
             return np.full(size, NONE), np.full(size, math.inf)
-        costs = self.floods.field(cells, budget)
-        return np.append(cells, NONE)[self.floods.owners(cells)], costs
+        costs = self.dijkstra.field(cells, budget)
+        return np.append(cells, NONE)[self.dijkstra.owners(cells)], costs
 
     def _counts(self, cells: Integers, costs: Floats, leaving: bool) -> Mask:
         """Whether ends that reach these lane cells at these costs must make do with them."""
         counts = self._is_open(cells)
         near = np.flatnonzero(~counts & (costs <= self.network.settings.lane_deviation))
         if len(near):
-            stops, begins = self._stops.at(cells[near])
-            counts[near] = np.logical_and.reduceat(self.network.well_inside(stops, leaving), begins)
+            samples, begins = self._samples.at(cells[near])
+            counts[near] = np.logical_and.reduceat(
+                self.network.well_inside(samples, leaving), begins
+            )
         return counts
 
     def _is_open(self, cells: Integers) -> Mask:
@@ -153,19 +155,19 @@ class LaneChoice:
         costs = np.full((len(join_cells), len(exit_cells)), math.inf)
         rows, columns = join_cells != NONE, exit_cells != NONE
         if rows.any() and columns.any():
-            joins, row_begins = self._stops.at(join_cells[rows])
-            exits, column_begins = self._stops.at(exit_cells[columns])
+            joins, row_begins = self._samples.at(join_cells[rows])
+            exits, column_begins = self._samples.at(exit_cells[columns])
             via_nodes, within, _, _ = self._ways(joins, exits)
-            by_stop = np.minimum(via_nodes.min(axis=(1, 3)), within)
-            by_row = np.minimum.reduceat(by_stop, row_begins)
+            by_sample = np.minimum(via_nodes.min(axis=(1, 3)), within)
+            by_row = np.minimum.reduceat(by_sample, row_begins)
             costs[np.ix_(rows, columns)] = np.minimum.reduceat(by_row, column_begins, axis=1)
         return costs
 
     def _ways(self, joins: Integers, exits: Integers) -> tuple[Floats, Floats, Integers, Integers]:
         """Costs by `[join, link, exit, link]`, those within one lane, and the links' nodes."""
-        network, edges = self.network, self._stops.edges
+        network, edges = self.network, self._samples.edges
         shut = network.closed | self.shut
-        must_drive_out = ~self._is_open(self._stops.cells[joins]) & ~self.shut[edges[joins]]
+        must_drive_out = ~self._is_open(self._samples.cells[joins]) & ~self.shut[edges[joins]]
         firsts, onward = network.links(joins, True, shut[edges[joins]] & ~must_drive_out)
         lasts, inward = network.links(exits, False, shut[edges[exits]])
         (sources, rows), (targets, columns) = (
@@ -176,6 +178,6 @@ class LaneChoice:
         within = network.within_lanes(joins, exits, shut)
         return via_nodes.reshape(len(joins), 2, len(exits), 2), within, firsts, lasts
 
-    def _places(self, stops: Integers) -> ComplexPoints:
-        tails, heads = self._stops.lanes.ends[self._stops.edges[stops]].T
-        return tails + self._stops.shares[stops] * (heads - tails)
+    def _places(self, samples: Integers) -> ComplexPoints:
+        tails, heads = self._samples.lanes.ends[self._samples.edges[samples]].T
+        return tails + self._samples.shares[samples] * (heads - tails)

@@ -19,10 +19,10 @@ ADDED_COST = 1.02  # what a curve may cost, against the corner that it replaces
 SHRINKING = (1.0, 0.7, 0.5, 0.3, 0.15)
 SAME = 1e-6
 
-Judge = Callable[[Points], float]  # a path's cost, or infinity if it is not clear
+PathCost = Callable[[Points], float]  # a path's cost, or infinity if it is not clear
 
 
-class Line(NamedTuple):
+class CentreLine(NamedTuple):
     poses: Points
     legs: NDArray[np.intp]  # for each pose, the leg that it is on or turns from
     too_tight: NDArray[np.bool_]  # for each pose, whether the robot cannot make its turn
@@ -32,10 +32,10 @@ class Rounding(NamedTuple):
     spacing: float
     least_radius: float
     deviation: float  # how far a curve may stray from its legs
-    judge: Judge
+    judge: PathCost
 
 
-def centre_line(corners: ComplexPoints, rounding: Rounding) -> Line:
+def centre_line(corners: ComplexPoints, rounding: Rounding) -> CentreLine:
     """Poses along two or more distinct corners, each rounded by the widest arc that fits."""
     pieces: list[tuple[NDArray[Any], ...]] = []
     here = corners[0]
@@ -55,7 +55,7 @@ def centre_line(corners: ComplexPoints, rounding: Rounding) -> Line:
         tight = (np.arange(len(piece)) >= len(piece) - len(arc)) & (not feasible)
         pieces.append((piece, np.full(len(piece), leg), tight))
         here = leaving
-    return Line(*map(np.concatenate, zip(*pieces, strict=True)))
+    return CentreLine(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def poses_at(places: ComplexPoints, yaws: float | NDArray[np.float64]) -> Points:
@@ -100,7 +100,7 @@ def _rounded(
     return arc(wanted) if fallback is None else fallback, wanted >= least
 
 
-def blended(before: Points, after: Points, spacing: float, judge: Judge) -> Points:
+def blended(before: Points, after: Points, spacing: float, judge: PathCost) -> Points:
     """Two paths as one, with a curve in place of the kink where one ends and the other begins.
 
     This is for a round robot, whose yaws are set afterwards.

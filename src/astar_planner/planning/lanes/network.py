@@ -17,16 +17,16 @@ from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
 from astar_planner.planning.components import Components
 from astar_planner.planning.lanes.overlay import Lanes, beside
-from astar_planner.planning.many.floods import NONE, Floats, Integers
+from astar_planner.planning.many.dijkstra import NONE, Floats, Integers
 
-MAX_STOPS = 10_000_000
+MAX_SAMPLES = 10_000_000
 SNAP = 0.3  # m; this near a junction, a one-way lane may be joined or left at the junction itself
 LEAST_REACH = 0.75  # cells; the centres of the cells that a lane crosses are no further from it
 
 Mask = NDArray[np.bool_]
 
 
-class Stops:
+class LaneSamples:
     """Points about a cell apart along the part of each lane that is on the map, ends included."""
 
     def __init__(self, lanes: Lanes, grid: Grid) -> None:
@@ -37,9 +37,9 @@ class Stops:
         enters, leaves = _shares_on(grid, tails, heads)
         steps = np.maximum(np.ceil(np.abs(heads - tails).max(axis=1) * (leaves - enters)), 1)
         counts = np.where(enters < leaves, steps + 1, 0).astype(np.int64)
-        if counts.sum() > MAX_STOPS:
+        if counts.sum() > MAX_SAMPLES:
             raise ValueError(
-                f"the lanes cross {counts.sum():,} cells in all, and the limit is {MAX_STOPS:,}"
+                f"the lanes cross {counts.sum():,} cells in all, and the limit is {MAX_SAMPLES:,}"
             )
         self.first = np.append(0, counts.cumsum())
         self.edges = edges = np.repeat(np.arange(len(counts)), counts)
@@ -57,7 +57,7 @@ class Stops:
             self.router.route(0, 0)
 
     @classmethod
-    def of(cls, layers: Layers, known: "Stops | None" = None) -> "Stops | None":
+    def of(cls, layers: Layers, known: "LaneSamples | None" = None) -> "LaneSamples | None":
         """Those of the lanes among some layers. `known` ones are kept if they still hold."""
         for lanes in layers.of_kind(Lanes):
             holds = known and known.lanes is lanes and known.grid.same_geometry(layers.grid)
@@ -65,33 +65,33 @@ class Stops:
         return None
 
     def at(self, cells: Integers) -> tuple[Integers, Integers]:
-        """The stops in some lane cells, cell by cell, and where each cell's begin among them."""
+        """The samples in some lane cells, cell by cell, and where each cell's begin among them."""
         first = self.sorted_cells.searchsorted(cells)
         counts = self.sorted_cells.searchsorted(cells, "right") - first
         begins = counts.cumsum() - counts
         return self.by_cell[np.repeat(first - begins, counts) + np.arange(counts.sum())], begins
 
 
-class Network:
+class LaneNetwork:
     """The lanes as the costmap and the settings are now. Make a new one when either changes.
 
     An obstacle divides a lane into parts unless there is a way past it within `lane_deviation`.
     """
 
-    def __init__(self, stops: Stops, costmap: Costmap) -> None:
-        self.stops, self.graph, self._cost = stops, stops.lanes.graph, costmap.cost
+    def __init__(self, samples: LaneSamples, costmap: Costmap) -> None:
+        self.samples, self.graph, self._cost = samples, samples.lanes.graph, costmap.cost
         self.settings = costmap.layers.settings
-        self.closed = stops.lanes.closed(self.settings)
-        self.reach = max(self.settings.lane_deviation / stops.grid.resolution, LEAST_REACH)
-        self._parts = np.zeros(len(stops.cells), np.int32)
+        self.closed = samples.lanes.closed(self.settings)
+        self.reach = max(self.settings.lane_deviation / samples.grid.resolution, LEAST_REACH)
+        self._parts = np.zeros(len(samples.cells), np.int32)
         self._end_parts = np.zeros(self.graph.edges.shape, np.int32)
-        for edge in np.unique(stops.edges[self._cost.ravel()[stops.cells] >= INSCRIBED]):
+        for edge in np.unique(samples.edges[self._cost.ravel()[samples.cells] >= INSCRIBED]):
             self._divide(edge)
-        self._end_parts[~stops.ends_on_map] = NONE
+        self._end_parts[~samples.ends_on_map] = NONE
         tail_parts, head_parts = self._end_parts.T
         self.obstructed: Mask = (tail_parts != head_parts) | (tail_parts == NONE)
 
-    def as_drawn(self) -> "Network":
+    def as_drawn(self) -> "LaneNetwork":
         """The same lanes with none closed, and no obstacle on any."""
         drawn = copy.copy(self)
         drawn.closed = drawn.obstructed = np.zeros_like(self.closed)
@@ -100,17 +100,19 @@ class Network:
 
     def obstacle_on(self, edge: int) -> complex:
         """Where a lane is first blocked, in metres; its middle if only the robot's outline is."""
-        stops = slice(*self.stops.first[edge : edge + 2])
-        shares = self.stops.shares[stops][self._cost.ravel()[self.stops.cells[stops]] >= INSCRIBED]
-        tail, head = self.stops.lanes.ends[edge]
+        samples = slice(*self.samples.first[edge : edge + 2])
+        shares = self.samples.shares[samples][
+            self._cost.ravel()[self.samples.cells[samples]] >= INSCRIBED
+        ]
+        tail, head = self.samples.lanes.ends[edge]
         return tail + (head - tail) * (shares[0] if len(shares) else 0.5)
 
     def router(self, also_shut: Mask) -> Router:
         costs = np.where(self.closed | self.obstructed | also_shut, np.inf, self.graph.costs)
-        changed = np.flatnonzero(costs != self.stops.router_costs)
-        self.stops.router.set_costs(changed, costs[changed])
-        self.stops.router_costs = costs
-        return self.stops.router
+        changed = np.flatnonzero(costs != self.samples.router_costs)
+        self.samples.router.set_costs(changed, costs[changed])
+        self.samples.router_costs = costs
+        return self.samples.router
 
     @cached_property
     def cells(self) -> Integers:
@@ -120,35 +122,35 @@ class Network:
     @cached_property
     def open_cells(self) -> Integers:
         """Those of open lanes, and of junctions."""
-        edges, shares = self.stops.edges, self.stops.shares
+        edges, shares = self.samples.edges, self.samples.shares
         return self._passable_cells(~self.closed[edges] | (shares == 0) | (shares == 1))
 
-    def well_inside(self, stops: Integers, leaving: bool) -> Mask:
-        """Which stops are far from their lane's ends. To leave by, it must be one-way too."""
-        edges, shares = self.stops.edges[stops], self.stops.shares[stops]
-        margins = self.stops.lanes.margins(self.settings)[edges]
+    def well_inside(self, samples: Integers, leaving: bool) -> Mask:
+        """Which samples are far from their lane's ends. To leave by, it must be one-way too."""
+        edges, shares = self.samples.edges[samples], self.samples.shares[samples]
+        margins = self.samples.lanes.margins(self.settings)[edges]
         from_tail, from_head = np.array([shares, 1 - shares]) * self.graph.spans[edges]
         if leaving:
             return (from_tail > margins / 2) & ~self.graph.two_way[edges]
         return (from_tail > margins) & (from_head > margins)
 
-    def links(self, stops: Integers, onward: bool, shut: Mask) -> tuple[Integers, Floats]:
-        """`(K, 2)` nodes and costs: on from each stop, or else up to it. `shut` is by stop.
+    def links(self, samples: Integers, onward: bool, shut: Mask) -> tuple[Integers, Floats]:
+        """`(K, 2)` nodes and costs: on from each sample, or else up to it. `shut` is by sample.
 
         The first is along its lane, and the second is a junction within SNAP the other way.
         """
-        edges, shares = self.stops.edges[stops], self.stops.shares[stops]
+        edges, shares = self.samples.edges[samples], self.samples.shares[samples]
         ends, share = ([1, 0], 1 - shares) if onward else ([0, 1], shares)
         along = np.where(share == 0, 0, np.where(shut, np.inf, self._cost_of(edges, share)))
         gap = (1 - share) * self.graph.spans[edges]
         snaps = (gap == 0) | ((gap <= SNAP) & ~self.graph.two_way[edges])
         costs = np.column_stack([along, np.where(snaps, gap, np.inf)])
-        costs[self._end_parts[edges][:, ends] != self._parts[stops, None]] = np.inf
+        costs[self._end_parts[edges][:, ends] != self._parts[samples, None]] = np.inf
         return self.graph.edges[edges][:, ends].astype(np.int64), costs
 
     def within_lanes(self, joins: Integers, exits: Integers, shut: Mask) -> Floats:
         """`[join, exit]`: the cost where both are on one lane, in order. `shut` is by edge."""
-        edges, shares, parts = self.stops.edges, self.stops.shares, self._parts
+        edges, shares, parts = self.samples.edges, self.samples.shares, self._parts
         costs = np.full((len(joins), len(exits)), np.inf)
         rows, columns = np.nonzero(edges[joins, None] == edges[exits])
         first, last = joins[rows], exits[columns]
@@ -163,21 +165,21 @@ class Network:
         return shares * np.where(np.isinf(costs), self.graph.spans[edges], costs)
 
     def _passable_cells(self, wanted: Mask) -> Integers:
-        cells = self.stops.sorted_cells[(wanted & (self._parts != NONE))[self.stops.by_cell]]
+        cells = self.samples.sorted_cells[(wanted & (self._parts != NONE))[self.samples.by_cell]]
         return cells[np.diff(cells, prepend=NONE) != 0]
 
     def _divide(self, edge: int) -> None:
         """Label the floor beside a lane. A blocked node counts as the floor nearest to it."""
-        ends, width = self.stops.nodes[self.graph.edges[edge]], self._cost.shape[1]
+        ends, width = self.samples.nodes[self.graph.edges[edge]], self._cost.shape[1]
         window = window_round(ends, self.reach, self._cost.shape)
         centres = centres_in(window)
         floor = near_line(centres, ends, self.reach) & (self._cost[window] < INSCRIBED)
-        on_lane = slice(*self.stops.first[edge : edge + 2])
+        on_lane = slice(*self.samples.first[edge : edge + 2])
         if not floor.any():
             self._parts[on_lane] = self._end_parts[edge] = NONE
             return
         parts = Components(np.where(floor, 0, INSCRIBED).astype(np.uint8))
-        cells = np.column_stack(np.divmod(self.stops.cells[on_lane], width)[::-1])
+        cells = np.column_stack(np.divmod(self.samples.cells[on_lane], width)[::-1])
         self._parts[on_lane] = labels = parts.labels_of(cells - window.corner)
         for side, label in enumerate(labels[[0, -1]]):
             if label == NONE:

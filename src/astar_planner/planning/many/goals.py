@@ -13,7 +13,7 @@ from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.many import one_by_one
-from astar_planner.planning.many.floods import NONE, Floats, Floods, Integers, Progress
+from astar_planner.planning.many.dijkstra import NONE, Floats, GridDijkstra, Integers, Progress
 from astar_planner.planning.many.places import EndCells, checked_places
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.tables import Tables
@@ -28,7 +28,7 @@ class ManyGoals:
     grid: Grid
     has_headings: bool
     places: EndCells
-    floods: Floods
+    dijkstra: GridDijkstra
     tables: Tables
     lanes: LaneChoice | None
     plan: Callable[[PoseLike, PoseLike, Budget], Plan]
@@ -54,7 +54,7 @@ class ManyGoals:
             reason = Reason.GOAL_BLOCKED if on_map else Reason.GOAL_OUTSIDE_MAP
             cause = "has no room for the robot within tolerance" if on_map else "is outside the map"
             raise PlanningError(reason, f"the goal ({point[0, 0]:.2f}, {point[0, 1]:.2f}) {cause}")
-        field = self.floods.field(ends, budget)
+        field = self.dijkstra.field(ends, budget)
         if self.lanes:
             field = self.lanes.field(ends, field, self.new_budget)
         return field.reshape(self.grid.data.shape)
@@ -97,7 +97,7 @@ class ManyGoals:
             return plan_to(int(costs.argmin())) if costs.min() < math.inf else None
         source = first[joined[0]]
         best = self._try_likeliest(source, last[joined], lambda each: plan_to(joined[each]))
-        return best or plan_to(joined[self.floods.cheapest(source, last[joined], budget)[0]])
+        return best or plan_to(joined[self.dijkstra.cheapest(source, last[joined], budget)[0]])
 
     def _try_likeliest(
         self, source: int, targets: Integers, plan_to: Callable[[int], Plan]
@@ -128,7 +128,7 @@ class ManyGoals:
         if apart.any():
             starts, rows = np.unique(first[apart], return_inverse=True)
             goals, columns = np.unique(last[apart], return_inverse=True)
-            between = partial(self.floods.between, new_budget=new_budget, report=report)
+            between = partial(self.dijkstra.between, new_budget=new_budget, report=report)
             if self.lanes:
                 costs[apart] = self.lanes.matrix(starts, goals, between, new_budget)[rows, columns]
             else:

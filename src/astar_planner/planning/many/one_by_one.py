@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from astar_planner.errors import PlanningError
-from astar_planner.planning.many.floods import Floats, Progress
+from astar_planner.planning.many.dijkstra import Floats, Progress
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.trip import PoseLike
 

@@ -13,13 +13,15 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.components import Connections
 from astar_planner.planning.diagnosis import Cause, Diagnosis
 from astar_planner.planning.ends import JOIN_REACH, joins
-from astar_planner.planning.many.floods import NONE, Integers
+from astar_planner.planning.many.dijkstra import NONE, Integers
 from astar_planner.planning.moves import OPEN, Bytes
 from astar_planner.planning.trip import EndpointFinder, PoseLike, checked_pose
 
 MAX_PLACES = 10_000
 
-Ends = dict[int, int]  # a place's cell, by flat index, in each component that it can join
+CellByComponent = dict[
+    int, int
+]  # a place's cell, by flat index, in each component that it can join
 
 
 def checked_places(name: str, places: Sequence[PoseLike]) -> Points:
@@ -77,13 +79,13 @@ class EndCells:
             first[row, column], last[row, column] = self._trip(starts[row], goals[column])
         return first, last
 
-    def of_goals(self, goals: Points) -> list[Ends]:
+    def of_goals(self, goals: Points) -> list[CellByComponent]:
         return [
             ends if ends else self._moved(goal, self._floor_near(goal), is_start=False)
             for goal, ends in zip(goals, self._joined(goals), strict=True)
         ]
 
-    def _joined(self, places: Points) -> list[Ends]:
+    def _joined(self, places: Points) -> list[CellByComponent]:
         """The ends of each place that holds the robot as it is."""
         points = self._grid.to_cells(places)
         on_map = self._grid.holds(points)
@@ -100,7 +102,7 @@ class EndCells:
             found[index] = {self._components.label(e.cell): self._flat(e.cell) for e in ends[::-1]}
         return found
 
-    def _floor_near(self, goal: Points) -> Ends:
+    def _floor_near(self, goal: Points) -> CellByComponent:
         """A cell of each component that a blocked goal might move to."""
         point, cost = self._grid.to_cells(goal[None]), self._costmap.cost
         if not self._grid.holds(point).all():
@@ -113,7 +115,7 @@ class EndCells:
         )
         return dict(zip(self._components.labels_at(cells).tolist(), cells.tolist(), strict=True))
 
-    def _moved(self, place: Points, floors: Ends, is_start: bool) -> Ends:
+    def _moved(self, place: Points, floors: CellByComponent, is_start: bool) -> CellByComponent:
         """Where a blocked place ends up on a trip to or from each of these components."""
         ends = {}
         for label, cell in floors.items():

@@ -13,7 +13,7 @@ from astar_planner.errors import Blocker, PlanningError, Reason
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.polyline import Place, Polyline
+from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
@@ -33,11 +33,11 @@ class Request(NamedTuple):
     goal: Pose
     settings: GoalSettings
     intended: Points | None  # the whole path that the robot last meant to take
-    kept: tuple[Plan, Place] | None  # a path that is still good, which a new one must beat
+    kept: tuple[Plan, Projection] | None  # a path that is still good, which a new one must beat
 
 
 @dataclass(frozen=True)
-class Way:
+class Outcome:
     """A `plan` or an `error`; or neither, if the kept path is the best.
 
     `obstacle` is where marks shut the `intended` path with no short way round. Then `plan` is the
@@ -53,28 +53,34 @@ class Way:
     seconds: float = 0.0
 
 
-def find_way(request: Request, planner: Planner, cancel: threading.Event) -> Way:
+def search_for_goal(request: Request, planner: Planner, cancel: threading.Event) -> Outcome:
     began = time.perf_counter()
-    way = _WayFinder(request, planner, cancel).find()
-    return replace(way, seconds=time.perf_counter() - began)
+    outcome = _GoalSearch(request, planner, cancel).find()
+    return replace(outcome, seconds=time.perf_counter() - began)
 
 
-class _WayFinder:
+class _GoalSearch:
     def __init__(self, request: Request, planner: Planner, cancel: threading.Event) -> None:
         self._request, self._planner, self._cancel = request, planner, cancel
         self._start, self._goal = request.start, request.goal
         self._marks = [marks for marks in planner.layers.of_kind(Marks) if len(marks.points)]
 
-    def find(self) -> Way:
+    def find(self) -> Outcome:
         try:
-            way = Way(self._to_goal())
+            outcome = Outcome(self._to_goal())
         except PlanningError as error:
             if error.reason == Reason.CANCELLED:
                 raise
-            way = Way(error=error)
-        if self._marks and (way.plan or (way.error and way.error.reason in _BY_OBSTACLES)):
-            way = self._before_a_taken_goal() or self._before_a_long_detour(way) or way
-        return self._against_the_kept_path(way, *self._request.kept) if self._request.kept else way
+            outcome = Outcome(error=error)
+        if self._marks and (
+            outcome.plan or (outcome.error and outcome.error.reason in _BY_OBSTACLES)
+        ):
+            outcome = self._before_a_taken_goal() or self._before_a_long_detour(outcome) or outcome
+        return (
+            self._against_the_kept_path(outcome, *self._request.kept)
+            if self._request.kept
+            else outcome
+        )
 
     def _to_goal(self) -> Plan:
         planner = self._planner
@@ -88,12 +94,16 @@ class _WayFinder:
         )
         return found if found and not found.partial else None
 
-    def _against_the_kept_path(self, way: Way, kept: Plan, place: Place) -> Way:
+    def _against_the_kept_path(self, outcome: Outcome, kept: Plan, place: Projection) -> Outcome:
         request = self._request
         comparison = Comparison(self._planner, request.settings, *request[:2], kept, place)
-        if way.obstacle or not way.plan or not comparison.is_beaten_by(way.plan):
-            return Way()
-        return Way(comparison.by_the_same_way(way.plan, self._cancel)) if kept.partial else way
+        if outcome.obstacle or not outcome.plan or not comparison.is_beaten_by(outcome.plan):
+            return Outcome()
+        return (
+            Outcome(comparison.by_the_same_way(outcome.plan, self._cancel))
+            if kept.partial
+            else outcome
+        )
 
     def _without_marks(self, intended: Points | None = None) -> Polyline | None:
         """The `intended` path if the map itself leaves it open, and else the map's best."""
@@ -119,15 +129,15 @@ class _WayFinder:
         gaps = np.flatnonzero(np.diff(path.along[blocked]) > ONE_OBSTACLE) + 1
         return [(int(run[0]), int(run[-1]) + 1) for run in np.split(blocked, gaps) if len(run)]
 
-    def _before_a_long_detour(self, way: Way) -> Way | None:
+    def _before_a_long_detour(self, outcome: Outcome) -> Outcome | None:
         rest = self._rest_of_intended()
         least = (
             math.dist(self._start[:2], self._goal[:2]) if rest is None else Polyline(rest).length
         )
-        if way.plan and way.plan.length <= least + SHORT_DETOUR:
+        if outcome.plan and outcome.plan.length <= least + SHORT_DETOUR:
             return None
         path = self._without_marks(rest)
-        if path is None or (way.plan and way.plan.length <= path.length + SHORT_DETOUR):
+        if path is None or (outcome.plan and outcome.plan.length <= path.length + SHORT_DETOUR):
             return None
 
         def has_no_short_way_round(stretch: tuple[int, int]) -> bool:
@@ -137,17 +147,17 @@ class _WayFinder:
 
         stretches = self._blocked_stretches(path)
         first = bisect_left(stretches, True, key=has_no_short_way_round)
-        return self._waiting(way, path, stretches[first][0]) if first < len(stretches) else None
+        return self._waiting(outcome, path, stretches[first][0]) if first < len(stretches) else None
 
-    def _waiting(self, way: Way, path: Polyline, blocked: int) -> Way:
-        """`way`, with a stop before the path's pose `blocked`."""
+    def _waiting(self, outcome: Outcome, path: Polyline, blocked: int) -> Outcome:
+        """`outcome`, with a stop before the path's pose `blocked`."""
         along = path.along[blocked] - STANDOFF
         stop = self._to(path.poses[path.index_at(along)]) if along > LEAST_APPROACH else None
         direct = stop and stop.length < along + SHORT_DETOUR
         stop = replace(stop, partial_reason=Reason.NO_PATH) if stop and direct else None
         x, y = path.poses[blocked, :2].tolist()
         sensor = self._nearest_mark(x, y).name
-        return replace(way, obstacle=(x, y), sensor=sensor, stop=stop, intended=path.poses)
+        return replace(outcome, obstacle=(x, y), sensor=sensor, stop=stop, intended=path.poses)
 
     def _nearest_mark(self, x: float, y: float) -> Blocker:
         nearest = [
@@ -158,7 +168,7 @@ class _WayFinder:
         ]
         return min(nearest, key=lambda mark: math.hypot(mark.x - x, mark.y - y))
 
-    def _before_a_taken_goal(self) -> Way | None:
+    def _before_a_taken_goal(self) -> Outcome | None:
         """Stop on the near side of what stands on the goal. Its far side only looks free."""
         points = np.concatenate([marks.points for marks in self._marks])
         offsets = points[:, 0] + 1j * points[:, 1] - complex(*self._goal[:2])
@@ -181,8 +191,8 @@ class _WayFinder:
             end = np.array([*path.poses[max(index, 0), :2], self._goal[2]])
             offset = math.dist(end[:2], self._goal[:2])
             if offset <= tolerance and (plan := self._to(end)):
-                way = Way(replace(plan, goal_offset=offset))
-                return self._before_a_long_detour(way) or way
+                outcome = Outcome(replace(plan, goal_offset=offset))
+                return self._before_a_long_detour(outcome) or outcome
         blocker = self._nearest_mark(*self._goal[:2])
         error = PlanningError(
             Reason.GOAL_BLOCKED,
@@ -190,7 +200,7 @@ class _WayFinder:
             f"the goal, and its near side is beyond the tolerance of {tolerance:g} m",
             blocker=blocker,
         )
-        return self._waiting(Way(error=error), path, first)
+        return self._waiting(Outcome(error=error), path, first)
 
 
 _BY_OBSTACLES = (Reason.NO_PATH, Reason.GOAL_BLOCKED)

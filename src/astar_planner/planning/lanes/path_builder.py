@@ -13,7 +13,7 @@ from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_alo
 from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.layers import Fence, Layers
 from astar_planner.planning.lanes.choice import LaneRoute
-from astar_planner.planning.lanes.curves import SAME, Line, Rounding, blended, centre_line
+from astar_planner.planning.lanes.curves import SAME, CentreLine, Rounding, blended, centre_line
 from astar_planner.planning.lanes.network import LEAST_REACH, centres_in, near_line, window_round
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
@@ -25,8 +25,8 @@ RUN_UPS = (1, 2, 6)  # a way past an obstacle may start this many times as far b
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """What the planner does for a trip along lanes. None of it heeds the lanes."""
+class FreePlanner:
+    """The planner as it is on free floor: none of these calls heeds the lanes."""
 
     layers: Layers
     plan: Callable[[PoseLike, PoseLike], Plan]
@@ -53,27 +53,27 @@ class NoWayPastError(Exception):
         self.edge = edge
 
 
-class Drive:
-    def __init__(self, grounds: Grounds, route: LaneRoute, start: TripEnd, goal: TripEnd) -> None:
-        self._grounds, self._start, self._goal = grounds, start, goal
-        self._grid, self._settings = grounds.layers.grid, grounds.layers.settings
+class LanePathBuilder:
+    def __init__(self, free: FreePlanner, route: LaneRoute, start: TripEnd, goal: TripEnd) -> None:
+        self._free, self._start, self._goal = free, start, goal
+        self._grid, self._settings = free.layers.grid, free.layers.settings
         self._corners, self._edges = route.corners, route.edges
         self._turning = self._settings.minimum_turning_radius
-        self._body = grounds.body
+        self._body = free.body
 
     def plan(self) -> Plan:
         """The path. Its cost and cells are the caller's to set."""
         if len(self._corners) < 2:
-            return self._grounds.plan(self._start.pose, self._goal.pose)
+            return self._free.plan(self._start.pose, self._goal.pose)
         settings, spacing = self._settings, self._grid.resolution
         rounding = Rounding(spacing, self._turning, settings.lane_deviation, self._judge)
         self._line = centre_line(self._corners, rounding)
         if not settings.has_headings:  # such a robot needs no poses to turn on the spot
             moved = np.append(True, np.abs(np.diff(as_complex(self._line.poses))) > SAME)
-            self._line = Line(*(each[moved] for each in self._line))
+            self._line = CentreLine(*(each[moved] for each in self._line))
         self._run = distances_along(as_complex(self._line.poses))
         self._bad = self._line.too_tight.copy()
-        self._bad[self._grounds.blocked(self._line.poses)] = True
+        self._bad[self._free.blocked(self._line.poses)] = True
         for run_up in RUN_UPS[:-1]:
             try:
                 return self._joined(self._gaps(run_up))
@@ -159,7 +159,7 @@ class Drive:
             corners = np.r_[through[0], self._corners[legs[0] + 1 : legs[-1] + 1], through[1]]
             fenced = self._fenced(corners, ends)
             try:
-                plan = self._grounds.plan_on(fenced, start, goal)
+                plan = self._free.plan_on(fenced, start, goal)
             except PlanningError as error:
                 if error.at_limit:
                     raise
@@ -167,14 +167,14 @@ class Drive:
                 blamed = (legs + line.too_tight[on_line])[bad][bad.sum() // 2]
                 raise NoWayPastError(int(self._edges[blamed])) from None
         else:
-            plan = self._grounds.plan(start, goal)
+            plan = self._free.plan(start, goal)
         if plan.goal_offset and not (closes or plan.partial):
             raise NoWayPastError(int(self._edges[legs[-1]]))
         return plan
 
     def _fenced(self, corners: ComplexPoints, trip_ends: list[TripEnd]) -> Layers:
         """The map near some lanes, with a fence round them and round the trip's ends."""
-        grid, layers = self._grid, self._grounds.layers
+        grid, layers = self._grid, self._free.layers
         ends = np.array([complex(*end.pose[:2]) for end in trip_ends], complex)
         corners, ends = (
             as_complex(grid.to_cells(np.column_stack([each.real, each.imag])))
@@ -194,4 +194,4 @@ class Drive:
         return cropped.without(Lanes.name).with_overlay(Fence(~inside))
 
     def _judge(self, poses: Points) -> float:
-        return math.inf if len(self._grounds.blocked(poses)) else self._grounds.cost(poses)
+        return math.inf if len(self._free.blocked(poses)) else self._free.cost(poses)

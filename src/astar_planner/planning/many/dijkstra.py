@@ -26,7 +26,7 @@ SWEEP_WIDTH = 16  # sources
 MOST_SWEPT = 8_000_000  # passable cells, at 64 bytes each
 
 
-class Floods:
+class GridDijkstra:
     def __init__(self, search: Search, components: Components, resolution: float) -> None:
         self._search, self._components, self._resolution = search, components, resolution
         self._width = search.cost.shape[1]

@@ -19,12 +19,12 @@ from astar_planner.planning.headings.sweep import Body, bow, outline_hits
 # Between poses the robot cuts the arc's chord, which is up to 1.25 * 0.1 / 8 away.
 LONGEST_STEP, WIDEST_TURN, SPARE = 1.25, 0.1, 0.02
 # The table holds for a cell's centre, and the outline is sampled a cell apart.
-DOUBT = math.sqrt(0.5) + 0.5 + SPARE
+TABLE_ERROR = math.sqrt(0.5) + 0.5 + SPARE
 FENCED = 1e9
 CROWDING = 2.0  # the cost of touching distance, against that of the costliest cell
 
 
-class Scene(NamedTuple):
+class RobotMap(NamedTuple):
     """A robot on a costmap."""
 
     cost: Costs
@@ -53,7 +53,7 @@ def _from_edge(cells: Costs, place: complex) -> float:
 
 
 @helper
-def _distance(scene: Scene, place: complex) -> float:
+def _distance(scene: RobotMap, place: complex) -> float:
     """Roughly how far the nearest obstacle is; negative only inside one."""
     nearness, edge = scene.nearness[cell_at(scene.nearness, place)], _from_edge(scene.cost, place)
     if nearness >= LETHAL:
@@ -63,9 +63,9 @@ def _distance(scene: Scene, place: complex) -> float:
 
 
 @helper
-def room_at(scene: Scene, place: complex, facing: complex) -> float:
+def room_at(scene: RobotMap, place: complex, facing: complex) -> float:
     """The room around the padded body: at most DOUBT too much, and -inf if it surely has none."""
-    enough = max(scene.comfort, scene.stride + DOUBT)
+    enough = max(scene.comfort, scene.stride + TABLE_ERROR)
     room = _distance(scene, place + scene.core * facing) - scene.around_core
     if room >= enough:
         return room
@@ -81,7 +81,7 @@ def room_at(scene: Scene, place: complex, facing: complex) -> float:
 
 
 @helper
-def weight_at(scene: Scene, place: complex, facing: complex) -> float:
+def weight_at(scene: RobotMap, place: complex, facing: complex) -> float:
     """The cost of a cell's length of travel, as the grid search counts it."""
     core = place + scene.core * facing
     cost = scene.cost[cell_at(scene.cost, core)]
@@ -99,7 +99,7 @@ def chord(length: float, turn: float) -> complex:
 
 
 @lean_kernel
-def _arc_hits(scene: Scene, place: complex, facing: complex, length: float, turn: float) -> bool:
+def _arc_hits(scene: RobotMap, place: complex, facing: complex, length: float, turn: float) -> bool:
     steps = max(math.ceil(abs(turn) / WIDEST_TURN), 1)
     length, turn = length / steps, turn / steps
     step, rotation = chord(length, turn), cmath.rect(1.0, turn)
@@ -114,7 +114,13 @@ def _arc_hits(scene: Scene, place: complex, facing: complex, length: float, turn
 
 @lean_kernel
 def drive(
-    scene: Scene, place: complex, yaw: float, room: float, length: float, turn: float, limit: float
+    scene: RobotMap,
+    place: complex,
+    yaw: float,
+    room: float,
+    length: float,
+    turn: float,
+    limit: float,
 ) -> tuple[float, float]:
     """The cost of an arc from a clear pose with that `room`, and the room at its end.
 
@@ -135,7 +141,9 @@ def drive(
             return math.inf, 0.0
         if _from_edge(scene.cost, onward) < abs(length * turn) / 4:
             return math.inf, 0.0
-        if room + next_room <= travel + 2 * DOUBT and _arc_hits(scene, place, facing, length, turn):
+        if room + next_room <= travel + 2 * TABLE_ERROR and _arc_hits(
+            scene, place, facing, length, turn
+        ):
             return math.inf, 0.0
         place, facing, room, weight = onward, turned, next_room, next_weight
     return cost, room
