@@ -41,7 +41,8 @@ def following(outcome: Outcome, robot: RobotPose, goal: Pose) -> Status:
 def waiting(outcome: Outcome, robot: RobotPose, goal: Pose) -> Status:
     assert outcome.obstacle
     other_way = f"the way round is {outcome.plan.length:.0f} m" if outcome.plan else outcome.error
-    remark = f"waiting for {outcome.sensor} to see the way at {_place(outcome.obstacle)} open; {other_way}"
+    where = _place(outcome.obstacle)
+    remark = f"waiting for {outcome.sensor} to see the way at {where} open; {other_way}"
     if outcome.stop:
         return _with_path(outcome.stop, outcome.seconds, f"partial: {remark}", robot, goal)
     return failure(PlanningError(Reason.NO_PATH, remark), robot, goal)

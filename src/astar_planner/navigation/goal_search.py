@@ -189,8 +189,10 @@ class _GoalSearch:
         first, tolerance = stretches[-1][0], self._planner.settings.tolerance
         for index in (first - 2, first - 1, first):  # with a cell or two to spare, if that may be
             end = np.array([*path.poses[max(index, 0), :2], self._goal[2]])
-            offset = math.dist(end[:2], self._goal[:2])
-            if offset <= tolerance and (plan := self._to(end)):
+            # The end may have to move too, as when the robot already stands a little too near.
+            slack = tolerance - math.dist(end[:2], self._goal[:2])
+            if slack >= 0 and (plan := self._to(end, slack)):
+                offset = math.dist(plan.poses[-1, :2], self._goal[:2])
                 outcome = Outcome(replace(plan, goal_offset=offset))
                 return self._before_a_long_detour(outcome) or outcome
         blocker = self._nearest_mark(*self._goal[:2])

@@ -19,9 +19,7 @@ class Projection(NamedTuple):
     segment: int  # the index of the pose that begins it
     along: float  # m from the path's start
     offset: float  # m from that something
-    yaw_error: float = (
-        0.0  # rad that it is turned from the path's yaw there, if the path `has_headings`
-    )
+    yaw_error: float = 0.0  # rad that it is turned from the path there, with `has_headings`
 
 
 class Polyline:

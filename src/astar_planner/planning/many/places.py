@@ -19,9 +19,7 @@ from astar_planner.planning.trip import EndpointFinder, PoseLike, checked_pose
 
 MAX_PLACES = 10_000
 
-CellByComponent = dict[
-    int, int
-]  # a place's cell, by flat index, in each component that it can join
+CellByComponent = dict[int, int]  # a place's flat cell index in each component that it can join
 
 
 def checked_places(name: str, places: Sequence[PoseLike]) -> Points:
