@@ -75,7 +75,7 @@ class PlannerClient:
         return self.finish(self.send(self.request(*arguments, **options)))
 
 
-class Surroundings:
+class RobotStandIn:
     """Stands in for the map server, the robot and its lidar. `clients` has one for each action."""
 
     def __init__(self, probe):
@@ -111,7 +111,7 @@ class Surroundings:
         return odometry
 
 
-class Server(Surroundings):
+class Server(RobotStandIn):
     """A planner node whose map is `grid`, which is free at (2, 2)."""
 
     def __init__(self, domain, grid, **parameters):

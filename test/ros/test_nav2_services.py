@@ -144,7 +144,7 @@ def test_a_long_path_is_read_pose_for_pose(server):
     assert check(server, *points).invalid_pose_indices[0] == 1499
 
 
-def test_unknown_cells_and_dear_ones_count_on_request(server):
+def test_unknown_cells_and_costly_ones_count_on_request(server):
     assert check(server, (8.0, 4.0), UNMAPPED, max_cost=100).is_valid
     response = check(server, (8.0, 4.0), UNMAPPED, consider_unknown_as_obstacle=True)
     assert (response.is_valid, list(response.invalid_pose_indices)) == (False, [1])

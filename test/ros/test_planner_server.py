@@ -18,7 +18,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 
 from astar_planner import Grid
 from harness import reference
-from harness.nav2 import Surroundings, pillar_room, pose, positions
+from harness.nav2 import RobotStandIn, pillar_room, pose, positions
 from harness.ros import LATCHED
 from support import launch
 from support.planner_rig import poses_of
@@ -74,7 +74,7 @@ class Managed:
 
     def bring_up(self):
         assert self.change("configure", "activate")
-        self.world = Surroundings(self.probe)
+        self.world = RobotStandIn(self.probe)
         self.world.publish_map(pillar_room(), "floor")
         self.client = self.world.clients[ComputePathToPose]
         return self
