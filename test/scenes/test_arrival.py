@@ -144,3 +144,12 @@ def test_another_floors_map_drops_the_marks(simulate):
     robot.stack.set_map(Grid(upstairs.data, CELL))
     trip = Drive(loop, robot, (7, 0.65), settle=0.2).run(0.5)
     assert trip.paths[-1][-1, 0] == 7 and np.ptp(trip.paths[-1][:, 1]) < 0.1, trip
+
+
+@pytest.mark.parametrize("start_y", [4.2, 4.6])
+def test_a_goal_beside_a_box_is_reached_though_the_way_in_grazes_its_side(simulate, start_y):
+    loop = simulate(room())
+    loop.world.boxes.append(Box(5.0, 3.0, 0.72))
+    robot = loop.add_robot((1.5, start_y, 0.0), parameters=FAST)
+    trip = Drive(loop, robot, (5.4, 2.92)).run(40)
+    assert trip.ended and robot.status.message == "arrived", trip

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import Blocker, PlanningError, Reason
+from astar_planner.maps.geometry import as_complex
 from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.polyline import Polyline, Projection
+from astar_planner.navigation.polyline import Polyline, Projection, project
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
@@ -72,15 +73,11 @@ class _GoalSearch:
             if error.reason == Reason.CANCELLED:
                 raise
             outcome = Outcome(error=error)
-        if self._marks and (
-            outcome.plan or (outcome.error and outcome.error.reason in _BY_OBSTACLES)
-        ):
-            outcome = self._before_a_taken_goal() or self._before_a_long_detour(outcome) or outcome
-        return (
-            self._against_the_kept_path(outcome, *self._request.kept)
-            if self._request.kept
-            else outcome
-        )
+        if self._marks and (outcome.error is None or outcome.error.reason in _BY_OBSTACLES):
+            taken = self._before_a_taken_goal(outcome.plan)
+            outcome = taken or self._before_a_long_detour(outcome) or outcome
+        kept = self._request.kept
+        return self._against_the_kept_path(outcome, *kept) if kept else outcome
 
     def _to_goal(self) -> Plan:
         planner = self._planner
@@ -168,7 +165,7 @@ class _GoalSearch:
         ]
         return min(nearest, key=lambda mark: math.hypot(mark.x - x, mark.y - y))
 
-    def _before_a_taken_goal(self) -> Outcome | None:
+    def _before_a_taken_goal(self, usual: Plan | None) -> Outcome | None:
         """Stop on the near side of what stands on the goal. Its far side only looks free."""
         points = np.concatenate([marks.points for marks in self._marks])
         offsets = points[:, 0] + 1j * points[:, 1] - complex(*self._goal[:2])
@@ -195,6 +192,10 @@ class _GoalSearch:
                 offset = math.dist(plan.poses[-1, :2], self._goal[:2])
                 outcome = Outcome(replace(plan, goal_offset=offset))
                 return self._before_a_long_detour(outcome) or outcome
+        if usual:  # its end may be beside the thing, and in plain sight from the near side
+            stop, moved = path.points[first], complex(*usual.poses[-1, :2])
+            if project(as_complex(points), stop, np.array([moved - stop]))[1].min() > ON_THE_LINE:
+                return None
         blocker = self._nearest_mark(*self._goal[:2])
         error = PlanningError(
             Reason.GOAL_BLOCKED,
