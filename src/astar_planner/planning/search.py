@@ -1,8 +1,6 @@
 """A search over one costmap: its memory, and the batches that keep it within a budget."""
 
-import contextlib
 import math
-import mmap
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,7 +21,6 @@ from astar_planner.settings import Settings
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
 SLACK = 8e-5
 BUCKETS = 1 << 13
-FEW_CELLS = 1 << 19
 PLAIN_BATCH = 16384  # cells; a third of a millisecond
 NARROWING = (
     8  # bits; how much narrower the buckets get if a search expands more cells than there are
@@ -45,16 +42,6 @@ def grid_graph(cost: Costs, settings: Settings) -> GridGraph:
     return GridGraph(width, cost.ravel(), moves.ravel(), successors, strides, steps * GRAIN)
 
 
-def _untouched_zeros(count: int) -> Integers:
-    """Zeros whose pages cost no time or memory until they are used. Numpy may clear them all."""
-    if count < FEW_CELLS:
-        return np.zeros(count, np.int64)
-    memory = mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)
-    with contextlib.suppress(AttributeError, OSError):  # not every system has huge pages
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(memory, np.int64)
-
-
 class Search:
     """A* on `cost`, which is shared with its owner: call `refresh` where it has changed."""
 
@@ -64,7 +51,7 @@ class Search:
         self._graph = grid_graph(cost, settings)
         self.moves = self._graph.moves.reshape(cost.shape)
         self._costliest_step = int(self._graph.steps[-1, -1])
-        self._scores = _untouched_zeros(cost.size)
+        self._scores = np.zeros(cost.size, np.int64)  # untouched pages cost no time or memory
         self._bottom = self._top = 0
         heads, cells, beneath = (np.empty(BUCKETS, np.uint32) for _ in range(3))
         state, round = np.zeros(6, np.int64), np.zeros((4, astar.MOST_GAINS + 1), np.int64)
