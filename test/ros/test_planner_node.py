@@ -220,11 +220,12 @@ def test_without_tf2_msgs_and_nav2_msgs_it_says_so_and_plans(domain):
     assert all(f"{name} is not installed" in rig.node.log for name in ("tf2_msgs", "nav2_msgs"))
 
 
-def test_without_numba_it_prints_the_recipe(domain):
+def test_without_numba_it_says_how_to_get_it(domain):
     node = without(domain, "numba")
     assert node.wait() == 2 and "--system-site-packages" in node.log and "Traceback" not in node.log
 
 
-def test_a_bad_parameter_at_start_up_is_named(domain):
-    node = domain.start("planner_node", parameters={"robot_radius": "wide"})
-    assert node.wait() == 2 and "robot_radius" in node.log and "Traceback" not in node.log
+@pytest.mark.parametrize("name", ["robot_radius", "scan.open_space"])
+def test_a_bad_parameter_at_start_up_is_named(domain, name):
+    node = domain.start("planner_node", parameters={name: "wide"})
+    assert node.wait() == 2 and name in node.log and "Traceback" not in node.log

@@ -125,7 +125,9 @@ def test_an_empty_room_gets_no_marks(simulate, sensor, localiser):
 def test_a_sensor_that_gives_nan_for_open_space_clears_once_it_is_told_so(simulate):
     loop, lidar = simulate(corridor()), Lidar(range_max=4.0, open_reading=math.nan)
     loop.world.people.append(Person(3.0, 0.65, 0.3))
-    robot = loop.add_robot((1.0, 0.65, 0.0), [lidar], parameters={**FAST, "scan.open_space": "nan"})
+    robot = loop.add_robot(
+        (1.0, 0.65, 0.0), [lidar], parameters={**FAST, "scan.open_space": "not_a_number"}
+    )
     loop.run(1)
     loop.world.people.clear()
     trip = Drive(loop, robot, (4, 0.65)).run(20)

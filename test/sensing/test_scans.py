@@ -204,7 +204,9 @@ def test_a_source_that_the_user_names_must_be_heard(parameters, reason):
     assert getattr(scene.ask((9, 3)).error, "reason", None) == reason
 
 
-@pytest.mark.parametrize(("name", "reading"), [("nan", math.nan), ("zero", 0), ("above_max", 7)])
+@pytest.mark.parametrize(
+    ("name", "reading"), [("not_a_number", math.nan), ("zero", 0), ("above_max", 7)]
+)
 def test_a_setting_says_what_means_open_space_and_the_status_suggests_it(name, reading):
     scene = standing()
     for ranges in (beams(float(reading), d0=2.0), beams(float(reading))):

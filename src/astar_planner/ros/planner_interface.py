@@ -43,14 +43,14 @@ class PlannerNode(Node):
     def __init__(self, make_planner: PlannerFactory = Planner.from_layers, **options: Any) -> None:
         """Call `server.start()` to begin. `options` are those of a Node."""
         super().__init__("astar_planner", **options)
+        # First, since rclpy destroys a node whose parameters were refused too.
+        self._pose_thread, self._nav2_thread = SideThread(self, "poses"), SideThread(self, "nav2")
+        self.actions: Any = None
         self._settings = Parameters(self, GROUPS, checked_configuration, self._on_parameters)
         self._declare_sources()
         self._view = RvizView(self, lambda: self.server)
         self._outputs = PlannerOutputs(self, self._view)
-        self._pose_thread = SideThread(self, "poses")
         self._pose_thread.take_over_clock()
-        self._nav2_thread = SideThread(self, "nav2")
-        self.actions: Any = None
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),

@@ -15,14 +15,10 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 # Python runs a signal's handler only once the executor's wait has returned.
 SIGNAL_LATENCY = 0.1  # s
 
-NUMBA_RECIPE = """\
-numba is not installed for this Python. In your workspace, with ROS sourced, run:
-
-  python3 -m venv --system-site-packages .venv
-  NUMPY=$(python3 -c "import numpy; print(numpy.__version__)")
-  .venv/bin/pip install "numba>=0.57.1" "Pillow>=9.2" "coverage>=7.6.1" "numpy==$NUMPY"
-  .venv/bin/python -m colcon build --packages-select astar_planner
-"""
+NO_NUMBA = (
+    f"error: numba is not installed for {sys.executable}. Install it with pip in a venv that has "
+    "--system-site-packages, and build with that venv's Python. docs/install.md has the commands."
+)
 
 
 def run(
@@ -52,7 +48,7 @@ def run(
         except ModuleNotFoundError as error:
             if error.name != "numba":
                 raise
-            print(NUMBA_RECIPE, file=sys.stderr)
+            print(NO_NUMBA, file=sys.stderr)
             return 2
         # Imported here, where Ctrl-C is already handled: it loads numpy.
         from astar_planner.ros.rclpy_workarounds import LeanExecutor

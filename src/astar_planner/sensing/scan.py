@@ -67,7 +67,7 @@ class Scan:
     def invalid_readings(self) -> dict[str, Flags]:
         """The beams with each value that some drivers give for open space, against REP 117."""
         return {
-            "nan": np.isnan(self.ranges),
+            "not_a_number": np.isnan(self.ranges),
             "zero": self.ranges == 0,
             "above_max": (self.ranges > self.range_max) & (self.ranges < math.inf),
         }
@@ -156,7 +156,8 @@ class ScanView:
 
     def _advice(self, invalid: dict[str, Flags]) -> str:
         """A driver that never says `inf`, but often one other thing, means open space by that."""
-        if self._context.source.open_space != "inf" or (self._beams.lengths == math.inf).any():
+        is_set = self._context.source.open_space != "infinity_only"
+        if is_set or (self._beams.lengths == math.inf).any():
             return ""
         name = max(invalid, key=lambda name: np.count_nonzero(invalid[name]))
         if np.count_nonzero(invalid[name]) < 0.1 * len(invalid[name]):

@@ -79,9 +79,10 @@ class SourceSettings(Checked):
     marking: bool = setting(True, "Whether its returns mark obstacles.")
     clearing: bool = setting(True, "Whether seeing through a mark clears it.")
     open_space: str = setting(
-        "inf",
+        "infinity_only",
         "What a LaserScan gives for open space, besides inf and range_max.",
-        choices=("inf", "nan", "zero", "above_max"),
+        # A parameter file would read a plain inf or nan as a number.
+        choices=("infinity_only", "not_a_number", "zero", "above_max"),
     )
     sensor_frame: str = setting("", "Where a cloud was seen from, if not from its own frame.")
 
