@@ -3,12 +3,16 @@
 import itertools
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner
+from astar_planner.demo.recorder import Recorder
 from astar_planner.navigation.preparer import SHARE_OF_A_CORE, Preparer
+from astar_planner.navigation.searcher import Searcher
+from astar_planner.navigation.upkeep import Upkeep
 from astar_planner.planning.planner import engine_of
 from harness.rooms import room
 from support.planner_scenes import Scene
@@ -100,3 +104,12 @@ def test_a_goal_whose_path_is_still_good_plans_again_once_the_new_map_is_prepare
         scene.set_map(Grid(data, grid.resolution, (0, -rows * grid.resolution, 0)))
         wait_until(lambda plans=plans: scene.settle() or len(prepared) > plans)
         assert prepared[-1]
+
+
+def test_each_search_that_can_wait_does_so_for_a_limited_time():
+    world = SimpleNamespace(edits=1, clock=lambda: now)  # no turn ever takes this edit in
+    upkeep = Upkeep(world, Searcher(Planner.from_layers), Recorder(world.clock))
+    for began in (100.0, 102.0):
+        for waited, expected in ((0, False), (0.4, False), (0.6, True)):
+            now = began + waited
+            assert upkeep.caught_up() is expected

@@ -27,11 +27,12 @@ class Upkeep:
     def caught_up(self) -> bool:
         """Whether a search that can wait need not: the map is prepared, or that takes long."""
         turning = self._job is not None and not self._job.done
-        if self._last[0] == self._world.edits and not turning and not self._preparer.busy:
-            self._behind_since = math.inf
-            return True
+        behind = self._last[0] != self._world.edits or turning or self._preparer.busy
         self._behind_since = min(self._behind_since, now := self._world.clock())
-        return now > self._behind_since + LONGEST_CATCHING_UP
+        if behind and now <= self._behind_since + LONGEST_CATCHING_UP:
+            return False
+        self._behind_since = math.inf  # the next search gets a wait of its own
+        return True
 
     def step(self) -> None:
         """Start a turn if one is due and the search thread is free. For the server's loop."""
