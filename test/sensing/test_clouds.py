@@ -128,3 +128,11 @@ def test_a_table_top_above_the_view_stays_while_its_leg_is_seen():
         site.show(leg, top, (2.01, 0.11, 0.2))
     marks = site.show(leg, *np.multiply([(2.01, 0.11, z) for z in (0.2, 0.4)], 2))
     assert sorted(marks.round(3).tolist()) == [[2.925, 3.125], [3.025, 3.025], [5.025, 3.225]]
+
+
+@pytest.mark.parametrize(("height", "stays"), [(0.2, True), (1.0, False)])
+def test_a_cloud_in_the_robots_frame_does_not_clear_what_is_near_and_low(height, stays):
+    site, floor = Site(), (1.1, 0.0, 0.0)
+    assert len(site.show((0.51, 0.0, height), floor)) == 1
+    wall = [(3.0, 0.0, z) for z in np.arange(0.1, 9, 0.02)]
+    assert (site.show(*wall, floor)[:, 0] < 2).any() == stays

@@ -18,6 +18,7 @@ from astar_planner.sensing.marks import (
     Spans,
     X,
     Y,
+    distances,
     near,
     one_per_cell,
 )
@@ -30,6 +31,7 @@ BEARINGS, ELEVATIONS = 512, 256  # bins of the range image: 0.45 to 0.9 degrees 
 COARSEST = 3  # bearings between two columns of a cloud
 HEIGHT_SLACK = 0.03  # m above and below a mark in which rays count
 ONE_OBJECT = 0.15  # m; a high mark this near a lower one is the top of the same thing
+BLIND_ZONE = 1.5  # m at most, for a cloud that does not say where its sensor is
 # An empty cloud is blind if the map has a wall this near, all across this angle, before it.
 MUST_SEE_RANGE, MUST_SEE_ANGLE = 3.0, 0.3  # m, rad
 
@@ -69,7 +71,7 @@ class CloudView:
 
     def __init__(self, cloud: Cloud, context: Context) -> None:
         self._context = context
-        source = context.source
+        source, cell = context.source, context.walls.cell
         placement = context.place(cloud.frame, cloud.stamp)
         sensor_frame = source.sensor_frame.lstrip("/")
         robot = placement @ context.mount.inverse()
@@ -88,8 +90,10 @@ class CloudView:
         origin = (placement.inverse() @ sensor).translation
         xs, ys, zs = map(_relative, (cloud.x, cloud.y, cloud.z), origin)
         matrix = (placement @ Transform(origin)).matrix
-        returns, valid = _project(xs, ys, zs, matrix, limits, context.walls.cell, self._image)
-        returns = one_per_cell(returns, context.walls.cell)
+        returns, valid, floor = _project(xs, ys, zs, matrix, limits, cell, self._image)
+        # No sensor lies on the floor. Wherever it really is, it looks over what is near and low.
+        self._blind_zone = min(floor, BLIND_ZONE) if z < source.min_obstacle_height else 0.0
+        returns = one_per_cell(returns, cell)
         on_body = context.on_body(robot.inverse().apply(returns[:, :3])[:, :2])
         self.returns = returns[~on_body]
 
@@ -99,7 +103,7 @@ class CloudView:
         self.blindness = ""
         if cloud.x.size and not valid:
             self.blindness = "no point is valid; is the sensor covered or broken?"
-        elif on_body.any() and free.max() <= _farthest(returns[on_body], x, y) + context.walls.cell:
+        elif on_body.any() and free.max() <= distances(returns[on_body], (x, y)).max() + cell:
             self.blindness = "every point is on the robot itself; is the sensor covered?"
         elif not valid and self._faces_a_wall(sensor.matrix):
             self.blindness = "it sees nothing where the map has walls; is it covered or broken?"
@@ -119,6 +123,8 @@ class CloudView:
             stood = tops & (marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] >= STOOD_A_WHILE)
             tops[stood] = ~near(marks[stood], self.returns, ONE_OBJECT + cell)
             gone |= tops
+        if self._blind_zone:  # a cone, whose side is taken to slope at 45 degrees
+            gone &= distances(marks, self._image[:2]) + marks[:, HIGH] > self._blind_zone
         return gone
 
     def _faces_a_wall(self, sensor: Floats) -> bool:
@@ -134,10 +140,6 @@ class CloudView:
 def _relative(axis: NDArray, origin: float) -> Coordinates:
     with np.errstate(all="ignore"):
         return np.subtract(axis, origin, out=np.empty(axis.shape, np.float32)).ravel()
-
-
-def _farthest(spans: Spans, x: float, y: float) -> float:
-    return float(np.hypot(spans[:, X] - x, spans[:, Y] - y).max())
 
 
 @helper
@@ -161,12 +163,12 @@ def _project(
     limits: tuple[float, float, float],
     cell: float,
     image: RangeImage,
-) -> tuple[Spans, int]:
-    """Fill the image. Gives the returns at an obstacle's height, and the count of valid points."""
+) -> tuple[Spans, int, float]:
+    """Fill the image. Gives the obstacles, the count of valid points, and the nearest floor."""
     lowest, highest, reach = limits
     (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = placement[0], placement[1], placement[2]
     returns, count, valid = np.empty((len(xs), RETURN_COLUMNS)), 0, 0
-    last_cell, per_cell = (math.nan, math.nan), 1 / cell
+    last_cell, per_cell, floor = (math.nan, math.nan), 1 / cell, math.inf
     for index in range(len(xs)):
         px, py, pz = xs[index], ys[index], zs[index]
         x = xx * px + xy * py + xz * pz + x0
@@ -179,6 +181,8 @@ def _project(
         valid += 1
         pixel = np.uint64(_bearing(dx, dy)), np.uint64(_elevation(level, dz))
         image.free[pixel] = max(image.free[pixel], np.float32(level))
+        if z < lowest:
+            floor = min(floor, level)
         if not (lowest <= z <= highest and level * level + dz * dz <= reach * reach):
             continue
         image.blocked[pixel] = min(image.blocked[pixel], np.float32(level))
@@ -190,7 +194,7 @@ def _project(
             last_cell, count = own_cell, count + 1
         returns[count - 1, LOW] = min(returns[count - 1, LOW], z)
         returns[count - 1, HIGH] = max(returns[count - 1, HIGH], z)
-    return returns[:count], valid
+    return returns[:count], valid, floor
 
 
 @kernel
