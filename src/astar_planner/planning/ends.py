@@ -88,7 +88,7 @@ def nearest_reachable(components: Components, label: int, point: Point) -> End:
 
 
 def _toward(costmap: Costmap, cell: Cell, goal: Point, budget: Budget) -> Iterator[End]:
-    """ComplexPoints that join a cell's centre, each as far toward the goal as bisection finds room.
+    """Places that join a cell's centre, each as far toward the goal as bisection finds room.
 
     Besides the direct line it tries the two along the axes, which meet a straight wall squarely.
     """
