@@ -15,6 +15,8 @@ from harness import reference
 
 ROOT = Path(__file__).resolve().parents[2]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_generated_maps_follow_their_seed_and_give_clear_paths(kind):

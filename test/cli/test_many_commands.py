@@ -42,6 +42,7 @@ def test_the_nearest_place_is_by_route_and_not_by_distance(room, places, capsys)
     assert run(capsys, "nearest", room, places, "--start", 9, 9)[0] == 1
 
 
+@pytest.mark.slow
 def test_a_plan_keeps_to_the_lanes_of_a_file_and_draws_them(room, tmp_path, capsys):
     points = [
         {"properties": {"id": name}, "geometry": {"type": "Point", "coordinates": [-2, y]}}

@@ -39,6 +39,7 @@ def png_header(width, height):
 
 
 @pytest.mark.parametrize(("width", "height"), [(32_768, 1), (16_001, 16_000), (10**9, 10**9)])
+@pytest.mark.slow
 def test_a_map_past_the_size_limits(room, width, height):
     for header in (png_header(width, height), f"P5 {width} {height} 255\n".encode()):
         room.with_suffix(".pgm").write_bytes(header)

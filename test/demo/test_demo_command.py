@@ -25,6 +25,8 @@ from harness import reference
 
 DEMO = [sys.executable, "-m", "astar_planner.cli.main", "demo"]
 
+pytestmark = pytest.mark.slow
+
 
 def hall():
     """A walled hall of 7 x 3 m, turned, at UTM coordinates."""

@@ -103,6 +103,7 @@ def test_the_bridge_names_the_robots_topics():
 
 
 @pytest.mark.parametrize("entry", BRIDGE, ids=lambda entry: entry["ros_topic_name"])
+@pytest.mark.slow
 def test_the_nodes_meet_the_bridge(probe, entry):
     package, _, name = entry["ros_type_name"].split("/")
     message_type = getattr(pytest.importorskip(f"{package}.msg"), name)

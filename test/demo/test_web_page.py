@@ -10,6 +10,8 @@ import pytest
 from astar_planner.demo.web_server import WebServer
 from support.browser import Tab, chromium, playwright, running_demo
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -55,6 +55,7 @@ def assert_exact(router, costs, rng, heuristic=lambda exact: None):
 
 
 @either_way
+@pytest.mark.slow
 def test_routes_stay_exact_as_costs_rise_fall_and_close(prepare):
     for seed in range(60):
         rng = np.random.default_rng(seed)

@@ -88,6 +88,7 @@ def test_polygons_are_accepted_and_measured_as_shapely_does():
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_a_move_is_blocked_exactly_if_the_swept_outline_touches(seed):
     rng = np.random.default_rng(seed)
     grid = random_world(rng)

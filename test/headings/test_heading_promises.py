@@ -12,6 +12,8 @@ from astar_planner import Planner, PlanningError, Settings
 from support.outlines import Lattice, World, assert_drivable, box, floor_plan
 from support.random_robots import random_robot, random_world
 
+pytestmark = pytest.mark.slow
+
 
 def random_trips(seed):
     rng = np.random.default_rng(seed)

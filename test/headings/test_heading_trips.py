@@ -176,12 +176,14 @@ def test_a_goal_beyond_the_map_gives_a_partial_path_toward_it(settings):
     ],
     ids=["width", "length", "radius", "reverse"],
 )
+@pytest.mark.slow
 def test_a_failure_names_its_cause(grid, settings, goal, words):
     error = failure(Planner(grid, settings), (2, 2.55, 0), goal)
     assert (error.reason, error.blocker.name) == ("no_path", "map")
     assert words in str(error)
 
 
+@pytest.mark.slow
 def test_a_failure_blames_the_mark_that_spoils_a_bend():
     planner = Planner(bend(1.0), replace(LONG, footprint=box(1.3, 0.5)))
     planner.plan((2, 2.5, 0), (8.5, 8, 0))
@@ -200,6 +202,7 @@ def test_a_gap_that_only_the_robots_width_passes_is_driven_round():
 
 
 @BOTH
+@pytest.mark.slow
 def test_limits_and_cancelling(settings):
     grid, ends = two_rooms(0.8), ((1, 1, 3), (9, 1, 3))
     needed = Planner(grid, settings).plan(*ends).expansions

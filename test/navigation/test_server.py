@@ -145,6 +145,7 @@ def test_the_path_to_a_replaced_goal_never_goes_out(server, out):
         lambda server: server.set_goal(at(2, 2)),
     ],
 )
+@pytest.mark.slow
 def test_during_a_long_search_the_old_path_is_withdrawn_and_the_heart_beats(server, out, outdate):
     server.set_goal(at(*GOAL))
     wait_until(out.routes)
@@ -217,6 +218,7 @@ def test_a_blocked_path_is_withdrawn_while_a_query_holds_the_search_thread(serve
         assert np.hypot(*(poses[:, :2] - (4.5, 3.05)).T).min() > 0.2
 
 
+@pytest.mark.slow
 def test_the_heartbeat_stops_while_the_loop_hangs(server, out):
     hung, released = threading.Event(), threading.Event()
     server.check_path("map", np.zeros((1, 3)), lambda _: hung.set() or released.wait(DEADLINE))
@@ -249,6 +251,7 @@ def test_a_stopped_server_starts_again_with_its_map(server, out):
         server.start()
 
 
+@pytest.mark.slow
 def test_a_costmap_is_made_only_for_a_listener_and_only_when_it_changes(server, out):
     server.set_goal(at(*GOAL))
     wait_until(lambda: out.messages.count("ok") >= 2)

@@ -27,6 +27,8 @@ print(total(Pair(a=1, b=2)), "loaded" if total.stats.cache_hits else "compiled")
 """,
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -105,6 +105,7 @@ def test_with_no_time_to_look_for_the_blocker_the_reason_stands():
     assert (raised.value.reason, raised.value.blocker) == ("no_path", None)
 
 
+@pytest.mark.slow
 def test_on_random_maps_the_blocker_is_a_real_obstacle_of_its_name():
     names = []
     for seed in range(120):

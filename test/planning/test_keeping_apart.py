@@ -132,6 +132,7 @@ class CountedEvent(threading.Event):
         return False
 
 
+@pytest.mark.slow
 def test_a_huge_robots_way_out_looks_at_its_limits_often():
     data = np.zeros((1500, 1500), np.int8)
     data[600:610, 200:1300] = data[850:860, 200:1300] = 100

@@ -35,6 +35,7 @@ def edited(grid, rng):
 
 @pytest.mark.parametrize("kind", ["office", "warehouse", "clutter", "maze"])
 @pytest.mark.parametrize("changes", [{}, {"connectivity": 4}, {"landmarks": 3}], ids=str)
+@pytest.mark.slow
 def test_long_routes_are_optimal_with_fresh_tables_and_with_outdated_ones(kind, changes):
     grid, settings = generate(kind, 420, 380, seed=3), Settings(**changes)
     planner, rng = Planner(grid, settings), np.random.default_rng(5)

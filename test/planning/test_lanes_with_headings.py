@@ -42,6 +42,7 @@ def test_a_car_takes_another_lane_where_a_turn_is_too_tight():
     assert drivable_plan(planner_for(wide, graph), *trip).lanes == (0, 3, 4, 5, 6, 7)
 
 
+@pytest.mark.slow
 def test_a_gap_that_only_the_inner_circle_fits_closes_the_lane():
     stubby = {"footprint": box(0.4, 1.2), "minimum_turning_radius": 0.5}
     planner = planner_for(stubby, ring(), (9, 0, 10, 1.6), (9, 2.4, 10, 4))

@@ -20,6 +20,7 @@ def pillar(resolution=0.05, origin=(0, 0, 0), side=100):
 
 
 @pytest.mark.parametrize("multiplier", [2, 1000])
+@pytest.mark.slow
 def test_a_million_step_maze_has_its_exact_cost(multiplier):
     data = np.full((1401, 1500), 50)
     data[1::4, :-1] = data[3::4, 1:] = 100

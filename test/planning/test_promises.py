@@ -21,6 +21,8 @@ from support.scenes import ROUNDING, Scene
 
 SEEDS = range(int(os.environ.get("PROMISE_SEEDS", 150)))
 
+pytestmark = pytest.mark.slow
+
 
 def for_many_scenes(at_least, **fixed):
     """Run a check on every seed. It yields once a case, so that it cannot pass by finding none."""

@@ -11,6 +11,8 @@ from harness import reference
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 
+pytestmark = pytest.mark.slow
+
 
 def each_file(pattern):
     absent = pytest.mark.skip(reason=f"the public maps are not in ../shared/{pattern}")

@@ -47,6 +47,7 @@ def test_each_table_holds_the_least_costs_from_its_source(scene):
         np.testing.assert_allclose(found, expected, rtol=2e-5)
 
 
+@pytest.mark.slow
 def test_kernels_are_right_without_this_processors_vector_instructions():
     """Numba's generic CPU has only the narrowest vectors, as small Arm boards do."""
     tests = [

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 SIGNATURES = """
 import sys
 from numba.core.dispatcher import Dispatcher
@@ -53,5 +55,6 @@ assert signatures() == before, (before, signatures())
 )
 
 
+@pytest.mark.slow
 def test_kernels_load_for_the_robot_that_needs_them_with_the_only_types_they_are_called_with():
     subprocess.run([sys.executable, "-c", HEADINGS], check=True)

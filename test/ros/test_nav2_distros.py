@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("distro", ["humble", "jazzy", "lyrical"])
 def test_the_actions_and_services_work_with_the_fields_of(distro):

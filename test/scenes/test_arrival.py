@@ -14,6 +14,8 @@ from harness.rooms import CELL, aisles, corridor, door, room
 
 START, GOAL = (1.0, 3.0, 0.0), (7.0, 3.0)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("radius", [0.15, 0.25, 0.35])
 def test_a_person_stands_on_the_goal(simulate, radius):

@@ -5,6 +5,8 @@ import pytest
 from astar_planner.demo import OFFICE
 from benchmarks.unkind import run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("calm", [False, True])
 def test_every_reachable_goal_is_reached_with_no_contact(calm):

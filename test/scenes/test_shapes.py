@@ -41,6 +41,7 @@ def test_a_long_body_hits_a_wall_by_turning_and_a_car_cannot_turn_on_the_spot():
     assert (long.contacts > 0, car.contacts, car.pose) == (True, 0, (2.0, 0.45, 0.0))
 
 
+@pytest.mark.slow
 def test_a_long_robot_drives_goal_after_goal_through_narrow_doors(simulate):
     course = Course(six_rooms(), LONG, (2.5, 1.0, math.pi), simulate=simulate)
     outcomes = [course.drive_to(goal) for goal in islice(course.random_goals(1), 4)]

@@ -49,6 +49,7 @@ def test_a_thing_is_marked_where_it_stands_and_cleared_when_it_goes(height):
 
 
 @pytest.mark.parametrize("rows", [16, 48, 240])
+@pytest.mark.slow
 def test_a_low_pallet_stays_as_it_sinks_out_of_view(rows):
     camera = DepthCamera(position=(0.1, 0.0, 0.8), height=rows, width=rows * 4 // 3)
     site = Site(camera)
