@@ -27,6 +27,8 @@ PLUGIN_TYPES = {
     "SetInitialPose": "geometry_msgs/msg/PoseWithCovarianceStamped",
 }
 
+pytestmark = pytest.mark.slow
+
 
 def shell_words(line, env):
     """The arguments that a shell makes of `line`."""
@@ -103,7 +105,6 @@ def test_the_bridge_names_the_robots_topics():
 
 
 @pytest.mark.parametrize("entry", BRIDGE, ids=lambda entry: entry["ros_topic_name"])
-@pytest.mark.slow
 def test_the_nodes_meet_the_bridge(probe, entry):
     package, _, name = entry["ros_type_name"].split("/")
     message_type = getattr(pytest.importorskip(f"{package}.msg"), name)

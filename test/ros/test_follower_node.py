@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from astar_planner.ros.follower_node import STOP_REPEATS
 from astar_planner.ros.messages import pose_message
-from astar_planner.ros.rclpy_workarounds import path_bytes
+from astar_planner.ros.path_bytes import path_bytes
 from harness.ros import LATCHED
 
 AHEAD = [(x / 20, 0.0, 0.0) for x in range(60)]

@@ -31,7 +31,7 @@ FIRST_CODE = {ComputePathToPose: 200, ComputePathThroughPoses: 300}
 UNKNOWN, INVALID_PLANNER, TF_ERROR, START_OUTSIDE_MAP, GOAL_OUTSIDE_MAP = range(5)
 START_OCCUPIED, GOAL_OCCUPIED, TIMEOUT, NO_VALID_PATH, NO_VIAPOINTS_GIVEN = range(5, 10)
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*free_thresh")
+pytestmark = pytest.mark.slow
 
 
 @dataclass

@@ -22,6 +22,8 @@ from harness.ros import LATCHED, Domain
 
 ROBOT, MARK, PILLAR, UNMAPPED = (1.0, 3.0), (2.5, 3.0), (5.0, 3.0), (8.0, 5.0)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server():

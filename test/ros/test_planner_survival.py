@@ -35,6 +35,8 @@ NAN, ZERO = Quaternion(w=math.nan), Quaternion(w=0.0)
 # A search of the whole maze, which takes long enough to be interrupted.
 SLOW = {"heuristic": "zero", "landmarks": 0, "max_planning_time": 0}
 
+pytestmark = pytest.mark.slow
+
 
 def changed(message, **fields):
     """`message` with fields set; `a__b` means the field b of the field a."""

@@ -2,26 +2,24 @@
 
 import threading
 import warnings
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message, serialize_message
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Empty
+from std_msgs.msg import Empty, Header
 
-from astar_planner.ros.rclpy_workarounds import (
-    SideThread,
-    packed_path,
-    path_bytes,
-    resend_lost_responses,
-    with_packed_response,
-    with_packed_result,
-)
+from astar_planner.ros.packed_paths import packed_path, with_packed_response, with_packed_result
+from astar_planner.ros.path_bytes import path_bytes
+from astar_planner.ros.rclpy_workarounds import FastSubscriptions, SideThread, resend_lost_responses
+from astar_planner.ros.tf_bytes import transforms_in
 from support.planner_rig import header, poses_of
 
 
@@ -53,26 +51,41 @@ def test_rclpy_reads_back_the_same_result_of_an_action(name):
     assert deserialize_message(sent, type(plain)) == plain
 
 
-def test_a_side_thread_alone_serves_its_group_and_the_clock_until_it_is_stopped(probe):
-    node, heard = probe.node, {"side": set(), "main": set()}
+def test_each_thread_alone_serves_its_group_until_it_is_stopped(probe):
+    node, heard = probe.node, {"side": set(), "topics": set(), "main": set()}
     node.set_parameters([Parameter("use_sim_time", value=True)])
-    side = SideThread(node, "side")
-    side.take_over_clock()
-    for name, group in (("side", side), ("main", None)):
+    groups = {"side": SideThread(node, "side"), "topics": FastSubscriptions(node)}
+    for name in heard:
 
         def note(_, name=name):
             heard[name].add(threading.current_thread().name)
 
-        node.create_subscription(Empty, name, note, 1, callback_group=group)
-    side.start()
+        node.create_subscription(Empty, name, note, 1, callback_group=groups.get(name))
+    for group in groups.values():
+        group.start()
     for name in heard:
         probe.publish(name, Empty())
     probe.publish("/clock", Clock(clock=Time(sec=7)))
     probe.wait_until(lambda: all(heard.values()) and node.get_clock().now().nanoseconds == 7e9)
-    assert heard == {"side": {"side"}, "main": {"MainThread"}}
+    assert heard == {"side": {"side"}, "topics": {"topics"}, "main": {"MainThread"}}
 
-    side.stop()
-    assert "side" not in [thread.name for thread in threading.enumerate()]
+    for group in groups.values():
+        group.stop()
+    assert not groups.keys() & {thread.name for thread in threading.enumerate()}
+
+
+def test_transforms_are_read_as_rclpy_wrote_them_for_frame_names_of_every_length():
+    message, expected = pytest.importorskip("tf2_msgs.msg").TFMessage(), []
+    assert list(transforms_in(serialize_message(message))) == []
+    for parent, child in product(range(9), repeat=2):
+        each = TransformStamped(child_frame_id="c" * child + "é" * (child == 8))
+        each.header = Header(stamp=Time(sec=parent - 1, nanosec=child), frame_id="p" * parent)
+        each.transform.translation = Vector3(x=1.5 + parent, y=-2.0, z=0.25 * child)
+        each.transform.rotation = Quaternion(x=0.1, y=0.2, z=0.3, w=0.4)
+        message.transforms.append(each)
+        stamp, place = parent - 1 + child * 1e-9, (1.5 + parent, -2.0, 0.25 * child)
+        expected.append((stamp, "p" * parent, each.child_frame_id, place, (0.1, 0.2, 0.3, 0.4)))
+    assert list(transforms_in(serialize_message(message))) == expected
 
 
 def test_a_response_is_sent_again_until_its_client_has_been_discovered():

@@ -2,7 +2,6 @@
 
 import array
 import math
-from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -43,17 +42,11 @@ def orientation_notice(topic: str, pose: Pose) -> Notice:
     return Notice(topic, text if _is_zero(pose.orientation) else "")
 
 
-def transform_from(position: Any, rotation: Quaternion) -> Transform:
-    """A Point or Vector3 and a Quaternion as one transform."""
-    return Transform.checked(
-        (position.x, position.y, position.z), (rotation.x, rotation.y, rotation.z, rotation.w)
-    )
-
-
 def stamped_from(header: Header, pose: Pose) -> Stamped:
     """A pose with its frame and stamp. An all-zero quaternion reads as no rotation."""
     rotation = Quaternion(w=1.0) if _is_zero(pose.orientation) else pose.orientation
-    transform = transform_from(pose.position, rotation)
+    place = pose.position.x, pose.position.y, pose.position.z
+    transform = Transform.checked(place, (rotation.x, rotation.y, rotation.z, rotation.w))
     return Stamped(frame_name(header.frame_id), transform, seconds(header.stamp))
 
 

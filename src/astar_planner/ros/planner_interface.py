@@ -19,15 +19,11 @@ from astar_planner.navigation.settings import GROUPS, Configuration
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
 from astar_planner.ros.grid_feed import GridFeed
+from astar_planner.ros.packed_paths import packed_path, with_packed_response
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.planner_outputs import PlannerOutputs
 from astar_planner.ros.pose_feed import PoseFeed
-from astar_planner.ros.rclpy_workarounds import (
-    SideThread,
-    deferred,
-    packed_path,
-    with_packed_response,
-)
+from astar_planner.ros.rclpy_workarounds import FastSubscriptions, SideThread, deferred
 from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
@@ -44,18 +40,17 @@ class PlannerNode(Node):
         """Call `server.start()` to begin. `options` are those of a Node."""
         super().__init__("astar_planner", **options)
         # First, since rclpy destroys a node whose parameters were refused too.
-        self._pose_thread, self._nav2_thread = SideThread(self, "poses"), SideThread(self, "nav2")
+        self._busy_topics, self._nav2_thread = FastSubscriptions(self), SideThread(self, "nav2")
         self.actions: Any = None
         self._settings = Parameters(self, GROUPS, checked_configuration, self._on_parameters)
         self._declare_sources()
         self._view = RvizView(self, lambda: self.server)
         self._outputs = PlannerOutputs(self, self._view)
-        self._pose_thread.take_over_clock()
         feed = PoseFeed(
             self,
             on_pose=lambda: self.server.pose_changed(),
             on_notice=lambda notice: self.server.notify(notice),
-            group=self._pose_thread,
+            group=self._busy_topics,
         )
         self._localisation = feed.localisation
         self.server: Server = Server(
@@ -67,7 +62,7 @@ class PlannerNode(Node):
         self._site.follow(self._settings.value)
         GridFeed(self, "map", self._on_map, self.server.notify).follow_updates()
         GridFeed(self, "keepout", self.server.set_keepout, self.server.notify)
-        self._sensors = SensorFeed(self, self.server)
+        self._sensors = SensorFeed(self, self.server, self._busy_topics)
         self._sensors.follow(self._settings.value.sources)
         self.create_subscription(
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, messages.VOLATILE
@@ -87,7 +82,7 @@ class PlannerNode(Node):
             self._offer_nav2()
         else:
             self._outputs.log("nav2_msgs is not installed, so Nav2's actions are not offered")
-        self._pose_thread.start()
+        self._busy_topics.start()
         self._nav2_thread.start()
 
     def stop(self) -> None:
@@ -105,7 +100,7 @@ class PlannerNode(Node):
         PathValidity(self._nav2_thread, self.server)
 
     def destroy_node(self) -> None:
-        self._pose_thread.stop()
+        self._busy_topics.stop()
         self._nav2_thread.stop()
         if self.actions:
             self.actions.destroy()
@@ -117,9 +112,13 @@ class PlannerNode(Node):
 
     def _on_parameters(self) -> None:
         self._declare_sources()
-        self._sensors.follow(self._settings.value.sources)
-        self._site.follow(self._settings.value)
-        self.server.configure(self._settings.value)
+        self._busy_topics.stop()
+        try:
+            self._sensors.follow(self._settings.value.sources)
+            self._site.follow(self._settings.value)
+            self.server.configure(self._settings.value)
+        finally:
+            self._busy_topics.start()
 
     def _on_map(self, frame: str, grid: Grid) -> None:
         self._view.fit(grid)

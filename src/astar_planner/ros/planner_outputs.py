@@ -14,7 +14,7 @@ from astar_planner.maps.grid import Grid, Points
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.navigation.status import Status
 from astar_planner.ros.messages import LATCHED, grid_message
-from astar_planner.ros.rclpy_workarounds import path_bytes
+from astar_planner.ros.path_bytes import path_bytes
 from astar_planner.ros.rviz_view import RvizView
 
 # Costs as RViz's costmap colours expect them: 1 to 98 graded, 99 inscribed, 100 lethal, -1 unknown.

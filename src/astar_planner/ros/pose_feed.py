@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from nav_msgs.msg import Odometry
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 
 from astar_planner.ros import messages
+from astar_planner.ros.tf_bytes import transforms_in
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.notice import Notice
-from astar_planner.sensing.transforms import Stamped
+from astar_planner.sensing.transforms import Stamped, Transform
 
 
 class PoseFeed:
@@ -38,19 +38,16 @@ class PoseFeed:
             self._logger.warning("tf2_msgs is not installed, so /tf and /tf_static are not read")
         else:
             on_static = partial(self._on_tf, static=True)
-            subscribe(TFMessage, "/tf_static", on_static, messages.TF_STATIC)
-            subscribe(TFMessage, "/tf", self._on_tf, messages.TF)
+            subscribe(TFMessage, "/tf_static", on_static, messages.TF_STATIC, raw=True)
+            subscribe(TFMessage, "/tf", self._on_tf, messages.TF, raw=True)
         subscribe(Odometry, "odom", self._on_odometry, messages.SENSOR)
 
-    def _on_tf(self, message: Any, *, static: bool = False) -> None:
-        for each in message.transforms:
-            child = messages.frame_name(each.child_frame_id)
+    def _on_tf(self, serialised: bytes, *, static: bool = False) -> None:
+        for each in transforms_in(serialised):
+            child = messages.frame_name(each.child)
             try:
-                pose = Stamped(
-                    messages.frame_name(each.header.frame_id),
-                    messages.transform_from(each.transform.translation, each.transform.rotation),
-                    messages.seconds(each.header.stamp),
-                )
+                transform = Transform.checked(each.translation, each.rotation)
+                pose = Stamped(messages.frame_name(each.parent), transform, each.stamp)
                 self.localisation.add_transform(child, pose, static=static)
             except ValueError as error:
                 self._on_notice(Notice.refusal("tf", f"for '{child}', {error}", recurring=True))

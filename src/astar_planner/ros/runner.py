@@ -12,8 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 
-# Python runs a signal's handler only once the executor's wait has returned.
-SIGNAL_LATENCY = 0.1  # s
+LONGEST_WAIT = 1.0  # s, so that a quiet node still sees its QoS events
 
 NO_NUMBA = (
     f"error: numba is not installed for {sys.executable}. Install it with pip in a venv that has "
@@ -51,15 +50,16 @@ def run(
             print(NO_NUMBA, file=sys.stderr)
             return 2
         # Imported here, where Ctrl-C is already handled: it loads numpy.
-        from astar_planner.ros.rclpy_workarounds import LeanExecutor
+        from astar_planner.ros.rclpy_workarounds import LeanExecutor, wake_on_signal
 
         executor = LeanExecutor()
+        wake_on_signal(executor)
         for each in (node, *companions(node)):
             executor.add_node(each)
         try:
             while not signals:
                 try:
-                    executor.spin_once(SIGNAL_LATENCY)
+                    executor.spin_once(LONGEST_WAIT)
                 except Exception:
                     if not outlive_errors:
                         raise

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from rclpy.callback_groups import CallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -24,8 +25,8 @@ _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 
 
 class SensorFeed:
-    def __init__(self, node: Node, server: Server) -> None:
-        self._node, self._server = node, server
+    def __init__(self, node: Node, server: Server, group: CallbackGroup) -> None:
+        self._node, self._server, self._group = node, server, group
         self._subscriptions: dict[tuple[str, str, str], Subscription] = {}
 
     def follow(self, sources: Mapping[str, SourceSettings]) -> None:
@@ -41,7 +42,11 @@ class SensorFeed:
             qos = QoSProfile(depth=depth, reliability=reliability)
             with subscribing(f"{name}.topic", topic):
                 self._subscriptions[key] = self._node.create_subscription(
-                    message_type, topic, partial(self._on_message, name, read), qos
+                    message_type,
+                    topic,
+                    partial(self._on_message, name, read),
+                    qos,
+                    callback_group=self._group,
                 )
 
     def _on_message(self, name: str, read: Any, message: LaserScan | PointCloud2) -> None:

@@ -14,7 +14,8 @@ from astar_planner.navigation.queries import Validity
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
 from astar_planner.ros.messages import frame_name
-from astar_planner.ros.rclpy_workarounds import SideThread, deferred, with_packed_request
+from astar_planner.ros.packed_paths import with_packed_request
+from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 
 NOT_HONOURED = ("layer_name", "footprint")
 
