@@ -33,6 +33,7 @@
 
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-scipy</test_depend>
+  <test_depend>python3-shapely</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
