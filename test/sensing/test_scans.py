@@ -182,6 +182,16 @@ def test_a_blind_scan_clears_nothing():
     assert np.array_equal(scene.marks, before) and "sees nothing" in scene.out.values["warning"]
 
 
+@pytest.mark.parametrize(("beyond_the_floor", "blind"), [(-1, True), (0, False)])
+def test_returns_from_fixed_things_cannot_all_vanish_at_once(beyond_the_floor, blind):
+    data = np.full((200, 200), beyond_the_floor, np.int8)
+    data[30:90, :50] = 0
+    scene = Scene(Grid(data, CELL))
+    scene.run(0.5, lambda: scene.feed(scan_of(np.full(360, 2.5))))
+    scene.run(2.5, lambda: scene.feed(scan_of(beams())))
+    assert ("vanished" in scene.status.explanation) == blind
+
+
 def test_a_scan_that_is_sent_again_with_its_old_stamp_is_of_no_use():
     scene = standing()
     frozen = scan_of(beams(d0=2.0), stamp=scene.now)

@@ -100,7 +100,7 @@ class CloudView:
         yaw = robot.pose[2]
         ahead = int(_bearing.py_func(math.cos(yaw), math.sin(yaw)))  # type: ignore[attr-defined]
         self.looks_ahead = bool(free.take(range(ahead - 8, ahead + 9), 0, mode="wrap").any())
-        self.blindness = ""
+        self.blindness, self.surrounded = "", False
         if cloud.x.size and not valid:
             self.blindness = "no point is valid; is the sensor covered or broken?"
         elif on_body.any() and free.max() <= distances(returns[on_body], (x, y)).max() + cell:

@@ -10,7 +10,7 @@ from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Points
 from astar_planner.sensing.marks import FIRST_SEEN, HIGH, LAST_SEEN, LOW, STOOD_A_WHILE, Spans, X, Y
 from astar_planner.sensing.view import Context
-from astar_planner.sensing.walls import Flags, Floats, wall_ranges
+from astar_planner.sensing.walls import Flags, Floats, off_floor, wall_ranges
 
 MAX_BEAMS = 100_000
 LONGEST_SWEEP = 1.0  # s; a driver that claims more has left time_increment unset or wrong
@@ -18,6 +18,8 @@ POSES_PER_SWEEP = 3
 SAMPLED_BEAMS = 64
 # A scan is blind if the map puts a wall before this share of its beams, and fewer than that return.
 MUST_RETURN, FEWEST_RETURNS = 0.1, 0.01
+# A wide scan cannot lose this share of returns from fixed things between one sweep and the next.
+SURROUNDED = 0.2
 COVERED = 0.95  # share of its beams that end on the robot itself
 
 # A beam that passes this far above or below a mark clears it. A tilted one rises over a low box as
@@ -114,6 +116,9 @@ class ScanView:
 
         self.advice = self._advice(invalid)
         self.blindness = self._blindness(len(hits), int(too_near.sum()))
+        is_wide = abs(scan.angle_increment) * len(ranges) >= 0.99 * math.pi
+        fixed = off_floor(context.walls, self.returns) if is_wide else 0
+        self.surrounded = fixed >= SURROUNDED * len(ranges)
         forward = context.mount.matrix[0, :3]
         self.looks_ahead = bool(
             (local[:: len(local) // SAMPLED_BEAMS + 1] * forward).sum(1).max() > 0.98
@@ -147,6 +152,8 @@ class ScanView:
             return f"it is {height:.2f} m up, and looks over max_obstacle_height"
         if returns >= FEWEST_RETURNS * count:
             return ""
+        if self._context.was_surrounded:
+            return "it sees nothing, though its returns cannot all have vanished; is it covered?"
         sample = slice(None, None, count // SAMPLED_BEAMS + 1)
         origins, directions = beams.origins[sample].copy(), beams.directions[sample].copy()
         expected = wall_ranges(self._context.walls, origins, directions, 0.9 * self._farthest)

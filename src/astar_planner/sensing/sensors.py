@@ -218,7 +218,7 @@ class Sensors:
         for _ in range(source.waiting):
             arrival = source.peek()
             try:
-                view = self._view(arrival, options, placement, robot, layers)
+                view = self._view(source, arrival, options, placement, robot, layers)
             except NotYetError:
                 break
             except TransformError as error:
@@ -234,6 +234,7 @@ class Sensors:
                 warn("blindness", view.blindness)
                 continue
             source.useful, source.looks_ahead = arrival.heard, view.looks_ahead
+            source.surrounded = view.surrounded
             if rules.apply(view, source, options, others, arrival.heard):
                 warn("marks", f"it has over {MAX_MARKS:,} marks, and the oldest were dropped")
             # The robot cannot be standing on an obstacle, and its sensors cannot look there.
@@ -245,6 +246,7 @@ class Sensors:
 
     def _view(
         self,
+        source: Source,
         arrival: Arrival,
         options: SourceSettings,
         placement: Placement,
@@ -272,7 +274,8 @@ class Sensors:
         walls, body = Walls.of(layers.grid, layers.settings), partial(on_body, layers.settings)
         up, down = placement.tree.chain(placement.base_frame, observation.frame)
         fixed = bool(up and not down)
-        view = observation.view(Context(walls, options, reach, place, mount, body, fixed))
+        context = Context(walls, options, reach, place, mount, body, fixed, source.surrounded)
+        view = observation.view(context)
         lag = placement.latest_stamp - (observation.stamp or math.inf)
         if lag > settings.scan_timeout:
             raise TransformError(f"its stamps are {lag:.0f} s behind the robot's pose")

@@ -21,7 +21,7 @@ class Source:
         self.name = name
         self.frame = frame  # None for a source that the user named, until it is heard
         self.marks = MarkStore()
-        self.looks_ahead = False
+        self.looks_ahead = self.surrounded = False  # by its last useful message
         self.dropped = 0
         self.heard = self.useful = now
         self.fault = ""  # of the last message

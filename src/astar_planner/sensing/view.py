@@ -20,6 +20,7 @@ class Context(NamedTuple):
     mount: Transform  # the message's frame in the robot's
     on_body: Callable[[Points], Flags]  # for x and y in the robot's frame
     in_fixed_frame: bool = False  # the message's frame is above the robot's, as odom is
+    was_surrounded: bool = False  # what the source's last useful view said
 
 
 class View(Protocol):
@@ -27,6 +28,7 @@ class View(Protocol):
     blindness: str  # why the message is no evidence at all; else empty
     advice: str  # a setting that seems to be wrong; else empty
     looks_ahead: bool  # whether the robot would see a place again before it drove into it
+    surrounded: bool  # it has so many returns from fixed things that the next must have some
 
     def sees_through(self, marks: Spans, own: bool) -> Flags:
         """Which marks it shows to be gone. `own` says that this sensor made them."""

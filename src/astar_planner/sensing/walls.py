@@ -77,6 +77,14 @@ def wall_ranges(walls: Walls, origins: Points, directions: Points, reach: float)
     return ranges
 
 
+def off_floor(walls: Walls, points: Points) -> int:
+    """How many points lie on occupied or unknown cells."""
+    columns, rows = np.floor(points[:, :2].T / walls.cell).astype(np.intp)
+    height, width = walls.data.shape
+    values = walls.data[rows.clip(0, height - 1), columns.clip(0, width - 1)]
+    return int(np.count_nonzero((values < 0) | (values >= walls.threshold)))
+
+
 def same_place(old: Grid, new: Grid, threshold: int) -> bool:
     """Whether `new` is `old` grown or edited, and not, say, another floor.
 
