@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -24,7 +24,6 @@ from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.transforms import Stamped
 from astar_planner.sensing.view import Observation
 from astar_planner.sensing.warm_up import warm_up_sensor
-from astar_planner.start_up import frozen_for_gc
 
 Result = TypeVar("Result")
 
@@ -120,9 +119,8 @@ class Server:
                 self._searcher.wake.wait()
 
     def _load_kernels(self, configuration: Configuration) -> None:
-        with nullcontext() if self.ready.is_set() else frozen_for_gc():
-            load_kernels(configuration)
-            self.world.sensors.load_kernels(configuration.sources.values())
+        load_kernels(configuration)
+        self.world.sensors.load_kernels(configuration.sources.values())
         self.ready.set()
 
     # Inputs

@@ -1,7 +1,9 @@
 """The `planner_node` executable."""
 
 import sys
+import threading
 import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from astar_planner.ros.runner import run
@@ -22,7 +24,14 @@ def _make_node(**options: Any) -> "PlannerNode":
     node = PlannerNode(**options)
     node.server.notify(Notice("start-up", "; ".join({str(each.message) for each in caught})))
     node.server.start()
+    threading.Thread(target=_freeze_when_loaded, args=(node,), daemon=True).start()
     return node
+
+
+def _freeze_when_loaded(node: "PlannerNode") -> None:
+    """The server's loop reports a failure to load."""
+    with frozen_for_gc(), suppress(Exception):
+        node.server.wait_until_ready()
 
 
 def main(**options: Any) -> int:

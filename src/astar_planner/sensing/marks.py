@@ -91,7 +91,7 @@ def _slot(keys: NDArray[np.int64], x: float, y: float, cell: float) -> tuple[int
 @helper
 def _index(returns: Spans, cell: float, rows: Spans) -> tuple[NDArray, NDArray, int]:
     """Put one span for each cell into `rows`. Gives the table that finds them, and their count."""
-    size = 1 << math.ceil(math.log2(1.5 * len(returns) + 2))
+    size = 1 << math.ceil(np.log2(1.5 * len(returns) + 2))
     keys, found_at, count = np.zeros(size, np.int64), np.empty(size, np.int32), 0
     for index in range(len(returns)):
         key, slot = _slot(keys, returns[index, X], returns[index, Y], cell)
