@@ -93,7 +93,8 @@ def wake_on_signal(executor: SingleThreadedExecutor) -> None:
 
     def wake() -> None:
         reader.recv(1)
-        executor.create_task(lambda: None)
+        with suppress(Exception):  # the executor woke by itself, and has been shut down
+            executor.create_task(lambda: None)
 
     threading.Thread(target=wake, name="signals", daemon=True).start()
 
