@@ -92,9 +92,9 @@ def wake_on_signal(executor: SingleThreadedExecutor) -> None:
     signal.set_wakeup_fd(writer.detach())
 
     def wake() -> None:
-        reader.recv(1)
-        with suppress(Exception):  # the executor woke by itself, and has been shut down
-            executor.create_task(lambda: None)
+        while reader.recv(1):  # Ctrl-C under `ros2 launch` comes twice
+            with suppress(Exception):  # the executor may have been shut down
+                executor.create_task(lambda: None)
 
     threading.Thread(target=wake, name="signals", daemon=True).start()
 
