@@ -141,7 +141,8 @@ class Actions:
         if answer.plan is None:
             assert answer.error is not None
             result.path.header = self._header(answer.frame)
-            self._results.publish(result.path)
+            if not handle.is_cancel_requested:  # or it could wipe a later goal's path
+                self._results.publish(result.path)
             return _error_code(answer.error, query), f"{answer.error.reason}: {answer.error}"
         result.path = packed_path(self._header(answer.frame), answer.plan.poses)
         self._results.publish(path_bytes(result.path.header, answer.plan.poses))
@@ -157,7 +158,9 @@ class Actions:
             self._searches[goal_id] = self._server.plan(query, complete)
             answer: Answer = await future
             del self._searches[goal_id]
-            in_time = abs(clock.now().nanoseconds - began) * 1e-9 < patience
+            now = clock.now().nanoseconds
+            began = began or now  # simulated time is 0 until /clock first arrives
+            in_time = abs(now - began) * 1e-9 < patience
             awaited = answer.error and answer.error.reason in AWAITED
             if not (awaited and in_time) or handle.is_cancel_requested:
                 return answer
