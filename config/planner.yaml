@@ -13,6 +13,12 @@
     minimum_turning_radius: 0.0  # m
     # Let a robot with a footprint or a turning radius drive backwards.
     allow_reverse: false
+    # The robot's top speed.
+    max_speed: 0.2  # m/s
+    # How hard the robot speeds up and brakes.
+    max_acceleration: 0.5  # m/s²
+    # Fastest turn.
+    max_turn_rate: 1.0  # rad/s
     # How far from an obstacle the floor costs extra.
     inflation_radius: 0.7  # m
     # How fast that cost decays with distance.
@@ -103,10 +109,6 @@
     planner_timeout: 3.0  # s
     # The message on cmd_vel; auto is whichever its subscriber takes.
     cmd_vel_type: auto
-    # Speed on a straight path.
-    max_speed: 0.2  # m/s
-    # Fastest turn.
-    max_turn_rate: 1.0  # rad/s
     # How far ahead the robot aims; less in corners.
     lookahead: 0.35  # m
     # Curves tighter than this are taken more slowly.

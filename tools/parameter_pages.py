@@ -7,7 +7,7 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
-from astar_planner.navigation.pursuit import FollowerSettings, PursuitSettings
+from astar_planner.control.pursuit import FollowerSettings, PursuitSettings
 from astar_planner.navigation.settings import GoalSettings, Nav2Settings
 from astar_planner.navigation.site import SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
@@ -25,6 +25,8 @@ SECTIONS = {
     "Follower": [FollowerSettings, PursuitSettings],
 }
 PAGE_SECTIONS = {**SECTIONS, "Each sensor": [SourceSettings]}
+# With no file, the planner assumes a quick robot and the follower drives slowly: both are careful.
+CHOSEN = {"max_speed": PursuitSettings().max_speed}
 YAML_HEAD = """\
 # Every parameter, at its default. /** makes the file work under any namespace.
 /**:
@@ -46,9 +48,9 @@ def yaml_text():
         text += f"\n    # ---- {section} ----\n"
         for name, default, spec in settings_in(section):
             if name in written:
-                assert written[name] == default, f"the nodes share {name}, but not its default"
+                assert name in CHOSEN or written[name] == default, f"{name} has two defaults"
                 continue
-            written[name] = default
+            written[name] = default = CHOSEN.get(name, default)
             unit = f"  # {spec.unit}" if spec.unit else ""
             # ROS cannot type an empty list, and a source that is named must then be heard.
             left_out = "# " if spec.item or name == "observation_sources" else ""

@@ -121,6 +121,11 @@ class Settings(Checked):
     allow_reverse: bool = setting(
         False, "Let a robot with a footprint or a turning radius drive backwards."
     )
+    max_speed: float = setting(1.0, "The robot's top speed.", unit="m/s", low=0.01, high=10)
+    max_acceleration: float = setting(
+        0.5, "How hard the robot speeds up and brakes.", unit="m/s²", low=0.01, high=100
+    )
+    max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
     inflation_radius: float = setting(
         0.7, "How far from an obstacle the floor costs extra.", unit="m", low=0, high=MAX_RADIUS
     )

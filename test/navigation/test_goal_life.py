@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, Settings
+from astar_planner.control.pursuit import Pursuit, PursuitSettings
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.world import Box, World
-from astar_planner.navigation.pursuit import Pursuit, PursuitSettings
 from harness import reference
 from harness.rooms import CELL, room
 from support.planner_scenes import (

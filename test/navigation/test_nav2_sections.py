@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from astar_planner.navigation.nav2_sections import read_sections
 from astar_planner.navigation.settings import Configuration
+from astar_planner.ros.nav2.sections import read_sections
 
 SQUARE = "[[0.4, 0.3], [-0.4, 0.3], [-0.4, -0.3], [0.4, -0.3]]"
 

@@ -8,10 +8,10 @@ import pytest
 from scipy.spatial import KDTree
 
 from astar_planner import Grid, Settings
+from astar_planner.control.pursuit import STOP, Pursuit, PursuitSettings
 from astar_planner.demo.models import BODY_RADIUS
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.world import World
-from astar_planner.navigation.pursuit import STOP, Pursuit, PursuitSettings
 
 MARGIN = Settings().robot_radius - BODY_RADIUS
 CURVE = [(0.25 * math.sin(a) + 1, 0.25 - 0.25 * math.cos(a)) for a in np.linspace(0, math.pi, 20)]

@@ -9,15 +9,15 @@ import pytest
 FILES = {
     "numbers_used.py": "SCALE = 10\n",
     "pairs.py": "from collections import namedtuple\nPair = namedtuple('Pair', 'a b')\n",
-    "unrelated.py": "from astar_planner.jit import helper\n@helper\ndef other(): return 1\n",
+    "unrelated.py": "from astar_planner.base.jit import helper\n@helper\ndef other(): return 1\n",
     "helpers.py": """
-from astar_planner.jit import helper
+from astar_planner.base.jit import helper
 from numbers_used import SCALE
 @helper
 def scaled(x): return SCALE * x
 """,
     "main.py": """
-from astar_planner.jit import kernel
+from astar_planner.base.jit import kernel
 from helpers import scaled
 from pairs import Pair
 from unrelated import other

@@ -12,17 +12,19 @@ ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src/astar_planner"
 # From the bottom up. The modules beside these packages, such as settings, are below them all.
 HEIGHTS = {
+    "base": 0,
     "graphs": 1,
     "maps": 1,
     "planning": 2,
     "sensing": 2,
+    "control": 2,
     "navigation": 3,
     "plotting": 4,
     "ros": 4,
     "demo": 5,
     "cli": 6,
 }
-CORE = ("graphs", "maps", "planning", "sensing", "navigation")
+CORE = ("base", "graphs", "maps", "planning", "sensing", "control", "navigation")
 ROSDEP_KEYS = {
     "llvmlite": "python3-numba",  # numba's own back end
     "numba": "python3-numba",

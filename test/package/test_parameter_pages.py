@@ -24,7 +24,9 @@ def test_planner_yaml_reads_back_as_the_defaults():
     for groups in pages.SECTIONS.values():
         for group in groups:
             names = {each.name for each in fields(group)} & set(given)
-            assert group(**{name: given[name] for name in names}) == group()
+            assert group(**{name: given[name] for name in names}) == group(
+                **{name: pages.CHOSEN[name] for name in names & set(pages.CHOSEN)}
+            )
 
 
 @pytest.mark.parametrize("name", ["slam.yaml", "nav2.yaml"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
-from astar_planner.planning.landmarks import MAX_BYTES, table_count
+from astar_planner.planning.grid.landmarks import MAX_BYTES, table_count
 from astar_planner.planning.planner import engine_of
 from benchmarks.generated_maps import generate
 from harness import reference

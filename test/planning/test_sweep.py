@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner, Settings
-from astar_planner.planning.astar import GRAIN, UNIT
-from astar_planner.planning.search import grid_graph
-from astar_planner.planning.sweep import sweep
-from astar_planner.planning.tables import FAR, empty_tables
+from astar_planner.planning.grid.astar import GRAIN, UNIT
+from astar_planner.planning.grid.fast_sweeping import sweep
+from astar_planner.planning.grid.search import grid_graph
+from astar_planner.planning.grid.tables import FAR, empty_tables
 from benchmarks.generated_maps import generate
 from harness import reference
 

@@ -6,6 +6,8 @@ It is deterministic, and runs many times faster than real time. Searches take no
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from astar_planner.base.geometry import Points, Pose
+from astar_planner.control.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.demo.equipment import Equipment, Message, Reading
 from astar_planner.demo.localiser import Localiser
 from astar_planner.demo.models import BODY_RADIUS, Model
@@ -14,13 +16,12 @@ from astar_planner.demo.robot import Robot
 from astar_planner.demo.sensors import Lidar, Sensor
 from astar_planner.demo.world import World
 from astar_planner.errors import PlanningError
-from astar_planner.maps.grid import Grid, Points
-from astar_planner.navigation.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
+from astar_planner.maps.grid import Grid
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration, group_from
 from astar_planner.navigation.status import Status
 from astar_planner.sensing.localisation import Localisation
-from astar_planner.sensing.transforms import Pose, Stamped, Transform
+from astar_planner.sensing.transforms import Stamped, Transform
 
 TICK = 0.05  # s
 EPOCH = 1000.0  # s on the clock at the start

@@ -16,6 +16,7 @@ from gz.msgs11.twist_pb2 import Twist
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 
+from astar_planner.base.geometry import Pose
 from astar_planner.demo.bridge import Bridge, bridge_file
 from astar_planner.demo.network import Network
 from astar_planner.demo.robot import DATA
@@ -24,7 +25,6 @@ from astar_planner.demo.world import Box, Person
 from astar_planner.demo.world_file import write_world
 from astar_planner.maps.grid import Grid
 from astar_planner.ros import messages
-from astar_planner.sensing.transforms import Pose
 
 # Gazebo does not wait for the nodes, so their delays grow by this factor too.
 REAL_TIME_FACTOR = 3.0

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.sensing.transforms import Pose, Stamped, Transform
+from astar_planner.base.geometry import Pose
+from astar_planner.sensing.transforms import Stamped, Transform
 
 WANDER_TIME = 20.0  # s over which the localiser's error changes
 

@@ -14,15 +14,14 @@ from numpy.typing import NDArray
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BEAM_ANGLES
 from astar_planner.demo.simulator import Simulator
 from astar_planner.demo.world import Box, Cylinder
-from astar_planner.maps.grid import Points
 from astar_planner.navigation.status import ARRIVED, IDLE
 from astar_planner.ros import messages
-from astar_planner.sensing.transforms import Pose
 
 # A goal counts as reached if the robot's true pose is this near to it.
 REACHED_DISTANCE, REACHED_ANGLE = 0.1, 0.1  # m, rad

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import Points, Pose
+from astar_planner.base.polyline import Polyline
 from astar_planner.demo.models import ROUND, Model
 from astar_planner.demo.world import Box, Person, World
 from astar_planner.errors import PlanningError
-from astar_planner.maps.grid import Grid, Points
-from astar_planner.navigation.polyline import Polyline
-from astar_planner.planning.components import Components
+from astar_planner.maps.grid import Grid
+from astar_planner.planning.grid.components import Components
 from astar_planner.planning.planner import Planner
-from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Settings
 
 MOST_CANDIDATES = 50_000

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.base.geometry import Points
+from astar_planner.maps.grid import Grid
 from astar_planner.navigation.status import Status
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from astar_planner.base.geometry import Pose
 from astar_planner.demo.models import ROUND, Model
 from astar_planner.demo.world import Cylinder, World
-from astar_planner.sensing.transforms import Pose
 
 DATA = Path(__file__).parent / "data"
 

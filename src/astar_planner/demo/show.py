@@ -4,12 +4,12 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
+from astar_planner.base.geometry import Pose
 from astar_planner.demo.mission import Mission, TripLog
 from astar_planner.demo.network import Network
 from astar_planner.demo.pictures import save_animation, save_picture
 from astar_planner.demo.places import Places
 from astar_planner.demo.simulator import BuiltInSimulator, Simulator
-from astar_planner.sensing.transforms import Pose
 
 say = partial(print, flush=True)
 

@@ -11,6 +11,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
+from astar_planner.base.geometry import Pose
 from astar_planner.demo.equipment import Equipment, Reading
 from astar_planner.demo.localiser import Localiser
 from astar_planner.demo.models import ROUND, Model
@@ -22,7 +23,6 @@ from astar_planner.demo.world import Box, Person, World
 from astar_planner.maps.grid import Grid
 from astar_planner.ros import messages
 from astar_planner.sensing.scan import Scan
-from astar_planner.sensing.transforms import Pose
 
 TICK = 0.1  # s of simulated time in a step
 TICKS_PER_CATCH_UP = 2

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 from std_srvs.srv import Trigger
 
+from astar_planner.base.geometry import Points, as_complex, path_length
 from astar_planner.demo.mission import Mission, Moment, PlannerStatus
 from astar_planner.demo.pictures import SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
 from astar_planner.demo.world import Box, World
-from astar_planner.maps.geometry import as_complex, path_length
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.plotting import drawing
 from astar_planner.ros import messages

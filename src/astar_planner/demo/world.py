@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.base.geometry import Pose
+from astar_planner.base.jit import helper, kernel
 from astar_planner.demo.models import Model
-from astar_planner.jit import helper, kernel
 from astar_planner.maps.grid import Grid
-from astar_planner.sensing.transforms import Pose
 from astar_planner.settings import Settings
 
 Floats = NDArray[np.float64]

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import Pose
 from astar_planner.demo.robot import DATA
 from astar_planner.demo.world import solid_cells
 from astar_planner.maps.grid import Grid
-from astar_planner.sensing.transforms import Pose
 
 WALL_HEIGHT = 0.6  # m
 MAX_BLOCKS = 200_000  # a mesh of 100 MB

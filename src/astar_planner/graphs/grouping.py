@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from astar_planner.base.jit import kernel
 from astar_planner.graphs.graph import Indices
-from astar_planner.jit import kernel
 
 
 def grouped(keys: Indices, count: int) -> tuple[Indices, Indices]:

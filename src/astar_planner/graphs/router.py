@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.graphs.graph import Floats, Graph, Indices, are_costs
-from astar_planner.graphs.hierarchy import Hierarchy
+from astar_planner.graphs.roads.hierarchy import Hierarchy
 from astar_planner.graphs.search import NO_ESTIMATES, GraphSearch
 
 MAX_MATRIX = 25_000_000  # entries

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.jit import helper, kernel, lean_kernel
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
-from astar_planner.jit import helper, kernel, lean_kernel
 
 NO_NODE = -1
 NOT_QUEUED = -1

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel
-from astar_planner.maps.grid import Point, Points
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import helper, kernel
+from astar_planner.maps.grid import Point
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 
 # A point at exactly the radius comes back from metres, at a UTM origin, up to this much nearer.

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.base.geometry import Points
+
 Point = tuple[float, float]
-Points = NDArray[np.float64]
 Cell = tuple[int, int]  # column, row
 Cells = NDArray[np.int64]  # (M, 2) column, row
 

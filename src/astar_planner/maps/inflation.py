@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel, unsigned
+from astar_planner.base.jit import kernel, unsigned
 
 Costs = NDArray[np.uint8]
 Pause = Callable[[int], None]  # is told how many cells were just worked on, and may raise

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import kernel
+from astar_planner.maps.grid import Grid
 
 SLIVER = 1e-6  # cells; a thinner overlap is rounding, as where both grids share their borders
 

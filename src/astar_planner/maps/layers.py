@@ -6,7 +6,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.base.geometry import Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import checked_reach
 from astar_planner.maps.outline import inscribed_radius
 from astar_planner.settings import Settings

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import kernel
 from astar_planner.maps.clearance import RADIUS_SLACK, keeps_clearance
-from astar_planner.maps.grid import Grid, Point, Points
+from astar_planner.maps.grid import Grid, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
 from astar_planner.maps.keepout import keepout_cells
 from astar_planner.maps.layers import Keepout, Layers, Marks

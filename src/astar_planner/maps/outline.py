@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.footprint import Polygon
-from astar_planner.maps.geometry import ComplexPoints
 from astar_planner.settings import Settings
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
+from astar_planner.base.jit import kernel
 
 TILE = 64  # cells; changes are tracked in squares of this side
 

@@ -1,1 +1,1 @@
-"""The life of a goal, and what a robot needs to follow it. Imports no ROS."""
+"""The life of a goal: the server, its world and the trip. Imports no ROS."""

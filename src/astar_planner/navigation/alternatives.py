@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from astar_planner.base.geometry import Pose
+from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
-from astar_planner.sensing.transforms import Pose
 
 # Jitter in the robot's pose alone changes a path's cost by this much, plus a cell or two.
 LEAST_SAVING = 0.2  # m

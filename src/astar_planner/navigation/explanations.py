@@ -2,6 +2,7 @@
 
 import math
 
+from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.goal_search import Outcome
 from astar_planner.navigation.settings import GoalSettings
@@ -9,7 +10,6 @@ from astar_planner.navigation.status import IDLE, OK, Status
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
-from astar_planner.sensing.transforms import Pose
 
 
 def idle(world: WorldModel) -> Status:

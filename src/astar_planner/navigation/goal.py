@@ -8,8 +8,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation import explanations
 from astar_planner.navigation.goal_search import Outcome, Request, search_for_goal
@@ -25,7 +25,7 @@ from astar_planner.navigation.tracking import TrackedPath
 from astar_planner.navigation.world import AWAITED, WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
-from astar_planner.sensing.transforms import Pose, Stamped, Transform
+from astar_planner.sensing.transforms import Stamped, Transform
 
 # How long the last path may stay out while its replacement is searched for.
 NEW_GOAL_GRACE, BLOCKED_GRACE, NO_GRACE = 0.1, 0.02, 1e-9  # s

@@ -9,16 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.base.geometry import Points, Pose, as_complex
+from astar_planner.base.polyline import Polyline, Projection, project
 from astar_planner.errors import Blocker, PlanningError, Reason
-from astar_planner.maps.geometry import as_complex
-from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.polyline import Polyline, Projection, project
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
-from astar_planner.sensing.transforms import Pose
 
 SHORT_DETOUR = 4.0  # m that a way round may add, and still be taken at once
 STANDOFF = 0.6  # m between a waiting robot and the first place that it cannot pass

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from astar_planner.base.geometry import Pose
+from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner, engine_of
-from astar_planner.sensing.transforms import Pose
 
 REJOIN_DISTANCE = 1.0  # m ahead at which a robot beside the path is led back onto it
 MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and path

@@ -7,8 +7,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import Reason
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.navigation.status import Report, Status
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.notice import Notice

@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from astar_planner.sensing.transforms import Pose
+from astar_planner.base.geometry import Pose
 
 REST_DISTANCE, REST_ANGLE = 0.02, 0.03  # m, rad; less than this is no motion
 STEP = 0.1  # m nearer to the goal that count as progress

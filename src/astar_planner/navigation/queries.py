@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError
-from astar_planner.maps.grid import Points
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.transforms import Stamped
 

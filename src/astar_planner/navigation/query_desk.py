@@ -12,13 +12,12 @@ from functools import partial
 
 import numpy as np
 
+from astar_planner.base.geometry import Points, as_complex, distances_along
+from astar_planner.base.polyline import Polyline
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.geometry import as_complex, distances_along
-from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.inbox import MOST_WAITING, drain
 from astar_planner.navigation.kept_path import KeptPath
-from astar_planner.navigation.polyline import Polyline
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.world import AWAITED, WorldModel

@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.navigation.goal import State
 from astar_planner.navigation.inbox import MOST_WAITING, Inbox, Region
 from astar_planner.navigation.outbox import Outputs

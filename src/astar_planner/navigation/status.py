@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from astar_planner.base.geometry import Pose
 from astar_planner.errors import Reason
 from astar_planner.planning.plan import Plan
-from astar_planner.sensing.transforms import Pose
 
 IDLE, OK, ARRIVED = "idle", "ok", "arrived"
 INTERNAL_ERROR = "internal_error"

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from astar_planner.base.geometry import Pose
+from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.maps.layers import Layers
-from astar_planner.navigation.polyline import Polyline, Projection
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
-from astar_planner.sensing.transforms import Pose
 
 TRACKING_ERROR = 0.03  # m off the path that the margin in robot_radius is there for
 AIMS = (0.1, 0.35)  # m ahead on the path, between which a follower aims

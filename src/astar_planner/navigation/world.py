@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Keepout, Layers, Marks, Overlay
 from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.settings import Configuration
@@ -18,7 +19,7 @@ from astar_planner.planning.path_check import PathChecker
 from astar_planner.sensing.localisation import Localisation, RobotPose
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.sensors import Sensors
-from astar_planner.sensing.transforms import Pose, Stamped, Transform
+from astar_planner.sensing.transforms import Stamped, Transform
 
 # A goal waits for these without limit.
 AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
+from astar_planner.base.jit import kernel
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components, Indices
+from astar_planner.planning.grid.components import Components, Indices
 
 HOME, TARGET, FLOOR, LIFTED, SHUT = range(5)  # a search leads from one component to another
 DETOUR = 256  # cells of floor that cost as much as one that is only free with obstacles lifted

@@ -19,9 +19,9 @@ from astar_planner.maps.inflation import INSCRIBED, LETHAL
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components, Connections
 from astar_planner.planning.crossing import shut_place
-from astar_planner.planning.ends import centre
+from astar_planner.planning.grid.components import Components, Connections
+from astar_planner.planning.joins import centre
 from astar_planner.planning.nearby import Sight, outwards
 
 # The kinds of obstacle, as a message calls them.

@@ -1,110 +1,203 @@
-"""How an exact start or goal joins the grid, and where a blocked goal goes. Units are cells."""
+"""Where a trip begins and ends on the grid, or why it cannot be made."""
 
 import math
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.base.geometry import ComplexPoints
+from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell, Point
-from astar_planner.maps.inflation import INSCRIBED, ROUNDING
+from astar_planner.maps.grid import Cell, Cells, Grid, Point
+from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components
-from astar_planner.planning.nearby import Sight, Wanted, outwards
+from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
+from astar_planner.planning.grid.components import Components, Connections
+from astar_planner.planning.grid.moves import OPEN, Bytes
+from astar_planner.planning.joins import End, joins, moved_goal, nearest_reachable
+from astar_planner.planning.nearby import Sight, rings
+from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
-JOIN_REACH = 2.2  # takes in the centres of the eight cells around a point's own
-LONGEST_JOIN = 1.5  # from a moved goal to its centre, which keeps that a single step
-HAIR = 1e-3  # what a goal at the very edge of the floor keeps in hand
+PoseLike = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
 
-
-class End(NamedTuple):
-    """An exact point, and a passable cell whose centre it joins by a clear segment."""
-
-    point: Point
-    cell: Cell
+NO_WAY_OUT: ComplexPoints = np.empty(0, np.complex128)
+FARTHEST = 1e12  # m
 
 
-def centre(cell: Cell) -> Point:
-    return cell[0] + 0.5, cell[1] + 0.5
+class Endpoints(NamedTuple):
+    way_out: ComplexPoints  # from a parked start to `start.point`; else empty
+    start: End
+    goal: End
+    goal_offset: float  # m
+    partial_reason: Reason | None = None  # why it ends short of the goal
 
 
-def joins(costmap: Costmap, point: Point, tolerance: float, budget: Budget) -> list[End]:
-    """The ways for a point to join a centre, nearest first. A point that is too near has none.
-
-    That is its own cell if possible. Otherwise it may lie between two components, or deep in a
-    slot that holds the robot but no centre.
-    """
-    own = int(point[0]), int(point[1])
-    if costmap.cost[own[::-1]] < INSCRIBED and costmap.is_clear(point, centre(own)):
-        return [End(point, own)]
-    if not _is_clear(costmap, point, point, budget):
-        return []
-    ends: list[End] = []
-    for cell in outwards(costmap.cost, point, JOIN_REACH + costmap.radius + tolerance, budget):
-        if ends and math.dist(point, centre(cell)) > JOIN_REACH:
-            break
-        if _is_clear(costmap, point, centre(cell), budget):
-            ends.append(End(point, cell))
-    return ends
+def checked_pose(name: str, pose: PoseLike) -> tuple[float, ...]:
+    """Two or three floats."""
+    try:
+        numbers = pose.tolist() if isinstance(pose, np.ndarray) else pose
+        values = () if isinstance(pose, str) else tuple(map(float, numbers))
+    except (TypeError, ValueError, OverflowError):
+        values = ()
+    if len(values) not in (2, 3) or not all(abs(value) < FARTHEST for value in values):
+        raise PlanningError(
+            Reason.INVALID_INPUT,
+            f"the {name} must be finite numbers: x, y and optionally yaw, not {pose!r}",
+        )
+    return values
 
 
-def moved_goal(
-    costmap: Costmap, reachable: Wanted, goal: Point, tolerance: float, budget: Budget
-) -> End | None:
-    """The nearest place within `tolerance` that is reachable, and in sight of the goal.
-
-    It has a cell to spare, if any has.
-    """
-    sight = Sight(costmap, goal, tolerance, budget)
-
-    def within(reach: float) -> Iterator[Cell]:
-        return outwards(costmap.cost, goal, reach, budget, lambda c: sight.visible(reachable(c)))
-
-    for cell in within(tolerance + ROUNDING):
-        if _is_clear(costmap, centre(cell), centre(cell), budget, spare=1):
-            return End(centre(cell), cell)
-    places = [
-        place
-        for cell in islice(within(tolerance + JOIN_REACH), 8)
-        for place in _toward(costmap, cell, goal, budget)
-        if sight.shows(np.array([place.point]))
-    ]
-    best = min(places, key=lambda place: math.dist(place.point, goal), default=None)
-    return best if best and math.dist(best.point, goal) <= tolerance + ROUNDING else None
+def on_open_floor(
+    grid: Grid, moves: Bytes, components: Components, start: Sequence[float], goal: Sequence[float]
+) -> Endpoints | None:
+    """The usual trip, which needs no `EndpointFinder`: both ends have passable cells all round."""
+    ends = []
+    for pose in (start, goal):
+        column, row = point = grid.point_in_cells(pose[0], pose[1])
+        if not grid.contains(column, row) or moves.item(int(row), int(column)) < OPEN:
+            return None
+        ends.append(End(point, (int(column), int(row))))
+    first, last = ends
+    joined = components.label(first.cell) == components.label(last.cell)
+    return Endpoints(NO_WAY_OUT, first, last, 0.0) if joined else None
 
 
-def _is_clear(costmap: Costmap, a: Point, b: Point, budget: Budget, spare: float = 0.0) -> bool:
-    budget.spend(int(4 * costmap.radius**2))
-    return costmap.is_clear(a, b, spare)
+class EndpointFinder:
+    """Joins a start and a goal to one component of a costmap. `tolerance` is in metres."""
 
+    def __init__(
+        self,
+        costmap: Costmap,
+        connections: Connections,
+        tolerance: float,
+        budget: Budget,
+        diagnosis: Diagnosis | None = None,
+    ) -> None:
+        self._costmap, self._budget = costmap, budget
+        self._diagnosis = diagnosis or Diagnosis(costmap, connections, budget)
+        self._components = connections.for_robot
+        self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
+        self._tolerance = tolerance / self._grid.resolution
 
-def nearest_reachable(components: Components, label: int, point: Point) -> End:
-    """The centre in a component that is nearest to a point, which may be off the map."""
-    cells = components.nearest_in_runs(label, point)
-    column, row = cells[np.hypot(*(cells + 0.5 - point).T).argmin()].tolist()
-    return End(centre((column, row)), (column, row))
+    def find(
+        self, start_pose: Sequence[float], goal_pose: Sequence[float], allow_beyond_map: bool
+    ) -> Endpoints:
+        start = self._grid.point_in_cells(start_pose[0], start_pose[1])
+        goal = self._grid.point_in_cells(goal_pose[0], goal_pose[1])
+        if not self._grid.contains(*start):
+            raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
+        beyond_map = not self._grid.contains(*goal)
+        if beyond_map and not allow_beyond_map:
+            raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
+        if start == goal and self._costmap.is_clear(start, goal):
+            here = End(start, (int(start[0]), int(start[1])))
+            return Endpoints(NO_WAY_OUT, here, here, 0.0)
 
-def _toward(costmap: Costmap, cell: Cell, goal: Point, budget: Budget) -> Iterator[End]:
-    """Places that join a cell's centre, each as far toward the goal as bisection finds room.
-
-    Besides the direct line it tries the two along the axes, which meet a straight wall squarely.
-    """
-    x, y = centre(cell)
-
-    def joinable(point: Point) -> bool:
-        return math.dist(point, (x, y)) <= LONGEST_JOIN and _is_clear(
-            costmap, point, (x, y), budget
+        opening, starts = self._leave(start)
+        if beyond_map:
+            first = starts[0]
+            last = nearest_reachable(self._components, self._label(first), goal)
+        else:
+            opening, first, last = self._connect(start, opening, starts, goal)
+        offset = math.dist(goal, last.point) * self._grid.resolution
+        return Endpoints(
+            opening, first, last, offset, Reason.GOAL_OUTSIDE_MAP if beyond_map else None
         )
 
-    for good in filter(joinable, [(x, y), (goal[0], y), (x, goal[1])]):
-        bad = goal
-        while math.dist(good, bad) > HAIR:
-            middle = (good[0] + bad[0]) / 2, (good[1] + bad[1]) / 2
-            if joinable(middle) and costmap.is_clear(middle, middle, HAIR):
-                good = middle
-            else:
-                bad = middle
-        yield End(good, cell)
+    def _leave(self, start: Point) -> tuple[ComplexPoints, list[End]]:
+        costmap = self._costmap
+        if starts := joins(costmap, start, self._tolerance, self._budget):
+            return NO_WAY_OUT, starts
+        parked = not is_occupied(costmap, start) and not costmap.is_clear(start, start)
+        if parked and (found := way_out(costmap, start, self._tolerance, self._budget)):
+            return found[0], [found[1]]
+        subject = f"the start {self._diagnosis.named(start)}"
+        raise self._diagnosis.failure(
+            Reason.START_BLOCKED, subject, partial(self._why_stuck, start)
+        )
+
+    def _connect(
+        self, start: Point, opening: ComplexPoints, starts: list[End], goal: Point
+    ) -> tuple[ComplexPoints, End, End]:
+        goals = joins(self._costmap, goal, self._tolerance, self._budget)
+        if ends := self._ends(starts, goals, goal):
+            return opening, *ends
+
+        # The nearest floor may not be the goal's.
+        at_goal = np.array([each.cell for each in goals]) if goals else self._floor_beside(goal)
+        if len(opening) and len(at_goal):
+            wanted = partial(self._components.members, self._components.labels_of(at_goal))
+            found = way_out(self._costmap, start, self._tolerance, self._budget, wanted)
+            if found and (ends := self._ends([found[1]], goals, goal)):
+                return found[0], *ends
+
+        named = self._diagnosis.named
+        if goals:
+            subject = f"no route joins {named(start)} and {named(goal)}:"
+            why = partial(self._diagnosis.between, starts[0].cell, goals[0].cell)
+            raise self._diagnosis.failure(Reason.NO_PATH, subject, why)
+        why = partial(self._why_out_of_reach, goal, starts[0].cell, at_goal)
+        raise self._diagnosis.failure(Reason.GOAL_BLOCKED, f"the goal {named(goal)}", why)
+
+    def _ends(self, starts: list[End], goals: list[End], goal: Point) -> tuple[End, End] | None:
+        """A start and a goal in one component. With no `goals` to join, the goal is moved."""
+        by_label: dict[int, End] = {}
+        for each in starts:
+            by_label.setdefault(self._label(each), each)
+        for last in goals:
+            if first := by_label.get(self._label(last)):
+                return first, last
+        for label, first in () if goals else by_label.items():
+            reachable = partial(self._components.members, label)
+            if moved := moved_goal(self._costmap, reachable, goal, self._tolerance, self._budget):
+                return first, moved
+        return None
+
+    def _floor_beside(self, goal: Point) -> Cells:
+        """A cell of each component that a blocked goal could move to."""
+        sight = Sight(self._costmap, goal, self._tolerance, self._budget)
+        found: dict[int, Cell] = {}
+        for cells in rings(self._costmap.cost, goal, self._tolerance, self._budget, sight.visible):
+            labels, firsts = np.unique(self._components.labels_of(cells), return_index=True)
+            found = dict(zip(labels.tolist(), cells[firsts].tolist(), strict=True)) | found
+        return np.array(list(found.values()), np.int64).reshape(-1, 2)
+
+    def _label(self, end: End) -> int:
+        return self._components.label(end.cell)
+
+    def _why_stuck(self, start: Point) -> Cause:
+        costmap, diagnosis = self._costmap, self._diagnosis
+        if is_occupied(costmap, start):
+            culprit = diagnosis.nearest(start, WALL, MARK)
+            return f"is inside {culprit}: check the robot's localisation", culprit
+        if in_keepout(costmap, start):
+            culprit = diagnosis.nearest(start, ZONE)
+            return f"is in {culprit}, and other zones or walls close every way out", culprit
+        reach = costmap.radius + self._tolerance
+        words, culprit = self._too_near(start, reach)
+        metres = reach * self._grid.resolution
+        advice = "move the robot, or raise tolerance"
+        return f"{words}, and has no way out within {metres:.3g} m: {advice}", culprit
+
+    def _why_out_of_reach(self, goal: Point, start: Cell, at_goal: Cells) -> Cause:
+        if len(at_goal):
+            words, culprit = self._diagnosis.between(start, tuple(at_goal[0].tolist()))
+            return f"is too near an obstacle, and no route leads to its side: {words}", culprit
+        words, culprit = self._too_near(goal, self._tolerance)
+        return (
+            f"{words}, and the robot can reach no place within the tolerance of "
+            f"{self._tolerance * self._grid.resolution:g} m: move the goal, or raise tolerance"
+        ), culprit
+
+    def _too_near(self, point: Point, reach: float) -> Cause:
+        costmap, culprit = self._costmap, self._diagnosis.around(point, reach + 1)
+        if culprit is None or culprit.kind not in MAPPED:
+            return f"is hemmed in by {culprit or 'obstacles'}", culprit
+        if costmap.is_clear(point, point):
+            return f"is in a gap by {culprit} that holds the robot but no cell's centre", culprit
+        if costmap.mapped(Window.at(point)).all():
+            return f"is on {culprit}", culprit
+        return f"is too near {culprit} for {self._settings.body_name}", culprit

@@ -7,41 +7,41 @@ from typing import Protocol
 
 import numpy as np
 
+from astar_planner.base.geometry import ComplexPoints, Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.geometry import ComplexPoints
-from astar_planner.maps.grid import Cells, Grid, Points
+from astar_planner.maps.grid import Cells, Grid
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
 from astar_planner.planning import path_check
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Connections
-from astar_planner.planning.ends import End, centre
-from astar_planner.planning.headings.planner import ALONE, HeadingPlanner, Leg
-from astar_planner.planning.headings.robot import RobotModel
-from astar_planner.planning.headings.trip import GridParts
-from astar_planner.planning.landmarks import Landmarks, tables_wanted
-from astar_planner.planning.lanes.choice import LaneChoice
-from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
-from astar_planner.planning.lanes.path_builder import FreePlanner
-from astar_planner.planning.lanes.trip import plan_on_lanes
-from astar_planner.planning.many.dijkstra import GridDijkstra
-from astar_planner.planning.many.goals import ManyGoals
-from astar_planner.planning.many.places import EndCells
-from astar_planner.planning.moves import route_cost, step_costs
-from astar_planner.planning.plan import Plan, joined
-from astar_planner.planning.search import Search
-from astar_planner.planning.shaping import centres_between, poses_along, quick_length, shaped
-from astar_planner.planning.smoothing import Terrain
-from astar_planner.planning.tables import NO_TABLES, Tables
-from astar_planner.planning.trip import (
+from astar_planner.planning.ends import (
     EndpointFinder,
     Endpoints,
     PoseLike,
     checked_pose,
     on_open_floor,
 )
-from astar_planner.planning.waypoints import curved_through
+from astar_planner.planning.grid.components import Connections
+from astar_planner.planning.grid.dijkstra import GridDijkstra
+from astar_planner.planning.grid.landmarks import Landmarks, tables_wanted
+from astar_planner.planning.grid.moves import route_cost, step_costs
+from astar_planner.planning.grid.search import Search
+from astar_planner.planning.grid.tables import NO_TABLES, Tables
+from astar_planner.planning.joins import End, centre
+from astar_planner.planning.lanes.choice import LaneChoice
+from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
+from astar_planner.planning.lanes.path_builder import FreePlanner
+from astar_planner.planning.lanes.trip import plan_on_lanes
+from astar_planner.planning.many.goals import ManyGoals
+from astar_planner.planning.many.places import EndCells
+from astar_planner.planning.plan import Plan, joined
+from astar_planner.planning.poses.guided_search import GridParts
+from astar_planner.planning.poses.planner import ALONE, HeadingPlanner, Leg
+from astar_planner.planning.poses.robot import RobotModel
+from astar_planner.planning.shaping.path import centres_between, poses_along, quick_length, shaped
+from astar_planner.planning.shaping.straightening import Terrain
+from astar_planner.planning.shaping.waypoints import curved_through
 from astar_planner.settings import Settings
 
 

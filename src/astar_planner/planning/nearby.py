@@ -7,9 +7,10 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import kernel
 from astar_planner.maps.clearance import clearance
-from astar_planner.maps.grid import Cell, Cells, Point, Points
+from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, ROUNDING, Costs
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window

@@ -7,16 +7,16 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.base.geometry import Points, as_complex
 from astar_planner.maps.clearance import clear_segments
-from astar_planner.maps.geometry import as_complex
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import ROUNDING
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.obstacles import LayeredMap, Obstacles
-from astar_planner.planning.ends import centre
-from astar_planner.planning.headings.check import clear_moves
+from astar_planner.planning.joins import centre
 from astar_planner.planning.lanes.overlay import closed_stretches
-from astar_planner.planning.smoothing import Terrain, measure
+from astar_planner.planning.poses.check import clear_moves
+from astar_planner.planning.shaping.straightening import Terrain, measure
 from astar_planner.planning.way_out import is_way_out
 
 # Poses come back from metres, which at a UTM origin are rounded to about a nanometre.

@@ -1,6 +1,7 @@
 """The planner: a map and its settings in, plans out."""
 
 import contextlib
+import math
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -16,12 +17,12 @@ from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.planning import path_check
+from astar_planner.planning.ends import PoseLike
 from astar_planner.planning.engine import Engine
-from astar_planner.planning.landmarks import load_table_kernels
+from astar_planner.planning.grid.landmarks import load_table_kernels
 from astar_planner.planning.lanes.fit import misfit
 from astar_planner.planning.lanes.overlay import Lanes, with_lanes
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.trip import PoseLike
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
@@ -167,6 +168,15 @@ class Planner:
     def path_cost(self, poses: ArrayLike) -> float:
         """The travel cost along `poses` on the current costmap, in metres."""
         return self._engine.path_cost(np.asarray(poses))
+
+    def price(self, plan: Plan, first: int = 0) -> float:
+        """What `plan` costs now from its pose `first` on, in the unit of `Plan.cost`.
+
+        It is infinity if that part is no longer allowed.
+        """
+        rest = plan.poses[first:]
+        blocked = self.blocked_segments(rest, max(plan.way_out - first, 0))
+        return math.inf if len(blocked) else self.path_cost(rest)
 
     def expanded(self) -> NDArray[np.bool_]:
         """Which cells the last search expanded, shaped like the grid."""

@@ -11,20 +11,31 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import (
+    ComplexPoints,
+    Points,
+    as_complex,
+    distances_along,
+    path_length,
+)
 from astar_planner.maps.clearance import clearance, keeps_clearance
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_along, path_length
-from astar_planner.maps.grid import Cell, Cells, Point, Points, cells_at
+from astar_planner.maps.grid import Cell, Cells, Point, cells_at
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN, Inflation, Pause, no_pause
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Components
-from astar_planner.planning.ends import End, centre
+from astar_planner.planning.grid.components import Components
+from astar_planner.planning.grid.search import Search
+from astar_planner.planning.joins import End, centre
 from astar_planner.planning.nearby import NUDGE, Wanted, outwards
-from astar_planner.planning.search import Search
-from astar_planner.planning.shaping import centres_between
-from astar_planner.planning.smoothing import LONGEST_STEP, Terrain, round_corners, straighten
+from astar_planner.planning.shaping.path import centres_between
+from astar_planner.planning.shaping.straightening import (
+    LONGEST_STEP,
+    Terrain,
+    round_corners,
+    straighten,
+)
 from astar_planner.settings import Settings
 
 Mask = NDArray[np.bool_]

@@ -14,15 +14,15 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
+from astar_planner.base.geometry import Pose
+from astar_planner.control.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.errors import PlanningError
 from astar_planner.navigation.progress import RestDetector
-from astar_planner.navigation.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.navigation.settings import group_from
 from astar_planner.ros import messages
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.pose_feed import PoseFeed
 from astar_planner.ros.runner import run
-from astar_planner.sensing.transforms import Pose
 
 CONTROL_PERIOD = 0.05  # s
 WATCHDOG_PERIOD = 0.1  # s

@@ -8,13 +8,12 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import Reason
-from astar_planner.maps.grid import Points
-from astar_planner.navigation.cost_queries import outline_at
 from astar_planner.navigation.status import Status
 from astar_planner.ros.first_view import STATUS_HEIGHT, WIDTH, FirstView
 from astar_planner.ros.messages import pose_message
-from astar_planner.sensing.transforms import Pose
+from astar_planner.ros.nav2.cost_queries import outline_at
 from astar_planner.settings import Settings
 
 BLUE = ColorRGBA(r=0.05, g=0.35, b=0.85, a=1.0)

@@ -10,7 +10,8 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.base.geometry import Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.navigation.status import Status
 from astar_planner.ros.messages import LATCHED, grid_message

@@ -10,7 +10,7 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from astar_planner.maps.geometry import ComplexPoints
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration
 from astar_planner.planning.lanes.overlay import Lanes

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel
+from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.marks import (
     FIRST_SEEN,
     HIGH,

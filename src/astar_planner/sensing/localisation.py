@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.sensing.transform_tree import Link, TransformError, TransformTree
-from astar_planner.sensing.transforms import Pose, Stamped, Transform
+from astar_planner.sensing.transforms import Stamped, Transform
 
 
 class RobotPose(NamedTuple):

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import helper, kernel
-from astar_planner.maps.grid import Points
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.walls import Flags
 

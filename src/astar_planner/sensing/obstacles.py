@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from astar_planner.base.geometry import Pose
 from astar_planner.sensing.marks import LAST_SEEN, PRIVATE, Spans, distances
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.sensing.source import Source
-from astar_planner.sensing.transforms import Pose
 from astar_planner.sensing.view import View
 from astar_planner.sensing.walls import Flags, Walls, unexplained
 

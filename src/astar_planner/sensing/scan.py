@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.jit import helper, kernel
-from astar_planner.maps.grid import Points
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.marks import FIRST_SEEN, HIGH, LAST_SEEN, LOW, STOOD_A_WHILE, Spans, X, Y
 from astar_planner.sensing.view import Context
 from astar_planner.sensing.walls import Flags, Floats, off_floor, wall_ranges

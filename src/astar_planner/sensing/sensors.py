@@ -10,11 +10,11 @@ import numpy as np
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks
-from astar_planner.sensing.body import body_reach, on_body, underfoot
 from astar_planner.sensing.localisation import Localisation, Placement
 from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.obstacles import MarkingRules
+from astar_planner.sensing.self_filter import body_reach, on_body, underfoot
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.sensing.source import Arrival, Source
 from astar_planner.sensing.transform_tree import NotYetError, TransformError

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from astar_planner.maps.grid import Points
+from astar_planner.base.geometry import Points
 from astar_planner.sensing.marks import Spans
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Transform

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.jit import kernel
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.base.geometry import Points
+from astar_planner.base.jit import kernel
+from astar_planner.maps.grid import Grid
 from astar_planner.settings import Settings
 
 Floats = NDArray[np.float64]

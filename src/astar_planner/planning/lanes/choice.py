@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.maps.geometry import ComplexPoints
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.maps.grid import cells_at
 from astar_planner.planning.budget import Budget
+from astar_planner.planning.grid.dijkstra import NONE, Floats, GridDijkstra, Integers
 from astar_planner.planning.lanes.network import LaneNetwork, Mask
-from astar_planner.planning.many.dijkstra import NONE, Floats, GridDijkstra, Integers
 
 # A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
 # on a grid, and must not be decided by a search's rounding.

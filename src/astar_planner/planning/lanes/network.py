@@ -7,17 +7,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.geometry import ComplexPoints, as_complex
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
-from astar_planner.planning.components import Components
+from astar_planner.planning.grid.components import Components
+from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
 from astar_planner.planning.lanes.overlay import Lanes, beside
-from astar_planner.planning.many.dijkstra import NONE, Floats, Integers
 
 MAX_SAMPLES = 10_000_000
 SNAP = 0.3  # m; this near a junction, a one-way lane may be joined or left at the junction itself

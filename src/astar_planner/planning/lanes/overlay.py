@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex
 from astar_planner.graphs.graph import Graph
-from astar_planner.maps.geometry import ComplexPoints, as_complex
-from astar_planner.maps.grid import Points
 from astar_planner.maps.layers import Layers, Overlay
 from astar_planner.settings import Settings
 

@@ -8,16 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex, distances_along
 from astar_planner.errors import PlanningError
-from astar_planner.maps.geometry import ComplexPoints, as_complex, distances_along
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Fence, Layers
+from astar_planner.planning.ends import PoseLike
+from astar_planner.planning.lanes.centre_line import (
+    SAME,
+    CentreLine,
+    Rounding,
+    blended,
+    centre_line,
+)
 from astar_planner.planning.lanes.choice import LaneRoute
-from astar_planner.planning.lanes.curves import SAME, CentreLine, Rounding, blended, centre_line
 from astar_planner.planning.lanes.network import LEAST_REACH, centres_in, near_line, window_round
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.trip import PoseLike
 
 ON_LANE = 0.5  # m; an end that costs no more to reach the lanes from is on them already
 MERGING = 1.0  # m along the lane that such an end takes to meet its centre line

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.grid import Grid, Points
+from astar_planner.maps.grid import Grid
 from astar_planner.planning.budget import Budget
+from astar_planner.planning.ends import Endpoints, PoseLike
 from astar_planner.planning.lanes.choice import Connector, LaneChoice, goes_directly
 from astar_planner.planning.lanes.overlay import closed_stretches, named
 from astar_planner.planning.lanes.path_builder import (
@@ -16,7 +18,6 @@ from astar_planner.planning.lanes.path_builder import (
     TripEnd,
 )
 from astar_planner.planning.plan import Plan, without_repeats
-from astar_planner.planning.trip import Endpoints, PoseLike
 
 
 def plan_on_lanes(

@@ -9,15 +9,15 @@ import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid, cells_at
-from astar_planner.planning.astar import UNIT
 from astar_planner.planning.budget import Budget
+from astar_planner.planning.ends import PoseLike, checked_pose
+from astar_planner.planning.grid.astar import UNIT
+from astar_planner.planning.grid.dijkstra import NONE, Floats, GridDijkstra, Integers, Progress
+from astar_planner.planning.grid.tables import Tables
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.many import one_by_one
-from astar_planner.planning.many.dijkstra import NONE, Floats, GridDijkstra, Integers, Progress
 from astar_planner.planning.many.places import EndCells, checked_places
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.tables import Tables
-from astar_planner.planning.trip import PoseLike, checked_pose
 
 MAX_PAIRS = 1_000_000
 MOST_TRIES = 4  # plans to likely goals, before one flood is the quicker way

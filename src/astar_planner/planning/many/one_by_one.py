@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from astar_planner.errors import PlanningError
-from astar_planner.planning.many.dijkstra import Floats, Progress
+from astar_planner.planning.ends import PoseLike
+from astar_planner.planning.grid.dijkstra import Floats, Progress
 from astar_planner.planning.plan import Plan
-from astar_planner.planning.trip import PoseLike
 
 PlanTrip = Callable[[PoseLike, PoseLike], Plan]
 

@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell, Points, cells_at
+from astar_planner.maps.grid import Cell, cells_at
 from astar_planner.maps.inflation import INSCRIBED
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.components import Connections
 from astar_planner.planning.diagnosis import Cause, Diagnosis
-from astar_planner.planning.ends import JOIN_REACH, joins
-from astar_planner.planning.many.dijkstra import NONE, Integers
-from astar_planner.planning.moves import OPEN, Bytes
-from astar_planner.planning.trip import EndpointFinder, PoseLike, checked_pose
+from astar_planner.planning.ends import EndpointFinder, PoseLike, checked_pose
+from astar_planner.planning.grid.components import Connections
+from astar_planner.planning.grid.dijkstra import NONE, Integers
+from astar_planner.planning.grid.moves import OPEN, Bytes
+from astar_planner.planning.joins import JOIN_REACH, joins
 
 MAX_PLACES = 10_000
 

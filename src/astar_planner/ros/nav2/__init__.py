@@ -1,1 +1,1 @@
-"""What Nav2 expects of its planner server. Import it only where nav2_msgs is installed."""
+"""What Nav2 expects of its planner server, and what its parameter file means."""

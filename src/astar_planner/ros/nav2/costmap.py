@@ -16,17 +16,17 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
+from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError
 from astar_planner.maps.inflation import LETHAL, UNKNOWN
 from astar_planner.maps.layers import Layers
-from astar_planner.navigation import cost_queries
 from astar_planner.navigation.inbox import Region
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
+from astar_planner.ros.nav2 import cost_queries
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 from astar_planner.sensing.transform_tree import TransformError
-from astar_planner.sensing.transforms import Pose
 
 TOPIC_PERIOD = 0.5  # s
 CELLS_A_SECOND = 4_000_000  # at most, in costmaps that only marks have changed

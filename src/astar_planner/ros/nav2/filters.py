@@ -11,10 +11,10 @@ from std_msgs.msg import Header
 
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
-from astar_planner.navigation.cost_queries import value_at
 from astar_planner.navigation.server import Server
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.messages import LATCHED
+from astar_planner.ros.nav2.cost_queries import value_at
 from astar_planner.sensing.notice import Notice
 
 SPEED_PERIOD = 0.2  # s

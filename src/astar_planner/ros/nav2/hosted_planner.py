@@ -7,9 +7,9 @@ from typing import Any
 from geometry_msgs.msg import Polygon, PolygonStamped
 from rclpy.parameter import Parameter
 
-from astar_planner.navigation.nav2_sections import Nav2Setup
 from astar_planner.ros.messages import VOLATILE
 from astar_planner.ros.nav2.filters import MaskFeed, SpeedFilter
+from astar_planner.ros.nav2.sections import Nav2Setup
 from astar_planner.ros.planner_interface import PlannerNode
 from astar_planner.sensing.notice import Notice
 

@@ -15,10 +15,10 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from astar_planner.navigation.nav2_sections import Nav2Setup, read_sections
 from astar_planner.navigation.server import load_kernels
 from astar_planner.navigation.settings import GROUPS, Configuration
 from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner, remap_arguments
+from astar_planner.ros.nav2.sections import Nav2Setup, read_sections
 from astar_planner.ros.planner_interface import checked_configuration
 from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions, resend_lost_responses
 

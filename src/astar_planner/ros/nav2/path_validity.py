@@ -7,13 +7,13 @@ import numpy as np
 from nav2_msgs.srv import IsPathValid
 from numpy.typing import NDArray
 
-from astar_planner.maps.grid import Points
+from astar_planner.base.geometry import Points
 from astar_planner.maps.inflation import INSCRIBED, UNKNOWN
-from astar_planner.navigation import cost_queries
 from astar_planner.navigation.queries import Validity
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
 from astar_planner.ros.messages import frame_name
+from astar_planner.ros.nav2 import cost_queries
 from astar_planner.ros.packed_paths import with_packed_request
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 

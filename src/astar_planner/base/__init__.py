@@ -1,0 +1,1 @@
+"""What several layers need, written once: geometry, containers for kernels, and compiling."""

@@ -1,0 +1,1 @@
+"""A contraction hierarchy, for road networks that are asked for many routes."""

@@ -1,0 +1,1 @@
+"""Least-cost routes over cells: A*, its landmark tables, and Dijkstra's search."""

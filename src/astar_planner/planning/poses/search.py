@@ -1,0 +1,206 @@
+"""A search over poses: its two trees, their memory, and when to stop. Units are cells."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.base.geometry import ComplexPoints
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.poses import tree as kernels
+from astar_planner.planning.poses.arcs import Steering, workspace
+from astar_planner.planning.poses.clearance import RobotMap
+from astar_planner.planning.poses.collision import Yaws
+from astar_planner.planning.poses.shortcuts import ArcChain
+from astar_planner.planning.poses.tree import (
+    JOIN_COST,
+    JOIN_FROM,
+    JOIN_TO,
+    MOST_MOVES,
+    NEAREST,
+    NODE,
+    NODES,
+    QUEUED,
+    WEIGHT,
+    Guide,
+    Lattice,
+    Tree,
+)
+
+Flood = Callable[[Guide], NDArray[np.float32]]
+
+NO_ARCS = np.empty((0, 2))
+NO_FIELD = np.empty((0, 0), np.float32)
+FIRST_BATCH, LARGEST_BATCH = 64, 2048  # poses
+ALONG_ROUTE = 10_000  # poses tried along the grid's route before the whole map is flooded
+THROUGH_GAPS = 100_000  # and then, if every way has a gap with less than the promised room
+# In robot sizes: what setting off and arriving add to a good path, and to a hard manoeuvre.
+EASY_ENDS, HARD_ENDS = 4.0, 16.0
+PATIENCE = 400  # poses tried for a better path once there is one
+
+
+class Roots(NamedTuple):
+    """The clear poses at which a path may begin, or end, and what each costs."""
+
+    places: ComplexPoints
+    yaws: Yaws
+    costs: NDArray[np.float64]
+    any_yaw: bool  # they are one place, whose heading is free
+    direction: int = 0  # 1 if the robot had better not stop there
+
+
+class Solution(NamedTuple):
+    root: int  # which of the starts
+    chain: ArcChain
+    cost: float
+
+
+class DeadEnd(NamedTuple):
+    place: complex
+    yaw: float
+
+
+class PoseSearch:
+    """One trip's search."""
+
+    def __init__(
+        self, scene: RobotMap, steering: Steering, starts: Roots, goals: Roots, budget: Budget
+    ) -> None:
+        self._scene, self._steering, self._budget = scene, steering, budget
+        self._starts, self._goals = starts, goals
+        self._curves = workspace()
+        self._kept: Solution | None = None
+        self._trees: list[Tree] = []
+
+    def find(
+        self,
+        lattices: tuple[Lattice, ...],
+        guide: Guide,
+        flood: Flood,
+    ) -> Solution | None:
+        """The path, or None if there is none. `flood` gives every cell's cost to the goal.
+
+        At a limit a path that has been found is returned. Otherwise the budget raises.
+        """
+        try:
+            self._search(lattices, guide, flood)
+        except PlanningError as error:
+            if error.reason is Reason.CANCELLED or not self._kept:
+                raise
+        return self._kept
+
+    def nearest(self) -> Solution:
+        """After a limit: the way to the pose that came nearest to the goal."""
+        return self._found(int(self._trees[0].state[NEAREST]), NO_ARCS, math.inf)
+
+    def _search(self, lattices: tuple[Lattice, ...], guide: Guide, flood: Flood) -> None:
+        fair = WEIGHT * guide.remaining[0] + HARD_ENDS * self._steering.size
+        field = None
+        for lattice in lattices:
+            if field is None:
+                self._run(lattice, guide, ALONG_ROUTE + 8 * len(guide.route))
+                if self._kept and self._kept.cost <= fair:
+                    return
+                if not self._kept and self.exhausted():
+                    continue
+                # The route may lead through a gap that the core passes and the body does not.
+                field = flood(guide)
+            least = float(field[int(guide.route[0].imag), int(guide.route[0].real)])
+            if least >= 0:
+                scaled = guide.remaining * (least / max(guide.remaining[0], 1.0))
+                self._run(lattice, Guide(guide.route, scaled, field), math.inf)
+            elif not self._kept and lattice is lattices[-1]:
+                self._run(lattice, guide, THROUGH_GAPS)
+            if self._kept:
+                return
+
+    def dead_end(self) -> DeadEnd:
+        """After a failure: where the tree that ran out came nearest to the other end."""
+        tree = self._trees[bool(self._trees[0].state[QUEUED])]
+        node = tree.nodes[tree.state[NEAREST]]
+        return DeadEnd(complex(node["place"]), float(node["yaw"]))
+
+    def _run(self, lattice: Lattice, guide: Guide, most: float) -> None:
+        self._lattice = lattice
+        self._trees = [self._planted(1, self._starts), self._planted(-1, self._goals)]
+        homeward = guide.route[::-1].copy(), guide.remaining[0] - guide.remaining[::-1]
+        guides = guide, Guide(*homeward, guide.field)
+        best = np.full(9, math.inf)
+        good = WEIGHT * guide.remaining[0] + EASY_ENDS * self._steering.size
+        fair = good + (HARD_ENDS - EASY_ENDS) * self._steering.size
+        spent, found_at = 0, math.inf
+        while spent < most:
+            batch = min(FIRST_BATCH + spent // 4, LARGEST_BATCH)
+            # Most trips need little of the goal's tree; the hard ones need as much as of the other.
+            share = batch if spent > PATIENCE + len(guide.route) else batch // 8
+            spent += self._grow(1, guides[1], best, share)
+            spent += (expanded := self._grow(0, guide, best, batch))
+            if best[JOIN_COST] < math.inf:
+                found_at = min(found_at, spent)
+                self._keep(best)
+                patience = PATIENCE if best[JOIN_COST] <= fair else found_at + ALONG_ROUTE
+                if best[JOIN_COST] <= good or not expanded or spent >= found_at + patience:
+                    break
+            elif self.exhausted():
+                break
+
+    def _keep(self, best: NDArray[np.float64]) -> None:
+        if not self._kept or best[JOIN_COST] < self._kept.cost:
+            _, last = kernels.branch(self._lattice, self._trees[1], int(best[JOIN_TO]))
+            arcs = np.concatenate([best[:6].reshape(3, 2), last])
+            self._kept = self._found(int(best[JOIN_FROM]), arcs, best[JOIN_COST])
+
+    def exhausted(self) -> bool:
+        """Whether either tree has reached all that it can."""
+        return not all(tree.state[QUEUED] for tree in self._trees)
+
+    def _found(self, node: int, onward: NDArray[np.float64], cost: float) -> Solution:
+        root, arcs = kernels.branch(self._lattice, self._trees[0], node)
+        arcs = np.concatenate([arcs, onward])
+        pose = complex(self._starts.places[root]), float(self._starts.yaws[root])
+        return Solution(root, ArcChain(*pose, arcs[arcs.any(axis=1)]), cost)
+
+    def _planted(self, sense: int, roots: Roots) -> Tree:
+        size = len(roots.places) + 1024
+        tree = Tree(
+            sense,
+            roots.any_yaw,
+            np.empty(size, NODE),
+            np.empty(4 * size, np.int64),
+            np.zeros(1, np.int64),
+            np.zeros(1 << 14, np.int32),
+            np.zeros(5, np.int64),
+        )
+        kernels.plant(self._scene, tree, roots.places, roots.yaws, roots.costs, roots.direction)
+        return tree
+
+    def _grow(self, side: int, guide: Guide, best: NDArray[np.float64], batch: int) -> int:
+        batch = min(batch, self._budget.next_batch()[1])
+        tree = self._trees[side] = _with_room(self._trees[side], batch)
+        fixed = self._scene, self._steering, self._lattice, guide
+        expanded = kernels.grow(*fixed, tree, self._trees[1 - side], self._curves, best, batch)
+        self._budget.expansions += expanded
+        return expanded
+
+
+def _with_room(tree: Tree, batch: int) -> Tree:
+    nodes, entries = int(tree.state[NODES]) + batch, int(tree.state[QUEUED]) + batch * MOST_MOVES
+    if nodes > len(tree.nodes):
+        tree = tree._replace(nodes=_longer(tree.nodes, nodes))
+    if entries > len(tree.queue):
+        tree = tree._replace(queue=_longer(tree.queue, entries))
+    if nodes > 0.7 * len(tree.taken):
+        taken = np.zeros(1 << (2 * nodes + 1024).bit_length(), np.int64)
+        kernels.rehash(tree.taken, taken)
+        tree = tree._replace(taken=taken)
+    return tree
+
+
+def _longer(values: NDArray, needed: int) -> NDArray:
+    """The new part is not touched, so it takes no memory until it is used."""
+    longer = np.empty(2 * needed, values.dtype)
+    longer.view(np.uint8)[: values.nbytes] = values.view(np.uint8)
+    return longer

@@ -1,0 +1,1 @@
+"""From a route of cells to a smooth path that is as clear, and hardly costlier."""
