@@ -1,12 +1,13 @@
 """Lanes and layers of cost in the running server."""
 
+import numpy as np
 import pytest
 
 from astar_planner import Grid
 from astar_planner.navigation.settings import Configuration
-from harness.rooms import room
+from harness.rooms import CELL, room
 from support.lanes import hall, save_ring
-from support.planner_scenes import Scene
+from support.planner_scenes import NORTH, PILLAR, SOUTH, WALL, Scene, side_taken
 
 GOAL = (2.0, 5.0, 0.0)
 JAM = Grid([[100]], 2.0, (4.0, 1.6, 0.0))
@@ -71,3 +72,34 @@ def test_a_layer_of_cost_counts_while_it_is_named():
     scene.server.set_costs("traffic", "nowhere", JAM)
     assert top_of(scene.run()) == 4
     assert any("traffic cannot be laid" in text for text in scene.out.warnings)
+
+
+def mask(block, value=100):
+    return Grid(np.where(room(block, walled=False).data > 0, value, 0), CELL)
+
+
+def test_masks_of_different_names_all_hold_until_each_is_removed():
+    scene = Scene(room(PILLAR))
+    scene.server.set_keepout("map", mask(NORTH), "filter")
+    assert side_taken(scene.go().poses) == SOUTH
+    scene.server.set_keepout("map", mask(SOUTH))
+    assert scene.run() is None and "keepout" in scene.status.explanation
+    scene.server.set_keepout("map", None, "filter")
+    assert side_taken(scene.run().poses) == NORTH
+
+
+@pytest.mark.parametrize(("value", "passable"), [(99, True), (100, False)])
+def test_a_mask_may_have_a_threshold_of_its_own(value, passable):
+    scene = Scene(room())
+    scene.server.set_keepout("map", mask(WALL, value), "filter", threshold=100)
+    plan = scene.go()
+    assert plan.cost > 9.5 if passable else plan is None
+
+
+def test_another_mask_does_not_stand_in_for_one_that_is_awaited():
+    scene = Scene(room())
+    scene.server.world.awaited_masks["filter"] = lambda: "/filter_mask"
+    scene.server.set_keepout("map", mask(NORTH))
+    assert scene.go() is None and "/filter_mask" in scene.status.explanation
+    scene.server.set_keepout("map", mask(NORTH), "filter")
+    assert scene.run()

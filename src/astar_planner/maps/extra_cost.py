@@ -18,7 +18,7 @@ def extra_costs(layers: Layers) -> Costs | None:
     grids = [each.grid for each in layers.of_kind(ExtraCost)]
     for keepout in layers.of_kind(Keepout):
         values = keepout.mask.data
-        if ((values > 0) & (values < layers.settings.occupied_threshold)).any():
+        if ((values > 0) & (values < keepout.lowest_wall(layers.settings))).any():
             grids.append(keepout.mask)
     percents = (highest_over(grid, layers.grid, 1).view(np.uint8) for grid in grids)
     costs = [(each.astype(np.uint16) * MAX_COST // 100).astype(np.uint8) for each in percents]

@@ -29,13 +29,18 @@ class Keepout(Overlay):
     """A grid in the map's frame. Its occupied cells count as walls, and lower values as cost."""
 
     mask: Grid
-    name = "keepout"
+    name: str = "keepout"
+    threshold: int | None = None  # in place of occupied_threshold
 
     def __post_init__(self) -> None:
         _check_type("the keepout mask", self.mask, Grid)
 
     def check(self, settings: Settings) -> None:
-        _check_scale("the keepout mask", self.mask, settings)
+        if self.threshold is None:
+            _check_scale("the keepout mask", self.mask, settings)
+
+    def lowest_wall(self, settings: Settings) -> int:
+        return self.threshold or settings.occupied_threshold
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A map and its overlays laid on the same cells, before any inflation."""
 
 import math
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -168,11 +169,15 @@ _COST_SETTINGS = (
 
 
 def _keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
-    for keepout in layers.of_kind(Keepout):
-        covered = keepout_cells(keepout.mask, layers.grid, layers.settings.occupied_threshold)
-        covered.flags.writeable = False  # like a grid's data, so one compiled comparison serves
-        return covered
-    return None
+    masks = [
+        keepout_cells(each.mask, layers.grid, each.lowest_wall(layers.settings))
+        for each in layers.of_kind(Keepout)
+    ]
+    if not masks:
+        return None
+    covered: NDArray[np.int8] = reduce(np.maximum, masks)
+    covered.flags.writeable = False  # like a grid's data, so one compiled comparison serves
+    return covered
 
 
 def _marked_cells(grid: Grid, points: Points) -> Indices:

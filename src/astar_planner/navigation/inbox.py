@@ -10,7 +10,7 @@ import numpy as np
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
 from astar_planner.navigation.settings import Configuration
-from astar_planner.navigation.site import CostFeeds
+from astar_planner.navigation.site import GridFeeds
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.transforms import Stamped
 
@@ -26,8 +26,7 @@ class Inbox:
     def __init__(self) -> None:
         self.configurations: deque[Configuration] = deque(maxlen=1)
         self.maps: deque[tuple[str, Grid]] = deque(maxlen=1)
-        self.keepouts: deque[tuple[str, Grid]] = deque(maxlen=1)
-        self.costs = CostFeeds()
+        self.grids = GridFeeds()
         self.goals: deque[Stamped | PlanningError] = deque(maxlen=1)
         self.clearings: deque[Region | None] = deque(maxlen=MOST_WAITING)
         self.notices: deque[Notice] = deque(maxlen=MOST_WAITING)

@@ -11,6 +11,7 @@ from typing import TypeVar
 from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
+from astar_planner.maps.layers import ExtraCost, Keepout
 from astar_planner.navigation.goal import State
 from astar_planner.navigation.inbox import MOST_WAITING, Inbox, Region
 from astar_planner.navigation.outbox import Outputs
@@ -18,6 +19,7 @@ from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import PlannerFactory, Searcher
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.settings import Configuration
+from astar_planner.navigation.site import COSTS
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.localisation import Localisation
@@ -134,12 +136,16 @@ class Server:
     def set_map(self, frame: str, grid: Grid) -> None:
         self._inbox.post(self._inbox.maps, (frame, grid))
 
-    def set_keepout(self, frame: str, mask: Grid) -> None:
-        self._inbox.post(self._inbox.keepouts, (frame, mask))
+    def set_keepout(
+        self, frame: str, mask: Grid | None, name: str = Keepout.name, threshold: int | None = None
+    ) -> None:
+        """Replace the mask of that name, or with None remove it. Masks of other names hold too."""
+        self._inbox.grids.post(name, mask and (frame, Keepout(mask, name, threshold)))
+        self._inbox.wake.set()
 
     def set_costs(self, name: str, frame: str, grid: Grid) -> None:
         """It counts while `cost_layers` holds its name."""
-        self._inbox.costs.post(name, frame, grid)
+        self._inbox.grids.post(COSTS + name, (frame, ExtraCost(COSTS + name, grid)))
         self._inbox.wake.set()
 
     def observe(self, source: str, observation: Observation) -> None:

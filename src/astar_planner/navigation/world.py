@@ -9,10 +9,10 @@ from functools import partial
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
-from astar_planner.maps.layers import Keepout, Layers, Marks, Overlay
+from astar_planner.maps.layers import Layers, Marks, Overlay
 from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.settings import Configuration
-from astar_planner.navigation.site import CostFeeds
+from astar_planner.navigation.site import GridFeeds
 from astar_planner.planning.lanes.fit import misfit
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.path_check import PathChecker
@@ -39,13 +39,12 @@ class WorldModel:
         self.sensors = Sensors(localisation, clock)
         self.frame = "map"
         self.edits = 0
-        self.awaited_keepout: Callable[[], str] = lambda: ""  # the topic, if a mask is on its way
+        # By a mask's name: the topic on which it is due, or "" if no plan need wait for it.
+        self.awaited_masks: dict[str, Callable[[], str]] = {}
         self._layers: Layers | None = None
         self._checker: PathChecker | None = None
         self._refused_map: tuple[str, Grid] | None = None
-        self._keepout: tuple[str, Grid] | None = None  # as it came: its frame and mask
-        self._keepout_laid = False
-        self._keepout_fault = ""
+        self._grids = GridFeeds()
         self._inspected: object = None
         self._cleared_at = -math.inf
         self._configure(configuration)
@@ -89,11 +88,12 @@ class WorldModel:
 
     def require_overlays(self) -> None:
         """Raises while a mask is missing, a mask or lanes are unplaced, or the robot is blind."""
-        if self._keepout is None and (topic := self.awaited_keepout()):
-            missing = f"the keepout zones have not arrived on {topic}; activate its publisher"
-            raise PlanningError(Reason.NO_MAP, missing)
-        if self._keepout_fault:
-            raise PlanningError(Reason.NO_TRANSFORM, self._keepout_fault)
+        if self._grids.unplaced:
+            raise PlanningError(Reason.NO_TRANSFORM, self._grids.unplaced)
+        for name, awaited in tuple(self.awaited_masks.items()):
+            if not self._grids.has(name) and (topic := awaited()):
+                missing = f"the keepout zones have not arrived on {topic}; activate its publisher"
+                raise PlanningError(Reason.NO_MAP, missing)
         lanes = self.configuration.site.lanes
         if lanes and lanes.graph.frame not in ("", self.frame):
             frames = f"the frame '{lanes.graph.frame}', but the map is in '{self.frame}'"
@@ -115,13 +115,11 @@ class WorldModel:
     def apply(self, inbox: Inbox) -> list[Notice]:
         """Take in all that has arrived. Gives what was wrong with any of it."""
         notices = self._apply_settings_and_map(inbox)
-        for keepout in drain(inbox.keepouts):
-            self._keepout, self._keepout_laid = keepout, False
         clearings = drain(inbox.clearings)
         if self._layers is None:
             self.sensors.skip("there is no map")
             return notices
-        notices += self._lay_keepout() + self._lay_costs(inbox.costs) + self._inspect_lanes()
+        notices += self._lay_grids(inbox.grids) + self._inspect_lanes()
         notices += self.sensors.update(self.frame, self.layers)
         for region in clearings:
             self.sensors.clear(region)
@@ -178,20 +176,7 @@ class WorldModel:
             if old is None or old.settings == self.configuration.planning:
                 raise
             self.edit(Layers(grid, old.settings, overlays))
-        self._keepout_laid &= frame == self.frame
         self.frame = frame
-
-    def _lay_keepout(self) -> list[Notice]:
-        if self._keepout is None or self._keepout_laid:
-            return []
-        frame, mask = self._keepout
-        try:
-            self.edit(self.layers.with_overlay(Keepout(self._placed(frame, mask))))
-        except (PlanningError, ValueError) as error:
-            self._keepout_fault = f"the keepout mask cannot be laid on the map: {error}"
-            return [Notice("keepout frame", self._keepout_fault, recurring=True)]
-        self._keepout_laid, self._keepout_fault = True, ""
-        return []
 
     def _placed(self, frame: str, grid: Grid) -> Grid:
         """A grid of any frame, in the map's."""
@@ -200,9 +185,9 @@ class WorldModel:
         origin = self.on_map(Stamped(frame, Transform.from_pose(*grid.origin)))
         return Grid(grid.data, grid.resolution, origin)
 
-    def _lay_costs(self, feeds: CostFeeds) -> list[Notice]:
-        names = self.configuration.site.cost_layers
-        layers, notices = feeds.laid_on(self.layers, self.frame, names, self._placed)
+    def _lay_grids(self, grids: GridFeeds) -> list[Notice]:
+        self._grids, site = grids, self.configuration.site
+        layers, notices = grids.laid_on(self.layers, self.frame, site, self._placed)
         if layers is not self.layers:
             self.edit(layers)
         return notices

@@ -170,7 +170,7 @@ class Diagnosis:
         if self._layers.of_kind(Marks):
             yield MARK, layers
         if layers.of_kind(Keepout):
-            yield ZONE, layers.without(Keepout.name)
+            yield ZONE, layers.without_kind(Keepout)
 
     def _components(self, stage: str, layers: Layers, blocked: int) -> Components:
         """Those of other layers. They hold no marks, so retries find them ready."""

@@ -92,6 +92,7 @@ class RvizView:
         picture = _SHADES[planner.costmap]
         picture[(grid.data < 0) & (planner.costmap != LETHAL)] = NOT_MAPPED
         for keepout in planner.layers.of_kind(Keepout):
-            picture[keepout_cells(keepout.mask, grid, threshold) != 0] = KEPT_OUT
+            zones = keepout_cells(keepout.mask, grid, keepout.lowest_wall(planner.settings))
+            picture[zones != 0] = KEPT_OUT
         picture[grid.data >= threshold] = WALL
         self._pictures.publish(grid_message(Header(frame_id=frame), grid, picture.tobytes()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Polygon, PolygonStamped
@@ -40,8 +41,9 @@ class HostedPlanner(PlannerNode):
         self.server.stop()
         self._adopt(setup)
         if setup.keepout_info_topic:
-            feed = MaskFeed(self, self.server, setup.keepout_info_topic, self.server.set_keepout)
-            self.server.world.awaited_keepout = feed.awaited_topic
+            on_mask = partial(self.server.set_keepout, name="keepout_filter")
+            feed = MaskFeed(self, self.server, setup.keepout_info_topic, on_mask)
+            self.server.world.awaited_masks["keepout_filter"] = feed.awaited_topic
         for info_topic, limit_topic in setup.speed_filters:
             SpeedFilter(self, self.server, info_topic, limit_topic)
         kind = PolygonStamped if setup.stamped_footprint else Polygon
