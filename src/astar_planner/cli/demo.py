@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.cli.outputs import protect_inputs
 from astar_planner.demo import OFFICE
 from astar_planner.demo.models import MODELS
 
@@ -51,6 +52,7 @@ def add_commands(subparsers: Any) -> None:
 def run_world(args: Namespace) -> int:
     from astar_planner.demo.world_file import write_world
 
+    protect_inputs([args.output / "world.sdf", args.output / "walls.stl"], [args.map])
     places = _places(args)
     print(write_world(places.grid, places.start, args.output).resolve())
     return 0
@@ -67,6 +69,8 @@ def run_demo(args: Namespace) -> int:
     if args.gazebo and not find_spec("gz"):
         raise ValueError("Gazebo's Python bindings are missing; run `make gazebo` instead")
 
+    if not args.web:
+        protect_inputs([args.output / "demo.png", args.output / "demo.gif"], [args.map, args.lanes])
     if args.lanes:
         from astar_planner.graphs.geojson import load_graph
 

@@ -10,6 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.cli.outputs import protect_inputs
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
 from astar_planner.start_up import frozen_for_gc
@@ -82,6 +83,11 @@ def _add_settings(group: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.plot:
+        # matplotlib would add the suffix itself, after the check.
+        if args.plot.suffix in ("", "."):
+            args.plot = Path(f"{str(args.plot).rstrip('.')}.png")
+        protect_inputs([args.plot], [args.map, args.lanes])
     start, planner = start_of(args), planner_for(args)
     goals = [*args.via, args.goal if args.yaw is None else [*args.goal, args.yaw]]
     plan, result = attempt(
