@@ -67,6 +67,7 @@ def test_a_plan_keeps_to_the_lanes_of_a_file_and_draws_them(room, tmp_path, caps
         "sep=;\nOur docks, 2027\n\nname;x;y\ndock;1,5;2",
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_places_as_spreadsheets_save_them(places, text):
     places.write_bytes(text.encode())
     assert read_places(places) == {"dock": (1.5, 2.0)}
@@ -79,6 +80,8 @@ def test_places_as_spreadsheets_save_them(places, text):
         (b"x,y\n", "no places"),
         (b"Docks\nx;y\n1.000,5;2\n", "line 3: x must be a number"),
         (b"x,y\n1,5,2,5\n", "line 2 has more values"),
+        (b"x,y,yaw\n1,2,0\n2,2,90\n", "line 3: a yaw of 90 is more than a whole turn; if it is in"),
+        (b"x (ft),y (ft)\n1,2\n", "the unit of x must be one of m,"),
         (b"x,y\n1,nan\n", "line 2: y"),
         (b"name,x,y\na,1,2\na,2,3\n", "line 3: an earlier place"),
         (b"name,x,y\nB\xfcro,1,2\n", "not UTF-8"),
@@ -88,3 +91,31 @@ def test_a_bad_file_of_places_is_named(room, places, capsys, content, cause):
     places.write_bytes(content)
     code, _, error = run(capsys, "matrix", room, places)
     assert code == 2 and "places.csv" in error and cause in error
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("name,x,y,theta", "dock,1.5,2,1.5708"),
+        ("Name,X (m),Y [m],Yaw (rad)", "dock,1.5,2,1.5708"),
+        ("Station,x_mm,y cm,Heading (°)", "dock,1500,200,90"),
+        ("name,x,y,yaw_deg", "dock,1.5,2,90"),
+        ("name,label,x,x_old,y,angle,yaw", "dock,by the door,1.5,7,2,30,1.5708"),
+    ],
+)
+def test_columns_with_other_names_and_units(places, header, row):
+    places.write_text(f"{header}\n{row}\n", encoding="utf-8")
+    assert read_places(places) == {"dock": pytest.approx((1.5, 2, 1.5708), abs=1e-4)}
+
+
+@pytest.mark.parametrize("last", ["Total,3,4", "TOTAL:,,", "Average,1.5,2"])
+def test_a_row_of_totals_is_no_place(places, last):
+    places.write_text(f"name,x,y\na,1,1\nb,2,3\n{last}\n")
+    with pytest.warns(UserWarning, match="line 4"):
+        assert [*read_places(places)] == ["a", "b"]
+
+
+def test_a_column_that_may_have_been_the_yaw_is_named(places):
+    places.write_text("x,y,qz,qw\n1,2,0,1\n")
+    with pytest.warns(UserWarning, match="no yaw; not read: qz, qw"):
+        read_places(places)

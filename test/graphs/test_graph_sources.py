@@ -72,6 +72,9 @@ def test_what_an_edge_costs(tmp_path, properties, cost):
         ([node(5, 1, 1)], r"feature 3 \(node 5\).*same id"),
         ([node(1, math.inf, 1)], "node 1.*coordinates"),
         ([node(1, 0, 0, frame="map"), node(2, 0, 0, frame="odom")], "node 2.*'odom'"),
+        ([{"properties": {"id": 4}, "geometry": None}], "node 4.*coordinates"),
+        ([edge(1, 70, 5, penalty=1, metadata={"penalty": 2})], "penalty is given twice"),
+        ([edge(1, 70, 5, metadata="fast")], "metadata is text, but not JSON"),
         ([3], "feature 1: it must be an object"),
         ([], "needs points and lines"),
     ],
@@ -126,3 +129,51 @@ def test_a_graph_as_osmnx_makes_it_is_in_metres_and_seconds():
     assert math.dist(*graph.positions) == pytest.approx(111.2, abs=0.1)
     assert (route.cost, route.length) == pytest.approx((10, 150))
     assert graph.edge_ids[route.edges[0]] == (10**10, 3, 1)
+
+
+@pytest.mark.parametrize(
+    "flattened",
+    [
+        {"abs_speed_limit": 0.5, "speed_limit": None},
+        {"metadata_abs_speed_limit": 0.5, "metadata": None},
+        {"metadata.abs_speed_limit": 0.5},
+        {"metadata": '{ "abs_speed_limit": 0.5 }'},
+    ],
+)
+def test_metadata_as_qgis_flattens_it(tmp_path, flattened):
+    bare = {**edge(2, 5, 70, **flattened), "geometry": None}
+    graph = load_graph(saved(tmp_path, edge(1, 70, 5, **flattened), bare))
+    assert graph.costs.tolist() == [20, 20]
+
+
+def road(*edges, crs=None, places=((0, 0), (100, 0))):
+    source = pytest.importorskip("networkx").MultiDiGraph(crs=crs)
+    source.add_nodes_from((number, {"pos": pos}) for number, pos in enumerate(places))
+    source.add_edges_from((0, 1, attributes) for attributes in edges)
+    return Graph.from_networkx(source)
+
+
+@pytest.mark.parametrize("pos", ["27,18", "27,18!", '"27.0,1.8e1"', "(27, 18)", "[27 18  0]"])
+def test_a_position_may_be_text(pos):
+    assert road(places=[pos]).positions.tolist() == [[27, 18]]
+
+
+@pytest.mark.parametrize(
+    ("crs", "metres"),
+    [
+        *((crs, 111.2) for crs in ("EPSG:4269", 4258, {"init": "epsg:4326"}, "+proj=longlat")),
+        *((crs, 0.002) for crs in ("EPSG:32633", "+proj=utm +datum=WGS84", None)),
+    ],
+)
+def test_degrees_of_any_datum_become_metres(crs, metres):
+    graph = road(crs=crs, places=[(7, 60), (7.002, 60)])
+    assert math.dist(*graph.positions) == pytest.approx(metres, rel=1e-3)
+
+
+def test_times_are_never_mixed_with_lengths():
+    assert road({"travel_time": 4}, {"speed_kph": 36}).costs.tolist() == [4, 10]
+    for other in ({"travel_time": 4}, {"speed_kph": 36}):
+        with pytest.raises(ValueError, match=r"edge \(0, 1, 1\): it has no travel_time or speed"):
+            road(other, {"length": 100})
+    with pytest.raises(ValueError, match=r"speed_kph must be one number, not \[30, 50\]"):
+        road({"speed_kph": [30, 50]})

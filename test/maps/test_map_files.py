@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from astar_planner import load_map
+from astar_planner import Grid, load_map
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -288,3 +288,7 @@ def test_a_bad_moving_ai_map_is_explained(tmp_path, old, new, named):
     file = tmp_path / "room.map"
     file.write_text(MOVING_AI.replace(old, new))
     assert named in refusal(file)
+
+
+def test_true_is_a_wall_in_a_boolean_array():
+    assert Grid(np.array([[True, False]]), 0.05).data.tolist() == [[100, 0]]

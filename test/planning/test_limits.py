@@ -113,7 +113,7 @@ def test_a_refused_change_leaves_the_planner_as_it_was():
         (([[0, 255]], 1), "0 to 100"),
         (([[math.nan]], 1), "0 to 100"),
         (([[0.7]], 1), "whole numbers"),
-        (([[True]], 1), "bool"),
+        (([["1"]], 1), "U1"),
         (([[0]], 0), "resolution"),
         (([[0]], math.nan), "resolution"),
         (([[0]], 1, (0, 0, math.nan)), "origin"),

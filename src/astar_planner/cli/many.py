@@ -6,6 +6,7 @@ import json
 import math
 import sys
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,29 @@ def run_matrix(args: argparse.Namespace) -> int:
             raise ValueError(str(error)) from error
         print(f"No matrix ({error.reason}): {error}", file=sys.stderr)
         return plan.NO_PLAN
+    unknown = [
+        [s, g]
+        for s, row in zip(starts, costs.tolist(), strict=True)
+        for g, cost in zip(goals, row, strict=True)
+        if math.isnan(cost)
+    ]
+    if unknown:
+        cure = "raise --max-planning-time or --max-iterations"
+        first = "the first from {!r} to {!r}".format(*unknown[0])
+        warnings.warn(
+            f"{len(unknown):,} pairs met a limit and are nan, {first}; {cure}", stacklevel=1
+        )
     if args.json:
         rows = [[cost if cost < math.inf else None for cost in row] for row in costs.tolist()]
-        print(json.dumps({"starts": [*starts], "goals": [*goals], "costs": rows}))
-        return 0
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["from", *map(_as_text, goals)])
-    for name, row in zip(starts, costs, strict=True):
-        writer.writerow([_as_text(name), *(f"{cost:.3f}" for cost in row)])
-    return 0
+        print(
+            json.dumps({"starts": [*starts], "goals": [*goals], "costs": rows, "at_limit": unknown})
+        )
+    else:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(["from", *map(_as_text, goals)])
+        for name, row in zip(starts, costs, strict=True):
+            writer.writerow([_as_text(name), *(f"{cost:.3f}" for cost in row)])
+    return plan.NO_PLAN if unknown else 0
 
 
 def run_nearest(args: argparse.Namespace) -> int:

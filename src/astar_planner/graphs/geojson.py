@@ -14,6 +14,8 @@ from astar_planner.graphs.graph import Graph
 
 MAX_BYTES = 256_000_000
 LINES = ("LineString", "MultiLineString")
+# Nav2's own properties. Any other is metadata that QGIS has flattened.
+PROPERTIES = {"id", "frame", "startid", "endid", "cost", "overridable", "operations", "metadata"}
 
 Json = dict[str, Any]
 
@@ -69,11 +71,15 @@ def _graph_of(features: list[Any]) -> Graph:
         with _blamed(f"feature {number}"):
             if not isinstance(feature, dict):
                 raise ValueError("it must be an object")
-            properties, geometry = _object(feature, "properties"), _object(feature, "geometry")
-            if geometry.get("type") not in ("Point", *LINES):
+            properties, geometry = properties_of(feature), _object(feature, "geometry")
+            # An edge needs no geometry, as its ends are named.
+            is_edge = geometry.get("type") in LINES or (not geometry and "startid" in properties)
+            if not (
+                is_edge or geometry.get("type") == "Point" or (not geometry and "id" in properties)
+            ):
                 continue
             name = _id(properties, "id")
-        if geometry["type"] in LINES:
+        if is_edge:
             lines.append((f"feature {number} (edge {name})", name, properties))
             continue
         with _blamed(f"feature {number} (node {name})"):
@@ -95,6 +101,21 @@ def _graph_of(features: list[Any]) -> Graph:
             costs.append(_cost(properties, math.dist(positions[tail], positions[head])))
     ids = [name for _, name, _ in lines]
     return Graph(positions, edges, costs=costs, node_ids=nodes, edge_ids=ids, frame=frame)
+
+
+def properties_of(feature: Json) -> Json:
+    """Those that are not null, with the `metadata` gathered from wherever QGIS has put it."""
+    given = _object(feature, "properties")
+    properties = {key: value for key, value in given.items() if value not in (None, "")}
+    if isinstance(properties.get("metadata"), str):
+        with _blamed("metadata is text, but not JSON"):
+            properties["metadata"] = json.loads(properties["metadata"])
+    metadata = {k: v for k, v in _object(properties, "metadata").items() if v is not None}
+    for key, value in properties.items():
+        tag = key.removeprefix("metadata.").removeprefix("metadata_")
+        if key not in PROPERTIES and metadata.setdefault(tag, value) != value:
+            raise ValueError(f"{tag} is given twice: {metadata[tag]!r:.40} and {value!r:.40}")
+    return {**properties, "metadata": metadata}
 
 
 def _cost(properties: Json, length: float) -> float:

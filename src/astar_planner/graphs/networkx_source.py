@@ -1,19 +1,24 @@
 """Read a networkx graph through its methods, so that networkx need not be installed."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 
 EARTH_RADIUS = 6_371_009.0  # m
-COST_NAMES = ("travel_time", "cost", "weight")
+TIMING = ("travel_time", "speed_kph", "speed")
+# EPSG keeps 4001 to 4999 for degrees, though it has run out and put a few projections there.
+IN_DEGREES = re.compile(r"longlat|latlon|crs84|^wgs ?84$|^geog|(^|epsg:+)(4\d{3}|6318|6668|7844)\b")
 
 
 def read_networkx(source: Any, weight: str | None) -> dict[str, Any]:
     """The arguments of `Graph`. An undirected edge becomes two."""
     index = {node: number for number, node in enumerate(source.nodes)}
     positions = np.array([_position(*each) for each in source.nodes(data=True)]).reshape(-1, 2)
-    if str(source.graph.get("crs")).lower().endswith("epsg:4326") and len(positions):
+    crs = source.graph.get("crs")
+    geographic = getattr(crs, "is_geographic", IN_DEGREES.search(str(crs).lower()))
+    if geographic and len(positions) and np.abs(positions).max() <= 360:
         middle = positions.mean(axis=0)
         shrink = math.cos(math.radians(middle[1]))
         positions = np.radians(positions - middle) * (EARTH_RADIUS * shrink, EARTH_RADIUS)
@@ -21,17 +26,16 @@ def read_networkx(source: Any, weight: str | None) -> dict[str, Any]:
     directed = source if source.is_directed() else source.to_directed(as_view=True)
     with_keys = {"keys": True} if source.is_multigraph() else {}
     points = positions.tolist()
+    timed = any(data.get(name) is not None for *_, data in source.edges.data() for name in TIMING)
     edges, ids, lengths, costs = [], [], [], []
     for *ends, data in directed.edges(data=True, **with_keys):
         tail, head = index[ends[0]], index[ends[1]]
         edges.append((tail, head))
         ids.append(data.get("id", tuple(ends)))
         try:
-            lengths.append(float(data.get("length", math.dist(points[tail], points[head]))))
-            costs.append(float(data[weight]) if weight else _cost(data, lengths[-1]))
-        except KeyError:
-            raise ValueError(f"edge {ids[-1]} has no attribute {weight!r}") from None
-        except (TypeError, ValueError) as error:
+            lengths.append(_number(data, "length", math.dist(points[tail], points[head])))
+            costs.append(_number(data, weight) if weight else _cost(data, lengths[-1], timed))
+        except ValueError as error:
             raise ValueError(f"edge {ids[-1]}: {error}") from None
     return {
         "positions": positions,
@@ -45,17 +49,31 @@ def read_networkx(source: Any, weight: str | None) -> dict[str, Any]:
 
 def _position(node: Any, data: dict[str, Any]) -> tuple[float, float]:
     try:
-        x, y = data["pos"][:2] if "pos" in data else (data["x"], data["y"])
+        pos = data["pos"] if "pos" in data else (data["x"], data["y"])
+        # Graphviz writes "27,18!", and a GraphML file holds "(27, 18)".
+        x, y = (re.findall(r'[^][()",;!\s]+', pos) if isinstance(pos, str) else pos)[:2]
         return float(x), float(y)
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"node {node} needs a position: numbers in x and y, or in pos") from None
 
 
-def _cost(data: dict[str, Any], length: float) -> float:
-    for name in COST_NAMES:
-        if name in data:
-            return float(data[name])
-    speed = float(data["speed_kph"]) / 3.6 if "speed_kph" in data else float(data.get("speed", 1))
+def _number(data: dict[str, Any], name: str, default: float | None = None) -> float:
+    if (value := data.get(name, default)) is None:
+        raise ValueError(f"it has no attribute {name!r}")
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be one number, not {value!r:.40}") from None
+
+
+def _cost(data: dict[str, Any], length: float, timed: bool) -> float:
+    given = [name for name in TIMING if data.get(name) is not None]
+    for name in ("travel_time", "cost", "weight"):
+        if data.get(name) is not None:
+            return _number(data, name)
+    if not given and timed:
+        raise ValueError("it has no travel_time or speed, though other edges have")
+    speed = _number(data, given[0]) / (3.6 if given[0] == "speed_kph" else 1) if given else 1.0
     if not speed > 0:
         raise ValueError(f"its speed must be above 0, not {speed}")
     return length / speed

@@ -41,8 +41,8 @@ def cells_at(indices: NDArray[np.int64], width: int) -> Cells:
 class Grid:
     """An immutable OccupancyGrid.
 
-    `data[row, column]` is -1 for unknown, or 0 (free) to 100 (occupied). `resolution` is a cell's
-    side in metres. `origin` is x, y and yaw of the outer corner of row 0, column 0.
+    `data[row, column]` is -1 for unknown, or 0 (free) to 100 (occupied); true is 100. `resolution`
+    is a cell's side in metres. `origin` is x, y and yaw of the outer corner of row 0, column 0.
     """
 
     data: NDArray[np.int8]
@@ -157,6 +157,8 @@ def _checked_data(data: ArrayLike) -> tuple[NDArray[np.int8], int, int]:
     if values.ndim != 2:
         raise ValueError(f"data must have rows and columns, not the shape {values.shape}")
     check_size(values.shape[1], values.shape[0])
+    if values.dtype.kind == "b":
+        values = values * np.int8(100)
     if values.dtype.kind not in "iuf":
         raise ValueError(f"data must hold numbers from -1 to 100, not values of {values.dtype}")
     lowest, highest = values.min(), values.max()
