@@ -140,7 +140,7 @@ class Server:
         self, frame: str, mask: Grid | None, name: str = Keepout.name, threshold: int | None = None
     ) -> None:
         """Replace the mask of that name, or with None remove it. Masks of other names hold too."""
-        self._inbox.grids.post(name, mask and (frame, Keepout(mask, name, threshold)))
+        self._inbox.grids.post(name, (frame, Keepout(mask, name, threshold)) if mask else None)
         self._inbox.wake.set()
 
     def set_costs(self, name: str, frame: str, grid: Grid) -> None:
