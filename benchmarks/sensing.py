@@ -18,7 +18,7 @@ from astar_planner.demo.publishing import RobotPublisher, cloud_message, scan_me
 from astar_planner.demo.sensors import DepthCamera, Lidar
 from astar_planner.demo.world import Box, Person
 from astar_planner.ros.messages import LATCHED
-from astar_planner.ros.sensor_feed import cloud_from, scan_from
+from astar_planner.sensing.from_ros import cloud_from, scan_from
 from astar_planner.sensing.scan import Scan
 from benchmarks.client import Client, map_bytes, path_points, stamped
 from benchmarks.report import progress

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2, PointField
 
-from astar_planner.ros.sensor_feed import cloud_from
+from astar_planner.sensing.from_ros import cloud_from
 from harness.rooms import room
 from harness.ros import LATCHED
 from support.planner_rig import (

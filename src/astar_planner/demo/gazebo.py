@@ -25,6 +25,7 @@ from astar_planner.demo.world import Box, Person
 from astar_planner.demo.world_file import write_world
 from astar_planner.maps.grid import Grid
 from astar_planner.ros import messages
+from astar_planner.sensing import from_ros
 
 # Gazebo does not wait for the nodes, so their delays grow by this factor too.
 REAL_TIME_FACTOR = 3.0
@@ -80,7 +81,7 @@ class GazeboSimulator:
             raise ChildProcessError(f"Gazebo did not {service} the box: {reply or 'no reply'}")
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        stamped = messages.stamped_from(odometry.header, odometry.pose.pose)
+        stamped = from_ros.stamped_from(odometry.header, odometry.pose.pose)
         self.time, self.pose = stamped.stamp, stamped.transform.pose
 
     def _on_scan(self, scan: LaserScan) -> None:

@@ -21,6 +21,7 @@ from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.plotting import drawing
 from astar_planner.ros import messages
+from astar_planner.sensing import from_ros
 
 SPEED_UP = 3.0  # at most, over real time
 MAX_IMAGE_SIDE = 2048  # pixels
@@ -147,7 +148,7 @@ class Page:
         self._server.put_json("/state", state)
 
     def _on_costmap(self, message: OccupancyGrid) -> None:
-        self._show_costmap(_COSTS[messages.grid_from(message).data])
+        self._show_costmap(_COSTS[from_ros.grid_from(message).data])
 
     def _show_costmap(self, costmap: NDArray[np.uint8]) -> None:
         picture = _picture(self._grid, costmap, self._mission.places.costmap)

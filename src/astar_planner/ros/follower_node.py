@@ -23,6 +23,7 @@ from astar_planner.ros import messages
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.pose_feed import PoseFeed
 from astar_planner.ros.runner import run
+from astar_planner.sensing import from_ros
 
 CONTROL_PERIOD = 0.05  # s
 WATCHDOG_PERIOD = 0.1  # s
@@ -72,7 +73,7 @@ class FollowerNode(Node):
             self._commands.wait_for_all_acked(Duration(seconds=1))
 
     def _on_path(self, path: Path) -> None:
-        self._frame = messages.frame_name(path.header.frame_id)
+        self._frame = from_ros.frame_name(path.header.frame_id)
         try:
             self._pursuit.follow(messages.poses_from(path))
         except ValueError as error:
@@ -116,7 +117,7 @@ class FollowerNode(Node):
         if 0 < settings.planner_timeout < time.monotonic() - self._planner_heard:
             self._report("no_planner", "nothing arrives on astar_planner/status")
             return None
-        base_frame = messages.frame_name(settings.robot_base_frame)
+        base_frame = from_ros.frame_name(settings.robot_base_frame)
         try:
             robot = self._feed.localisation.robot(self._frame, base_frame, settings.max_pose_age)
         except PlanningError as error:
@@ -163,7 +164,7 @@ class FollowerNode(Node):
             return
         command = Twist(linear=Vector3(x=speed), angular=Vector3(z=turn_rate))
         if self._commands.msg_type is TwistStamped:
-            frame = messages.frame_name(self._settings.value.follower.robot_base_frame)
+            frame = from_ros.frame_name(self._settings.value.follower.robot_base_frame)
             header = Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
             command = TwistStamped(header=header, twist=command)
         self._commands.publish(command)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node, SubscriptionEventCallbacks
@@ -13,6 +12,7 @@ from rclpy.subscription import Subscription
 
 from astar_planner.maps.grid import Grid
 from astar_planner.ros import messages
+from astar_planner.sensing import from_ros
 from astar_planner.sensing.notice import Notice
 
 ROLL_CALL_PERIOD = 1.0  # s
@@ -61,13 +61,13 @@ class GridFeed:
 
     def _on_message(self, message: OccupancyGrid) -> None:
         try:
-            grid = messages.grid_from(message)
+            grid = from_ros.grid_from(message)
         except ValueError as error:
             self._on_notice(Notice.refusal(self._topic, error))
         else:
-            self._on_notice(messages.orientation_notice(self._topic, message.info.origin))
+            self._on_notice(from_ros.orientation_notice(self._topic, message.info.origin))
             header = message.header
-            self._take(messages.frame_name(header.frame_id), messages.seconds(header.stamp), grid)
+            self._take(from_ros.frame_name(header.frame_id), from_ros.seconds(header.stamp), grid)
 
     def _take(self, frame: str, stamp: float, grid: Grid) -> None:
         self._last = frame, stamp, grid
@@ -77,12 +77,12 @@ class GridFeed:
         if self._last is None:
             return
         frame, stamp, grid = self._last
-        if 0 < messages.seconds(update.header.stamp) < stamp:
+        if 0 < from_ros.seconds(update.header.stamp) < stamp:
             return  # a newer whole grid has overtaken it
         try:
-            if messages.frame_name(update.header.frame_id) not in ("", frame):
+            if from_ros.frame_name(update.header.frame_id) not in ("", frame):
                 raise ValueError(f"its frame is '{update.header.frame_id}', not '{frame}'")
-            self._take(frame, stamp, _patched(grid, update))
+            self._take(frame, stamp, from_ros.patched(grid, update))
         except ValueError as error:
             self._on_notice(Notice.refusal(f"{self._topic}_updates", error, recurring=True))
 
@@ -101,16 +101,3 @@ class GridFeed:
             self._orphaned = orphaned
             text = f"the {self._topic}'s publisher has gone; its last grid stays in use"
             self._on_notice(Notice(f"{self._topic} publisher", text if orphaned else ""))
-
-
-def _patched(grid: Grid, update: Any) -> Grid:
-    x, y, width, height = update.x, update.y, update.width, update.height
-    if min(x, y) < 0 or x + width > grid.width or y + height > grid.height:
-        raise ValueError(
-            f"{width} x {height} cells at ({x}, {y}) do not fit {grid.width} x {grid.height}"
-        )
-    if len(update.data) != width * height:
-        raise ValueError(f"data has {len(update.data)} cells, not {width} x {height}")
-    data = grid.data.copy()
-    data[y : y + height, x : x + width] = np.frombuffer(update.data, np.int8).reshape(height, width)
-    return Grid(data, grid.resolution, grid.origin)

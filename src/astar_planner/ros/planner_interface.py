@@ -27,6 +27,7 @@ from astar_planner.ros.rclpy_workarounds import FastSubscriptions, SideThread, d
 from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
+from astar_planner.sensing import from_ros
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
@@ -127,21 +128,21 @@ class PlannerNode(Node):
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         try:
-            pose = messages.stamped_from(message.header, message.pose.pose)
+            pose = from_ros.stamped_from(message.header, message.pose.pose)
         except ValueError as error:
             self.server.notify(Notice.refusal("initialpose", error))
             return
         self._localisation.set_initial_pose(pose)
         self.server.pose_changed()
-        self.server.notify(messages.orientation_notice("initialpose", message.pose.pose))
+        self.server.notify(from_ros.orientation_notice("initialpose", message.pose.pose))
 
     def _on_goal(self, message: PoseStamped) -> None:
         try:
-            goal = messages.stamped_from(message.header, message.pose)
+            goal = from_ros.stamped_from(message.header, message.pose)
         except ValueError as error:
             self.server.set_goal(PlanningError(Reason.INVALID_INPUT, f"the goal's {error}"))
             return
-        self.server.notify(messages.orientation_notice("goal", message.pose))
+        self.server.notify(from_ros.orientation_notice("goal", message.pose))
         clocks = skew("the goal", goal.stamp, self._outputs.ros_time())
         self.server.notify(Notice("goal stamp", clocks))
         self.server.set_goal(goal)
@@ -165,8 +166,8 @@ class PlannerNode(Node):
                 self._outputs.log(f"get_plan: ok: {answer.plan.length:.2f} m")
 
         try:
-            start = messages.stamped_from(request.start.header, request.start.pose)
-            goal = messages.stamped_from(request.goal.header, request.goal.pose)
+            start = from_ros.stamped_from(request.start.header, request.start.pose)
+            goal = from_ros.stamped_from(request.goal.header, request.goal.pose)
         except ValueError as error:
             done(Answer("", error=PlanningError(Reason.INVALID_INPUT, str(error))))
         else:

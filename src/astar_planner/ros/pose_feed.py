@@ -9,9 +9,9 @@ from rclpy.node import Node
 
 from astar_planner.ros import messages
 from astar_planner.ros.tf_bytes import transforms_in
+from astar_planner.sensing import from_ros
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.notice import Notice
-from astar_planner.sensing.transforms import Stamped, Transform
 
 
 class PoseFeed:
@@ -44,25 +44,13 @@ class PoseFeed:
 
     def _on_tf(self, serialised: bytes, *, static: bool = False) -> None:
         for each in transforms_in(serialised):
-            child = messages.frame_name(each.child)
-            try:
-                transform = Transform.checked(each.translation, each.rotation)
-                pose = Stamped(messages.frame_name(each.parent), transform, each.stamp)
-                self.localisation.add_transform(child, pose, static=static)
-            except ValueError as error:
-                self._on_notice(Notice.refusal("tf", f"for '{child}', {error}", recurring=True))
+            for notice in from_ros.take_transform(self.localisation, *each, static=static):
+                self._on_notice(notice)
         self._on_pose()
 
     def _on_odometry(self, message: Odometry) -> None:
-        self.localisation.note_robot()
-        child = messages.frame_name(message.child_frame_id) or "base_link"
-        try:
-            pose = messages.stamped_from(message.header, message.pose.pose)
-            self.localisation.add_odometry(child, pose)
-        except ValueError as error:
-            self._on_notice(Notice.refusal("odom", error, recurring=True))
-        if (notice := messages.orientation_notice("odom", message.pose.pose)).text:
-            self._on_notice(notice._replace(recurring=True))
+        for notice in from_ros.take_odometry(self.localisation, message):
+            self._on_notice(notice)
         self._on_pose()
 
     def _log(self, notice: Notice) -> None:

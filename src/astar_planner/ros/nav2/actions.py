@@ -18,10 +18,11 @@ from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Nav2Settings
 from astar_planner.navigation.world import AWAITED
-from astar_planner.ros.messages import LATCHED, stamped_from
+from astar_planner.ros.messages import LATCHED
 from astar_planner.ros.packed_paths import packed_path, with_packed_result
 from astar_planner.ros.path_bytes import path_bytes
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
+from astar_planner.sensing.from_ros import stamped_from
 
 # The names of Nav2's error codes. Their numbers differ between the two actions.
 ERROR_CODES = {

@@ -26,6 +26,7 @@ from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
 from astar_planner.ros.nav2 import cost_queries
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
+from astar_planner.sensing import from_ros
 from astar_planner.sensing.transform_tree import TransformError
 
 TOPIC_PERIOD = 0.5  # s
@@ -160,7 +161,7 @@ class CostmapServices:
         return cost_queries.square_region(self._on_map(request.pose), _side(request))
 
     def _on_map(self, pose: Any) -> Pose:
-        return self._world.on_map(messages.stamped_from(pose.header, pose.pose))
+        return self._world.on_map(from_ros.stamped_from(pose.header, pose.pose))
 
 
 def _side(request: Any) -> float:

@@ -12,10 +12,10 @@ from astar_planner.maps.inflation import INSCRIBED, UNKNOWN
 from astar_planner.navigation.queries import Validity
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
-from astar_planner.ros.messages import frame_name
 from astar_planner.ros.nav2 import cost_queries
 from astar_planner.ros.packed_paths import with_packed_request
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
+from astar_planner.sensing.from_ros import frame_name
 
 NOT_HONOURED = ("layer_name", "footprint")
 
