@@ -5,23 +5,20 @@ from the goal in row 1.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.heap import Heap, clear, new_heap, pop, push
+from astar_planner.base.jit import helper, kernel, lean_kernel, signed, unsigned
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
 
 NO_NODE = -1
-NOT_QUEUED = -1
 JUNCTION = -1
 NO_ESTIMATES: Floats = np.empty(0)
 ROUNDING = 1 - 1e-9  # keeps the straight-line bound below every cost
-
-signed: Any = np.int64
-unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
 
 
 class Adjacency(NamedTuple):
@@ -35,16 +32,13 @@ class Adjacency(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """What the searches know of each node, and their queues: binary heaps of nodes."""
+    """What the searches know of each node, and their queues."""
 
     costs: Floats  # [side, node]
     arrivals: Indices  # [side, node]: the edge that gave that cost
-    places: Indices  # [side, node]: where it is in the heap
-    heap: Indices
-    keys: Floats
+    queues: tuple[Heap, Heap]
     reached: Indices  # the nodes to forget before the next search
     counts: NDArray[np.int64]  # [side]: how many those are
-    sizes: NDArray[np.int64]  # [side]: of the heap
 
 
 class GraphSearch:
@@ -57,12 +51,9 @@ class GraphSearch:
         self._labels = Labels(
             costs=np.full(shape, np.inf),
             arrivals=np.empty(shape, np.int32),
-            places=np.full(shape, NOT_QUEUED, np.int32),
-            heap=np.empty(shape, np.int32),
-            keys=np.empty(shape),
+            queues=(new_heap(count, indexed=True), new_heap(count, indexed=True)),
             reached=np.empty(shape, np.int32),
             counts=np.zeros(2, np.int64),
-            sizes=np.zeros(2, np.int64),
         )
         # The least cost of a metre is one over the top speed. At 0, this is Dijkstra's search.
         apart = graph.spans > 0
@@ -89,39 +80,6 @@ class GraphSearch:
             _search(self._adjacency, self._labels, start, goal, side, False, 0.0, NO_ESTIMATES)
             row[:] = self._labels.costs[side, targets]
         return matrix.T if side else matrix
-
-
-@helper
-def _put(labels: Labels, side: int, place: int, node: int, key: float) -> None:
-    labels.heap[side, unsigned(place)], labels.keys[side, unsigned(place)] = node, key
-    labels.places[side, unsigned(node)] = place
-
-
-@helper
-def _sift_up(labels: Labels, side: int, place: int, node: int, key: float) -> None:
-    while place:
-        above = unsigned((place - 1) >> 1)
-        if labels.keys[side, above] <= key:
-            break
-        _put(labels, side, place, labels.heap[side, above], labels.keys[side, above])
-        place = (place - 1) >> 1
-    _put(labels, side, place, node, key)
-
-
-@helper
-def _pop(labels: Labels, side: int, last: int) -> int:
-    """Take the top of a heap whose last place is `last`. The gap sinks, and the last fills it."""
-    heap, keys = labels.heap, labels.keys
-    top, gap = heap[side, 0], 0
-    while 2 * gap + 1 < last:
-        child = 2 * gap + 1
-        child += keys[side, unsigned(child + 1)] < keys[side, unsigned(child)]
-        _put(labels, side, gap, heap[side, unsigned(child)], keys[side, unsigned(child)])
-        gap = child
-    if gap != last:
-        _sift_up(labels, side, gap, heap[side, unsigned(last)], keys[side, unsigned(last)])
-    labels.places[side, unsigned(top)] = NOT_QUEUED
-    return top
 
 
 @helper
@@ -160,25 +118,24 @@ def _search(
     near one. The two sides then agree on every edge, and may stop when their keys add up.
     """
     first, neighbours, edges, edge_costs, positions = adjacency
-    costs, arrivals, places, _, keys, reached, counts, sizes = labels
+    costs, arrivals, queues, reached, counts = labels
     ends = start, goal
     for each in range(2):
         for index in range(counts[each]):
-            node = unsigned(reached[each, index])
-            costs[each, node], places[each, node] = math.inf, NOT_QUEUED
-        counts[each], sizes[each], keys[each, 0] = 0, 0, 0.0
+            costs[each, unsigned(reached[each, index])] = math.inf
+        clear(queues[each])
+        counts[each], queues[each].keys[0] = 0, 0.0
         if ends[each] != NO_NODE:
-            costs[each, ends[each]], reached[each, 0] = 0.0, ends[each]
-            counts[each] = sizes[each] = 1
+            costs[each, ends[each]], reached[each, 0], counts[each] = 0.0, ends[each], 1
             key = pace / 2 * _distance(positions, start, goal) if both_ends else 0.0
-            _put(labels, each, 0, ends[each], key)
+            push(queues[each], ends[each], key)
 
     best, meeting = 0.0 if start == goal else math.inf, start
-    while sizes[side] and keys[0, 0] + keys[1, 0] < best:
+    while queues[side].size[0] and queues[0].keys[0] + queues[1].keys[0] < best:
         if both_ends:
-            side = int(sizes[1] < sizes[0])
-        sizes[side] -= 1
-        node = unsigned(_pop(labels, side, sizes[side]))
+            side = int(queues[1].size[0] < queues[0].size[0])
+        queue = queues[side]
+        node = unsigned(pop(queue))
         for first_slot in range(first[side, node], first[side, node + unsigned(1)]):
             # Most of a road's nodes are mere bends, and are passed without the queue.
             onward, slot, cost = node, signed(first_slot), costs[side, node]
@@ -201,11 +158,7 @@ def _search(
             elif pace:
                 ahead = _distance(positions, onward, ends[1 - side])
                 cost += pace / 2 * (ahead - _distance(positions, onward, ends[side]))
-            place = places[side, onward]
-            if place == NOT_QUEUED:
-                place = sizes[side]
-                sizes[side] += 1
-            _sift_up(labels, side, place, onward, cost)
+            push(queue, signed(onward), cost)
     return best, meeting
 
 

@@ -5,12 +5,12 @@ obstacles lifted. A* over those pieces finds a route that is nearly all real flo
 steps than there are cells.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.heap import Heap, new_heap, pop, push
 from astar_planner.base.jit import kernel
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.budget import Budget
@@ -19,8 +19,6 @@ from astar_planner.planning.grid.components import Components, Indices
 HOME, TARGET, FLOOR, LIFTED, SHUT = range(5)  # a search leads from one component to another
 DETOUR = 256  # cells of floor that cost as much as one that is only free with obstacles lifted
 BATCH = 10_000  # pieces between two looks at the clock
-PIECE_BITS = 28  # an entry of the queue is an estimate, followed by a piece in this many bits
-PIECE = (1 << PIECE_BITS) - 1
 UNREACHED = 1 << 34
 
 
@@ -58,11 +56,13 @@ def shut_place(
     entries, exits = np.empty((2, len(kinds)), np.int32)
     pieces = Pieces(width, bounds, kinds, np.full(len(kinds), UNREACHED), entries, exits)
     cell = np.int32(source[1] * width + source[0])
-    queue = bounds.searchsorted(np.array([cell]), "right") - 1
-    pieces.costs[queue], entries[queue] = 0, cell
-    while kinds[last := queue[0] & PIECE] != TARGET:
+    first = bounds.searchsorted(cell, "right") - 1
+    pieces.costs[first], entries[first] = 0, cell
+    queue = new_heap(len(kinds), indexed=True)
+    queue.items[0], queue.keys[0], queue.size[0] = first, 0, 1
+    while kinds[last := queue.items[0]] != TARGET:
         budget.spend(16 * len(kinds))
-        queue = _advance(pieces, queue, *target)
+        _advance(pieces, queue, *target)
     row, column = divmod(int((entries if backwards else exits)[last]), width)
     return column, row
 
@@ -94,19 +94,14 @@ def _cut(
 
 
 @kernel
-def _advance(
-    pieces: Pieces, waiting: NDArray[np.int64], goal_column: int, goal_row: int
-) -> NDArray[np.int64]:
-    """Expand a batch of pieces, or until the best is of the TARGET. Returns the queue."""
+def _advance(pieces: Pieces, queue: Heap, goal_column: int, goal_row: int) -> None:
+    """Expand a batch of pieces, or until the best is of the TARGET."""
     width, bounds, kinds, costs, entries, exits = pieces
-    queue = list(waiting)
-    for _ in range(BATCH + len(waiting) // 8):
-        if kinds[queue[0] & PIECE] == TARGET:
+    for _ in range(BATCH):
+        if kinds[queue.items[0]] == TARGET:
             break
-        piece = heapq.heappop(queue) & PIECE
+        piece = pop(queue)
         cost, costs[piece] = costs[piece], -1
-        if cost < 0:
-            continue
         row, column = entries[piece] // width, entries[piece] % width
         for step in range(-1, 2):
             # The cells that touch this piece in that row, as columns.
@@ -124,6 +119,5 @@ def _advance(
                     costs[other], entries[other] = offered, offset + into
                     exits[other] = offset + into if kinds[piece] == HOME else exits[piece]
                     estimate = offered + abs(into - goal_column) + abs(row + step - goal_row)
-                    heapq.heappush(queue, estimate << PIECE_BITS | other)
+                    push(queue, other, float(estimate))
                 other += 1
-    return np.array(queue)

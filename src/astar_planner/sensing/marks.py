@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
+from astar_planner.base.hash_table import new_table, slot_of
 from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.walls import Flags
@@ -80,19 +81,16 @@ def _near(points: Points, by_x: Points, firsts: NDArray[np.intp], distance: floa
 
 @helper
 def _slot(keys: NDArray[np.int64], x: float, y: float, cell: float) -> tuple[int, int]:
-    """A cell's key, and its place in a hash table with linear probing, where 0 is empty."""
+    """A cell's key, and its place in a hash table."""
     key = (math.floor(y / cell) << 32) + math.floor(x / cell) + (1 << 62)
-    slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(36)) & len(keys) - 1
-    while keys[slot] and keys[slot] != key:
-        slot = slot + 1 & len(keys) - 1
-    return key, int(slot)
+    return key, slot_of(keys, key)
 
 
 @helper
 def _index(returns: Spans, cell: float, rows: Spans) -> tuple[NDArray, NDArray, int]:
     """Put one span for each cell into `rows`. Gives the table that finds them, and their count."""
-    size = 1 << math.ceil(np.log2(1.5 * len(returns) + 2))
-    keys, found_at, count = np.zeros(size, np.int64), np.empty(size, np.int32), 0
+    keys = new_table(len(returns))
+    found_at, count = np.empty(len(keys), np.int32), 0
     for index in range(len(returns)):
         key, slot = _slot(keys, returns[index, X], returns[index, Y], cell)
         if keys[slot]:

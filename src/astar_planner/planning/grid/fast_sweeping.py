@@ -6,7 +6,6 @@ When no tile is stale, every cost is final; the order of the tiles decides only 
 in turn leads, cheapest tile first as in Dijkstra's search, and the others come along for nothing.
 """
 
-import heapq
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from astar_planner.base.heap import Heap, clear, new_heap, pop, push
 from astar_planner.base.jit import helper, kernel, lean_kernel, prefetch, signed, unsigned
 from astar_planner.planning.grid.astar import COLUMN_STEP, FIRST_MOVE, ROW_STEP, GridGraph
 from astar_planner.planning.grid.moves import LEVEL, NO_MOVE, OPEN
@@ -57,9 +57,10 @@ def sweep(
         tables.costs[rows, table], tiles[at, LINES], tiles[at, ENTRY] = 0, -1, rows
         tiles[at, STALE] |= np.int64(1) << table
 
+    queue = new_heap(len(tiles), indexed=True)
     for table in range(len(sources)):  # a table that has led is final
         outward = []
-        while len(settled := _lead(work, table)):
+        while len(settled := _lead(work, queue, table)):
             outward.append(settled)
             pause()
         if table == 0:
@@ -84,24 +85,22 @@ def tile_of(cells: Any, width: int, side: int = TILE) -> Any:
 
 
 @kernel
-def _lead(work: Sweep, table: int) -> Integers:
+def _lead(work: Sweep, queue: Heap, table: int) -> Integers:
     """Settle a batch of the tiles that are stale in one table, cheapest first. Returns them."""
     tiles, costs = work.tiles, work.tables.costs
-    queue = [signed(0)][:0]
+    clear(queue)
     for tile in range(len(tiles)):
         if tiles[tile, STALE] >> table & 1:
-            heapq.heappush(queue, signed(costs[tiles[tile, ENTRY], table]) << 32 | tile)
+            push(queue, tile, float(costs[tiles[tile, ENTRY], table]))
     settled, count = np.empty(BATCH, np.int64), 0
-    while queue and count < BATCH:
-        tile = heapq.heappop(queue) & 0xFFFFFFFF
-        if not tiles[tile, STALE] >> table & 1:
-            continue
+    while queue.size[0] and count < BATCH:
+        tile = pop(queue)
         settled[count], count = tile, count + 1
         gained = _settle(work, tile, table)
         for side in range(9):
             if gained >> side & 1:
                 other = tile + (side // 3 - 1) * work.across + side % 3 - 1
-                heapq.heappush(queue, signed(costs[tiles[other, ENTRY], table]) << 32 | other)
+                push(queue, other, float(costs[tiles[other, ENTRY], table]))
     return settled[:count]
 
 

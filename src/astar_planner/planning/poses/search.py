@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
+from astar_planner.base.hash_table import new_table, table_with_room
+from astar_planner.base.heap import at_least, new_heap, with_room
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.poses import tree as kernels
@@ -23,7 +25,6 @@ from astar_planner.planning.poses.tree import (
     NEAREST,
     NODE,
     NODES,
-    QUEUED,
     WEIGHT,
     Guide,
     Lattice,
@@ -119,7 +120,7 @@ class PoseSearch:
 
     def dead_end(self) -> DeadEnd:
         """After a failure: where the tree that ran out came nearest to the other end."""
-        tree = self._trees[bool(self._trees[0].state[QUEUED])]
+        tree = self._trees[bool(self._trees[0].queue.size[0])]
         node = tree.nodes[tree.state[NEAREST]]
         return DeadEnd(complex(node["place"]), float(node["yaw"]))
 
@@ -155,7 +156,7 @@ class PoseSearch:
 
     def exhausted(self) -> bool:
         """Whether either tree has reached all that it can."""
-        return not all(tree.state[QUEUED] for tree in self._trees)
+        return not all(tree.queue.size[0] for tree in self._trees)
 
     def _found(self, node: int, onward: NDArray[np.float64], cost: float) -> Solution:
         root, arcs = kernels.branch(self._lattice, self._trees[0], node)
@@ -169,10 +170,10 @@ class PoseSearch:
             sense,
             roots.any_yaw,
             np.empty(size, NODE),
-            np.empty(4 * size, np.int64),
-            np.zeros(1, np.int64),
+            new_heap(4 * size, np.float32),
+            new_table(size),
             np.zeros(1 << 14, np.int32),
-            np.zeros(5, np.int64),
+            np.zeros(3, np.int64),
         )
         kernels.plant(self._scene, tree, roots.places, roots.yaws, roots.costs, roots.direction)
         return tree
@@ -187,20 +188,9 @@ class PoseSearch:
 
 
 def _with_room(tree: Tree, batch: int) -> Tree:
-    nodes, entries = int(tree.state[NODES]) + batch, int(tree.state[QUEUED]) + batch * MOST_MOVES
-    if nodes > len(tree.nodes):
-        tree = tree._replace(nodes=_longer(tree.nodes, nodes))
-    if entries > len(tree.queue):
-        tree = tree._replace(queue=_longer(tree.queue, entries))
-    if nodes > 0.7 * len(tree.taken):
-        taken = np.zeros(1 << (2 * nodes + 1024).bit_length(), np.int64)
-        kernels.rehash(tree.taken, taken)
-        tree = tree._replace(taken=taken)
-    return tree
-
-
-def _longer(values: NDArray, needed: int) -> NDArray:
-    """The new part is not touched, so it takes no memory until it is used."""
-    longer = np.empty(2 * needed, values.dtype)
-    longer.view(np.uint8)[: values.nbytes] = values.view(np.uint8)
-    return longer
+    nodes = int(tree.state[NODES]) + batch
+    return tree._replace(
+        nodes=at_least(tree.nodes, nodes),
+        queue=with_room(tree.queue, batch * MOST_MOVES),
+        taken=table_with_room(tree.taken, nodes),
+    )

@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
+from astar_planner.base.hash_table import HashTable, hashed, slot_of
+from astar_planner.base.heap import Heap, pop, push
 from astar_planner.base.jit import helper, kernel, lean_kernel, signed
 from astar_planner.planning.poses.arcs import (
     FREE,
@@ -43,12 +45,12 @@ NODE = np.dtype(
     align=True,
 )
 MOVE = np.dtype([("length", "f8"), ("turn", "f8"), ("chord", "c16"), ("rotation", "c16")])
-MOST_MOVES, STAY = 15, 15  # a queue entry is the estimate's bits, the parent, and a 4-bit move
+MOST_MOVES, STAY = 15, 15  # an item of the queue is a parent, and a move in 4 bits
 WEIGHT = 1.3  # of the estimate
 SHOT_RANGE = 5.0  # robot sizes from the goal, within which each pose tries a curve to it
 
 # What a tree keeps between batches, by position in `Tree.state`.
-NODES, QUEUED, NEAREST, NEAREST_ESTIMATE, LEAST_ESTIMATE = range(5)
+NODES, NEAREST, NEAREST_ESTIMATE = range(3)
 # The best join so far, by position in its array. The three arcs come first.
 JOIN_COST, JOIN_FROM, JOIN_TO = range(6, 9)
 
@@ -74,29 +76,10 @@ class Tree(NamedTuple):
     sense: int  # 1 from the start, -1 from the goal
     any_yaw: bool  # whether the roots are one place, which may be left facing any way
     nodes: NDArray[Any]
-    queue: NDArray[np.int64]  # a binary heap
-    taken: NDArray[np.int64]  # a hash set of bins; 0 is empty
+    queue: Heap
+    taken: HashTable  # of bins
     meeting_points: NDArray[np.int32]  # a node for each coarse bin, by its hash
     state: NDArray[np.int64]
-
-
-@helper
-def _push(queue: NDArray[np.int64], size: int, entry: int) -> None:
-    while size and queue[(size - 1) >> 1] > entry:
-        queue[size], size = queue[(size - 1) >> 1], (size - 1) >> 1
-    queue[size] = entry
-
-
-@helper
-def _pop(queue: NDArray[np.int64], size: int) -> int:
-    first, last, hole = queue[0], queue[size - 1], 0
-    while 2 * hole + 2 < size:
-        child = 2 * hole + 1 + (queue[2 * hole + 2] < queue[2 * hole + 1])
-        if last <= queue[child]:
-            break
-        queue[hole], hole = queue[child], child
-    queue[hole] = last
-    return first
 
 
 @helper
@@ -104,26 +87,6 @@ def _bin(place: complex, yaw: float, level: int, per_radian: float) -> int:
     heading = int((yaw - math.tau * math.floor(yaw / math.tau)) * per_radian)
     column, row = int(place.real) >> level & 0xFFFF, int(place.imag) >> level & 0xFFFF
     return (level + 1) << 56 | heading << 32 | row << 16 | column
-
-
-@helper
-def _hashed(key: int, size: int) -> int:
-    return signed(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) & (size - 1)
-
-
-@helper
-def _slot(taken: NDArray[np.int64], key: int) -> int:
-    slot = _hashed(key ^ key >> 29, len(taken))
-    while taken[slot] and taken[slot] != key:
-        slot = (slot + 1) & (len(taken) - 1)
-    return slot
-
-
-@lean_kernel
-def rehash(old: NDArray[np.int64], new: NDArray[np.int64]) -> None:
-    for key in old:
-        if key:
-            new[_slot(new, key)] = key
 
 
 @lean_kernel
@@ -136,8 +99,8 @@ def plant(
         node.place, node.yaw, node.cost = places[index], yaws[index], costs[index]
         node.room = room_at(scene, places[index], cmath.rect(1.0, yaws[index]))
         node.parent, node.mark, node.direction = -1, 0, direction
-        tree.queue[index] = index << 4 | STAY
-    tree.state[NODES] = tree.state[QUEUED] = len(places)
+        push(tree.queue, index << 4 | STAY, np.float32(0))
+    tree.state[NODES] = len(places)
     tree.state[NEAREST_ESTIMATE] = 1 << 62
 
 
@@ -244,13 +207,9 @@ def grow(
     sense, _, nodes, queue, taken, meeting_points, state = tree
     outward, homeward = (tree, other) if sense > 0 else (other, tree)
     coarsest, expanded = len(lattice.moves) - 1, 0
-    while state[QUEUED] and expanded < batch:
-        state[LEAST_ESTIMATE] = int(np.int32(queue[0] >> 32).view(np.float32))
-        if state[LEAST_ESTIMATE] >= best[JOIN_COST]:
-            break
-        entry = _pop(queue, state[QUEUED])
-        state[QUEUED] -= 1
-        index, choice = (entry & 0xFFFFFFFF) >> 4, entry & 15
+    while queue.size[0] and queue.keys[0] < best[JOIN_COST] and expanded < batch:
+        expected, entry = queue.keys[0], pop(queue)
+        index, choice = entry >> 4, entry & 15
 
         # Drive the arc, unless another has reached its bin meanwhile.
         if choice != STAY:
@@ -260,7 +219,7 @@ def grow(
             place = parent.place + move.chord * cmath.rect(float(sense), parent.yaw)
             yaw = parent.yaw + move.turn
             key = _bin(place, yaw, level, lattice.bins_per_radian[level])
-            slot = _slot(taken, key)
+            slot = slot_of(taken, key)
             if taken[slot]:
                 continue
             arc = sense * move.length, move.turn
@@ -288,7 +247,7 @@ def grow(
         # Try to reach the goal, or the other tree.
         left = _estimate(guide, steering.size, sense, node.mark, core, facing)
         if left < 0:
-            left = max(state[LEAST_ESTIMATE] - node.cost, 0.0) / WEIGHT
+            left = max(expected - node.cost, 0.0) / WEIGHT
         promising = left < state[NEAREST_ESTIMATE] + 1 or not index % 8
         if left < state[NEAREST_ESTIMATE]:
             state[NEAREST], state[NEAREST_ESTIMATE] = index, int(left)
@@ -296,7 +255,7 @@ def grow(
         if promising and left < SHOT_RANGE * steering.size * weight:
             first, last = (index, signed(0)) if sense > 0 else (signed(0), index)
             _join(scene, steering, outward, homeward, first, last, curves, best)
-        spot = _hashed(_bin(place, node.yaw, coarsest, 2.0), len(meeting_points))
+        spot = hashed(_bin(place, node.yaw, coarsest, 2.0), len(meeting_points))
         if length_of(nodes[meeting_points[spot]].place - place) > 2 << coarsest:
             meeting_points[spot] = index
         met = signed(other.meeting_points[spot])
@@ -312,7 +271,7 @@ def grow(
                 break
             onward, turned = place + move.chord * facing * sense, facing * move.rotation
             key = _bin(onward, node.yaw + move.turn, level, lattice.bins_per_radian[level])
-            if taken[_slot(taken, key)]:
+            if taken[slot_of(taken, key)]:
                 continue
             floor = abs(move.length) * (weight + weight_at(scene, onward, turned)) / 2
             cost = scaled(floor, move.length) + effort(
@@ -321,7 +280,5 @@ def grow(
             core = onward + scene.core * turned
             ahead = _estimate(guide, steering.size, sense, node.mark, core, turned)
             estimate = np.float32(node.cost + cost + WEIGHT * (ahead if ahead >= 0 else left))
-            entry = signed(estimate.view(np.int32)) << 32 | index << 4 | choice
-            _push(queue, state[QUEUED], entry)
-            state[QUEUED] += 1
+            push(queue, index << 4 | choice, estimate)
     return expanded
