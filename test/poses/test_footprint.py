@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 from astar_planner import Planner, Settings
+from astar_planner.base.geometry import corners, largest_circle, signed_distances
 from astar_planner.maps.layers import Layers, Marks
-from astar_planner.maps.outline import corners, largest_circle, signed_distances
 from astar_planner.planning.path_check import PathChecker
 from support.outlines import World, between, box, floor_plan
 from support.random_robots import random_outline, random_world

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.base.geometry import Points, distances_along
+from astar_planner.base.geometry import Points, distances_along, project, wrapped
 
 # A robot this far from its own stretch of the path, and that much nearer to another, has jumped.
 LOST, CLEARLY_NEARER = 0.3, 0.1  # m
@@ -60,8 +60,8 @@ class Polyline:
         """From the yaw at those shares of the segments; on the spot, from the nearest yaw."""
         segments = np.arange(first, first + len(shares))
         yaws = self.poses[:, 2]
-        turns = _wrapped(yaws[np.minimum(segments + 1, len(yaws) - 1)] - yaws[segments])
-        turned = _wrapped(yaw - yaws[segments])
+        turns = wrapped(yaws[np.minimum(segments + 1, len(yaws) - 1)] - yaws[segments])
+        turned = wrapped(yaw - yaws[segments])
         on_the_spot = turned.clip(np.minimum(turns, 0), np.maximum(turns, 0))
         return turned - np.where(np.abs(self._steps[segments]) > 1e-9, shares * turns, on_the_spot)
 
@@ -73,16 +73,3 @@ class Polyline:
             return near
         anywhere = self.nearest(xy)
         return anywhere if anywhere.offset < near.offset - CLEARLY_NEARER else near
-
-
-def _wrapped(angles: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
-def project(
-    points: ArrayLike, starts: ArrayLike, steps: NDArray[np.complex128]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For complex points and segments, broadcast: the nearest share of a step, and how near."""
-    offsets = np.subtract(points, starts)
-    shares = ((offsets * steps.conj()).real / np.maximum(np.abs(steps) ** 2, 1e-18)).clip(0, 1)
-    return shares, np.abs(offsets - shares * steps)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points, Pose
+from astar_planner.base.geometry import Points, Pose, as_complex
 from astar_planner.base.polyline import Polyline, Projection
 
 STANDING = 1e-6  # m; a shorter step is a turn on the spot
@@ -36,7 +36,7 @@ class Setpoint(NamedTuple):
 def _steps(poses: Points) -> tuple[NDArray[np.complex128], NDArray[np.float64]]:
     """Each step as the robot sees it half way through, and the yaws without jumps."""
     yaws = np.unwrap(poses[:, 2])
-    moved = np.diff(poses[:, 0] + 1j * poses[:, 1])
+    moved = np.diff(as_complex(poses))
     return moved * np.exp(-0.5j * (yaws[:-1] + yaws[1:])), yaws
 
 

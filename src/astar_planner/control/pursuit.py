@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.base.geometry import Pose
-from astar_planner.base.polyline import Polyline, Projection, project
+from astar_planner.base.geometry import Pose, project
+from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.control.manoeuvres import Manoeuvres, has_manoeuvres
 from astar_planner.settings import Checked, setting
 

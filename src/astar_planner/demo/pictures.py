@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
+from astar_planner.base.geometry import corners
 from astar_planner.demo.mission import Moment, TripLog
 from astar_planner.demo.models import Model
 from astar_planner.demo.places import Places
 from astar_planner.demo.world import Box
-from astar_planner.maps.outline import corners
 from astar_planner.plotting.drawing import (
     GOAL_COLOUR,
     PATH_COLOUR,

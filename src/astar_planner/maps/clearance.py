@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
 from astar_planner.base.jit import helper, kernel
+from astar_planner.base.kernel_geometry import squared_distance_to_box
 from astar_planner.maps.grid import Point
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 
@@ -41,7 +42,8 @@ def clearance(cost: Costs, ax: float, ay: float, bx: float, by: float, reach: fl
                 continue
             gap_x = max(column - max(ax, bx), min(ax, bx) - column - 1, 0.0)
             if gap_x**2 + gap_y**2 < least**2:  # the box around the segment is no further away
-                least = min(least, _to_square(ax - column, ay - row, bx - column, by - row))
+                a, b = complex(ax - column, ay - row), complex(bx - column, by - row)
+                least = min(least, math.sqrt(squared_distance_to_box(a, b, 1 + 1j)))
     return least
 
 
@@ -83,24 +85,3 @@ def _between(start: float, end: float, low: float, high: float) -> tuple[float, 
         return (0.0, 1.0) if low <= start <= high else (1.0, 0.0)
     at_low, at_high = (low - start) / (end - start), (high - start) / (end - start)
     return max(min(at_low, at_high), 0.0), min(max(at_low, at_high), 1.0)
-
-
-@helper
-def _to_square(ax: float, ay: float, bx: float, by: float) -> float:
-    """The distance from a segment to the unit square."""
-    enter_x, leave_x = _between(ax, bx, 0.0, 1.0)
-    enter_y, leave_y = _between(ay, by, 0.0, 1.0)
-    if max(enter_x, enter_y) <= min(leave_x, leave_y):
-        return 0.0
-    # Apart, the nearest pair of points has an end of the segment or a corner of the square.
-    least = min(
-        max(-ax, ax - 1, 0.0) ** 2 + max(-ay, ay - 1, 0.0) ** 2,
-        max(-bx, bx - 1, 0.0) ** 2 + max(-by, by - 1, 0.0) ** 2,
-    )
-    dx, dy = bx - ax, by - ay
-    if dx or dy:
-        for corner in range(4):
-            x, y = (corner & 1) - ax, (corner >> 1) - ay
-            along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
-            least = min(least, (x - along * dx) ** 2 + (y - along * dy) ** 2)
-    return math.sqrt(least)

@@ -6,13 +6,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.base.geometry import Points
+from astar_planner.base.geometry import Points, largest_circle
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import checked_reach
-from astar_planner.maps.outline import inscribed_radius
 from astar_planner.settings import Settings
 
 MAX_BODY = 500  # cells
+
+
+def inscribed_radius(settings: Settings) -> float:
+    """Of the largest circle within the padded robot. The costmap is inflated by it."""
+    return settings.padding + (largest_circle(settings.footprint)[1] if settings.footprint else 0.0)
 
 
 class Overlay:

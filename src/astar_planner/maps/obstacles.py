@@ -12,8 +12,7 @@ from astar_planner.maps.clearance import RADIUS_SLACK, keeps_clearance
 from astar_planner.maps.grid import Grid, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
 from astar_planner.maps.keepout import keepout_cells
-from astar_planner.maps.layers import Keepout, Layers, Marks
-from astar_planner.maps.outline import inscribed_radius
+from astar_planner.maps.layers import Keepout, Layers, Marks, inscribed_radius
 from astar_planner.maps.windows import Window
 
 Indices = NDArray[np.int64]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Points, Pose, as_complex
-from astar_planner.base.polyline import Polyline, Projection, project
+from astar_planner.base.geometry import Points, Pose, as_complex, project
+from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.errors import Blocker, PlanningError, Reason
 from astar_planner.maps.layers import Marks
 from astar_planner.navigation.alternatives import Comparison, unless_failed

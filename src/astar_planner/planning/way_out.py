@@ -11,13 +11,7 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import (
-    ComplexPoints,
-    Points,
-    as_complex,
-    distances_along,
-    path_length,
-)
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex, path_length, points_along
 from astar_planner.maps.clearance import clearance, keeps_clearance
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Cells, Point, cells_at
@@ -98,9 +92,9 @@ def _longest_way(world: LayeredMap, start: Point, tolerance: float) -> float:
 
 def _is_out_within(costmap: Costmap, path: ComplexPoints, limit: float) -> bool:
     """Whether the robot is clear after `limit` along `path`, and then nearly at its end."""
-    along = distances_along(path)
-    point = float(np.interp(limit, along, path.real)), float(np.interp(limit, along, path.imag))
-    return along[-1] <= limit + LAST_STRETCH and costmap.is_clear(point, point)
+    place = complex(points_along(path, limit))
+    point = place.real, place.imag
+    return path_length(path) <= limit + LAST_STRETCH and costmap.is_clear(point, point)
 
 
 class _Surroundings:

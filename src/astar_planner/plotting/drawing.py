@@ -10,11 +10,10 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points
+from astar_planner.base.geometry import Points, corners
 from astar_planner.footprint import Polygon
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
-from astar_planner.maps.outline import corners
 from astar_planner.settings import Settings
 
 FLOOR_COLOUR = "#ffffff"

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from astar_planner.base.geometry import Points
-from astar_planner.maps.outline import corners, signed_distances
+from astar_planner.base.geometry import Points, corners, signed_distances
 from astar_planner.sensing.walls import Flags
 from astar_planner.settings import Settings
 

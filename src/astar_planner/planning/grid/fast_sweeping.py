@@ -36,7 +36,7 @@ STALE, LINES, ENTRY = range(3)
 class Sweep(NamedTuple):
     graph: GridGraph
     tables: Tables
-    lanes: tuple[int, ...]  # one for each table; the tuple's type tells the compiler how many
+    vector: tuple[int, ...]  # an entry for each table; the tuple's type tells the compiler how many
     tiles: Integers
     across: int  # tiles side by side
 
@@ -121,7 +121,7 @@ def _settle(work: Sweep, tile: int, table: int) -> int:
     for y in range(height):
         row = row_of(work.tables.ranks, first + y * graph.width)
         for x in range(-1, width + 1):
-            prefetch(work.tables.costs, (row + x) * len(work.lanes))
+            prefetch(work.tables.costs, (row + x) * len(work.vector))
 
     changed = news = work.tiles[tile, LINES]
     work.tiles[tile, STALE] = work.tiles[tile, LINES] = 0
@@ -160,7 +160,7 @@ def _pass(work: Sweep, first: int, width: int, height: int, news: int, way: int)
 @helper
 def _relax_line(work: Sweep, start: int, length: int, way: int) -> bool:
     """Relax each cell from the four neighbours that a pass has been over. Whether any changed."""
-    graph, (costs, ranks, _), lanes = work.graph, work.tables, work.lanes
+    graph, (costs, ranks, _), vector = work.graph, work.tables, work.vector
     lowered, own, behind, follows = 0, 0, 0, False
     for step in range(length):
         cell = start + way * step
@@ -186,7 +186,7 @@ def _relax_line(work: Sweep, start: int, length: int, way: int) -> bool:
                 _offer(graph, cell, back, behind, 0, 0, 1),
                 _offer(graph, cell, cell, own, -way, 0, legal & 1),
             )
-        lowered |= _relax(costs, lanes, own, offers)
+        lowered |= _relax(costs, vector, own, offers)
     return lowered != 0
 
 
@@ -203,7 +203,7 @@ def _offer(
 @helper
 def _offer_out(work: Sweep, tile: int, table: int, first: int, x: int, y: int, moves: int) -> int:
     """Relax the cells of other tiles that `moves` lead to. Returns as `_settle` does."""
-    graph, (costs, ranks, _), lanes, tiles, across = work
+    graph, (costs, ranks, _), vector, tiles, across = work
     cell = first + y * graph.width + x
     moves &= graph.successors[NO_MOVE, graph.moves[unsigned(cell)]]
     own, gained = row_of(ranks, cell), 0
@@ -213,7 +213,7 @@ def _offer_out(work: Sweep, tile: int, table: int, first: int, x: int, y: int, m
         neighbour = cell + graph.strides[move]
         both = graph.cost[unsigned(cell)] + graph.cost[unsigned(neighbour)]
         row, step = row_of(ranks, neighbour), graph.steps[unsigned(move >> 2), unsigned(both)]
-        lowered = _relax(costs, lanes, row, ((own, step),))
+        lowered = _relax(costs, vector, row, ((own, step),))
         if lowered:
             right, up = (x + COLUMN_STEP[move]) // TILE, (y + ROW_STEP[move]) // TILE
             other = unsigned(tile + up * across + right)
@@ -227,31 +227,31 @@ def _offer_out(work: Sweep, tile: int, table: int, first: int, x: int, y: int, m
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _relax(_typing: Any, costs: Any, lanes: Any, own: Any, offers: Any) -> Any:
+def _relax(_typing: Any, costs: Any, vector: Any, own: Any, offers: Any) -> Any:
     """Lower row `own` by each (row, step) on offer. Returns the tables that changed, as bits.
 
     Numba's own loops do not become single vector instructions. LLVM splits these to fit the CPU.
     """
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), len(lanes))
+        kind = ir.VectorType(ir.IntType(32), len(vector))
         data = context.make_array(costs)(context, builder, arguments[0]).data
-        zeros = ir.Constant(vector, None)
+        zeros = ir.Constant(kind, None)
 
         def address(row: Any) -> Any:
-            first = builder.gep(data, [builder.mul(row, row.type(len(lanes)))])
-            return builder.bitcast(first, vector.as_pointer())
+            first = builder.gep(data, [builder.mul(row, row.type(len(vector)))])
+            return builder.bitcast(first, kind.as_pointer())
 
         old = new = builder.load(address(arguments[2]), align=4)
         for offer in cgutils.unpack_tuple(builder, arguments[3]):
             row, step = cgutils.unpack_tuple(builder, offer)
-            step = builder.trunc(step, vector.element)
-            step = builder.insert_element(zeros, step, vector.element(0))
+            step = builder.trunc(step, kind.element)
+            step = builder.insert_element(zeros, step, kind.element(0))
             step = builder.shuffle_vector(step, zeros, zeros)
             offered = builder.add(builder.load(address(row), align=4), step)
             new = builder.select(builder.icmp_signed("<", offered, new), offered, new)
         builder.store(new, address(arguments[2]), align=4)
-        changed = builder.bitcast(builder.icmp_signed("!=", new, old), ir.IntType(len(lanes)))
+        changed = builder.bitcast(builder.icmp_signed("!=", new, old), ir.IntType(len(vector)))
         return builder.zext(changed, ir.IntType(64))
 
-    return types.int64(costs, lanes, own, offers), generate
+    return types.int64(costs, vector, own, offers), generate

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.jit import helper, lean_kernel, signed
+from astar_planner.base.kernel_geometry import length_of, wrapped
 from astar_planner.planning.poses.clearance import RobotMap, chord, drive, room_at
-from astar_planner.planning.poses.collision import encloses_obstacle, length_of, wrapped
+from astar_planner.planning.poses.collision import encloses_obstacle
 
 Arcs = NDArray[np.float64]  # (N, 2) length and turn
 

@@ -7,16 +7,15 @@ is added to the padding, and which shorter steps make as small as is wanted.
 """
 
 import cmath
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints
+from astar_planner.base.geometry import ComplexPoints, corners
 from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.kernel_geometry import length_of, squared_distance_to_box, wrapped
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
-from astar_planner.maps.outline import corners
 from astar_planner.settings import Settings
 
 Yaws = NDArray[np.float64]
@@ -39,25 +38,6 @@ def body_of(settings: Settings, resolution: float) -> Body:
     return Body(outline, settings.padding / resolution, reach, not settings.allow_unknown)
 
 
-@helper
-def length_of(step: complex) -> float:
-    return math.sqrt(step.real**2 + step.imag**2)  # abs() guards against overflow, slowly
-
-
-@helper
-def wrapped(angle: float) -> float:
-    """The same angle, from -pi to pi."""
-    return angle - math.tau * math.floor(angle / math.tau + 0.5)
-
-
-@helper
-def _to_box(point: complex, box: complex) -> float:
-    """The squared distance to the rectangle from 0 to `box`."""
-    across = max(-point.real, point.real - box.real, 0.0)
-    along = max(-point.imag, point.imag - box.imag, 0.0)
-    return across * across + along * along
-
-
 @lean_kernel
 def _passes_within(a: complex, b: complex, box: complex, distance: float) -> bool:
     """Whether a segment comes within `distance` of the rectangle from 0 to `box`."""
@@ -65,20 +45,7 @@ def _passes_within(a: complex, b: complex, box: complex, distance: float) -> boo
         return False
     if min(a.imag, b.imag) > box.imag + distance or max(a.imag, b.imag) < -distance:
         return False
-    least, length = min(_to_box(a, box), _to_box(b, box)), length_of(b - a)
-    if length:
-        along = (b - a).conjugate() * (1 / length)
-        lowest, highest = math.inf, -math.inf
-        for corner in (0j, complex(box.real, 0), complex(0, box.imag), box):
-            seen = (corner - a) * along
-            lowest, highest = min(lowest, seen.imag), max(highest, seen.imag)
-            least = min(least, _to_box(seen, complex(length, 0)))
-        overlaps = (min(a.real, b.real) <= box.real and max(a.real, b.real) >= 0) and (
-            min(a.imag, b.imag) <= box.imag and max(a.imag, b.imag) >= 0
-        )
-        if overlaps and lowest <= 0 <= highest:
-            return True
-    return least <= distance * distance
+    return squared_distance_to_box(a, b, box) <= distance * distance
 
 
 @lean_kernel

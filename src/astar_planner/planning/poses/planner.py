@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import path_length
+from astar_planner.base.geometry import path_length, wrapped
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.planning.budget import Budget
@@ -91,7 +91,7 @@ class HeadingPlanner:
         points = places.view(np.float64).reshape(-1, 2)
         poses = np.empty((len(places), 3))
         poses[:, :2] = grid.to_world(points)
-        poses[:, 2] = (yaws + (grid.origin[2] + math.pi)) % math.tau - math.pi
+        poses[:, 2] = wrapped(yaws + grid.origin[2])
 
         # The ends are as given, not as rounded on the way, and so are the turns on the spot there.
         offset = math.dist(poses[-1, :2], goal[:2]) if path.moved else 0.0

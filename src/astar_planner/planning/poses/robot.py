@@ -5,10 +5,9 @@ import math
 
 import numpy as np
 
-from astar_planner.base.geometry import ComplexPoints
+from astar_planner.base.geometry import ComplexPoints, largest_circle
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
-from astar_planner.maps.outline import largest_circle
 from astar_planner.maps.windows import Window
 from astar_planner.planning.poses.arcs import Steering
 from astar_planner.planning.poses.clearance import WIDEST_TURN, RobotMap

@@ -17,6 +17,7 @@ from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.hash_table import HashTable, hashed, slot_of
 from astar_planner.base.heap import Heap, pop, push
 from astar_planner.base.jit import helper, kernel, lean_kernel, signed
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.planning.poses.arcs import (
     FREE,
     Arcs,
@@ -28,7 +29,7 @@ from astar_planner.planning.poses.arcs import (
     scaled,
 )
 from astar_planner.planning.poses.clearance import RobotMap, cell_at, drive, room_at, weight_at
-from astar_planner.planning.poses.collision import Yaws, length_of
+from astar_planner.planning.poses.collision import Yaws
 
 NODE = np.dtype(
     [

@@ -11,10 +11,9 @@ from itertools import product
 
 import numpy as np
 
-from astar_planner.base.geometry import ComplexPoints, path_length
+from astar_planner.base.geometry import ComplexPoints, path_length, signed_distances
 from astar_planner.maps.inflation import LETHAL, UNKNOWN
 from astar_planner.maps.obstacles import LayeredMap
-from astar_planner.maps.outline import signed_distances
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.poses.arcs import Steering

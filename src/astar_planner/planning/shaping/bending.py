@@ -11,14 +11,10 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import kernel
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.clearance import RADIUS_SLACK, clearance
 from astar_planner.planning.shaping.elastic import Joints, Wire, relaxed, spline
-from astar_planner.planning.shaping.straightening import (
-    Terrain,
-    length_of,
-    round_corners,
-    step_extra,
-)
+from astar_planner.planning.shaping.straightening import Terrain, round_corners, step_extra
 
 # The stiffness in metres, and the thrift, of each wire that is tried.
 WIRES = ((1.1, 1.0), (0.9, 3.0), (0.65, 4.0), (0.4, 5.0), (0.2, 5.0))

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import helper, kernel
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
-from astar_planner.planning.shaping.straightening import LONGEST_STEP, Terrain, length_of
+from astar_planner.planning.shaping.straightening import LONGEST_STEP, Terrain
 
 Numbers = NDArray[np.float64]
 Joints = NDArray[np.int64]  # the indices of the points that stay, the first and last among them

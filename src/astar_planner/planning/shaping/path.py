@@ -7,6 +7,7 @@ import numpy as np
 
 from astar_planner.base.geometry import ComplexPoints, Points, path_length
 from astar_planner.base.jit import kernel
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.clearance import clearance, needed_for
 from astar_planner.maps.grid import Cells, Grid, Point
 from astar_planner.maps.inflation import Costs
@@ -15,7 +16,6 @@ from astar_planner.planning.shaping.straightening import (
     LONGEST_CUT,
     LONGEST_STEP,
     Terrain,
-    length_of,
     measure,
     round_corners,
     straighten,

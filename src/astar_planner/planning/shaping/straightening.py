@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
 from astar_planner.planning.grid.moves import LEVEL, OPEN, Bytes
 
@@ -118,11 +119,6 @@ def measure(terrain: Terrain, path: ComplexPoints) -> tuple[NDArray[np.float64],
         extra, safe[i] = step_extra(terrain, path[i], path[i + 1])
         costs[i] = length_of(path[i + 1] - path[i]) + extra
     return costs, safe
-
-
-@helper
-def length_of(step: complex) -> float:
-    return math.sqrt(step.real**2 + step.imag**2)  # abs() guards against overflow, slowly
 
 
 @kernel

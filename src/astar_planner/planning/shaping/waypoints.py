@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from astar_planner.base.geometry import as_complex, path_length
+from astar_planner.base.geometry import as_complex, path_length, wrapped
 from astar_planner.maps.grid import Grid
 from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.shaping.bending import curved
@@ -38,7 +38,7 @@ def _can_curve(before: Plan, after: Plan) -> bool:
 
 
 def _turn(before: Plan, after: Plan) -> float:
-    return float((after.poses[0, 2] - before.poses[-2, 2] + np.pi) % (2 * np.pi) - np.pi)
+    return float(wrapped(after.poses[0, 2] - before.poses[-2, 2]))
 
 
 def _curved_run(
