@@ -1,10 +1,11 @@
 """What a planner returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import as_complex, path_length
 from astar_planner.errors import Reason
 
 
@@ -50,3 +51,17 @@ def joined(legs: list[Plan]) -> Plan:
 
 def without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
     return cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]
+
+
+def spliced(lead_in: Plan, plan: Plan, join: int) -> Plan:
+    """`lead_in`, which ends on `plan`'s pose `join`, and then the rest. `cost` is not redone."""
+    poses = np.concatenate([lead_in.poses, plan.poses[join + 1 :]])
+    joined_at = np.abs(plan.cells - lead_in.cells[-1]).sum(axis=1).argmin()
+    return replace(
+        plan,
+        poses=poses,
+        cells=np.concatenate([lead_in.cells, plan.cells[joined_at + 1 :]]),
+        length=path_length(as_complex(poses)),
+        expansions=lead_in.expansions,
+        way_out=lead_in.way_out,
+    )
