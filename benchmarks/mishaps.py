@@ -86,7 +86,7 @@ def place_obstacles(random, world, route, has_camera):
         stops = [(float(end.real), float(end.imag)) for end in ends]
         if room.sum() > 1.5 and is_off_robots(*stops[1]):
             pace = {"speed": random.uniform(0.5, 1.4), "pause": random.uniform(1, 6)}
-            world.people.append(Person(*stops[1], stops=stops, **pace))
+            world.people.append(Person(*stops[1], stops=stops, makes_way=False, **pace))
 
 
 def schedule_faults(random, equipment, now, duration):

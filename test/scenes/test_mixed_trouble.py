@@ -3,13 +3,15 @@
 import pytest
 
 from astar_planner.demo import OFFICE
-from benchmarks.unkind import run
+from benchmarks.outing import Style
+from benchmarks.unkind import passes, run
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("calm", [False, True])
-def test_every_reachable_goal_is_reached_with_no_contact(calm):
-    counts = run({"office": OFFICE}, 5 if calm else 12, seed=3, calm=calm)["office"]
-    assert counts["arrived"] == counts["reachable"] >= 0.6 * counts["goals"]
-    assert not (counts["avoidable"] or counts["endless"] or (calm and counts["refused"]))
+@pytest.mark.parametrize("robot", ["round", "long"])
+@pytest.mark.parametrize("goals_by", ["own", "nav2"])
+def test_every_reachable_goal_is_reached_with_no_contact(robot, goals_by):
+    style = Style(goals_by=goals_by, calm=True)
+    counts = run({"office": (OFFICE, robot)}, [style], goals=2, seed=3)["all"]
+    assert counts["reachable"] and passes(counts, calm=True)

@@ -25,6 +25,8 @@ from astar_planner.sensing.transforms import Stamped, Transform
 
 TICK = 0.05  # s
 EPOCH = 1000.0  # s on the clock at the start
+# A time limit and the thread that prepares tables would let the machine's load change a run.
+REPEATABLE = {"max_planning_time": 0.0, "landmarks": 0}
 
 
 class Stack(Protocol):
@@ -48,12 +50,13 @@ class InProcessStack:
     ) -> None:
         self.outputs, self._localisation = Recorder(clock), Localisation(clock)
         self.paths, self.statuses = self.outputs.paths, self.outputs.statuses
-        configuration = Configuration.from_parameters({"landmarks": 0, **parameters})
+        configuration = Configuration.from_parameters({**REPEATABLE, **parameters})
         self.server = Server(self.outputs, self._localisation, configuration, clock=clock)
         self._names = {each.topic or name: name for name, each in configuration.sources.items()}
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))
         self._paths_heard = 0
+        self.pose: Pose | None = None  # where the follower last found the robot
 
     def set_map(self, grid: Grid) -> None:
         self.server.set_map("map", grid)
@@ -79,7 +82,9 @@ class InProcessStack:
         try:
             robot = self._localisation.robot("map", "base_link", self._follower.max_pose_age)
         except PlanningError:
+            self.pose = None
             return STOP
+        self.pose = robot.pose
         return self._pursuit.command(robot.pose)
 
 
@@ -100,13 +105,17 @@ StackFactory = Callable[[Mapping[str, Any], Callable[[], float], int], Stack]
 
 
 class ClosedLoop:
-    """`world` is the truth, and `grid` the map that each robot is given."""
+    """`world` is the truth, and `grid` the map that each robot is given.
+
+    Each of `watchers` is called after every step.
+    """
 
     def __init__(
         self, grid: Grid, seed: int = 0, make_stack: StackFactory = InProcessStack
     ) -> None:
         self.world = World(grid)
         self.drivers: list[Driver] = []
+        self.watchers: list[Callable[[], None]] = []
         self._seed, self._make_stack, self._ticks = seed, make_stack, 0
 
     @property
@@ -149,6 +158,8 @@ class ClosedLoop:
             driver.robot.drive(*command, TICK)
         for person in self.world.people:
             person.walk(TICK, self.world.robots)
+        for watcher in self.watchers:
+            watcher()
 
     def run(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
         """Step until something holds; False if the time runs out first."""

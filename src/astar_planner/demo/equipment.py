@@ -12,12 +12,12 @@ import numpy as np
 from astar_planner.demo.localiser import Localiser, PoseMessage
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.sensors import Sensor
-from astar_planner.demo.world import Floats
+from astar_planner.demo.solids import Floats
 from astar_planner.sensing.cloud import Cloud
 from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.transforms import Stamped
 
-REMEMBERED_POSES = 16  # enough for the longest sweep
+REMEMBERED_POSES = 8  # enough for the longest sweep
 
 
 class Reading(NamedTuple):

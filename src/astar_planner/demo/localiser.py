@@ -11,6 +11,7 @@ from astar_planner.base.geometry import Pose
 from astar_planner.sensing.transforms import Stamped, Transform
 
 WANDER_TIME = 20.0  # s over which the localiser's error changes
+LAPSE_PERIOD = 20.0  # s from one peak of its error in heading to the next
 
 
 class PoseMessage(NamedTuple):
@@ -27,6 +28,7 @@ class Localiser:
 
     error: Pose = (0.0, 0.0, 0.0)  # added to the true pose on the map
     drift: tuple[float, float] = (0.0, 0.0)  # m and rad within which a further error wanders
+    heading_lapse: float = 0.0  # rad by which the heading is further off, for seconds at a time
     wheel_error: float = 0.0  # the share by which odometry overcounts
     period: float = 0.0  # s between corrections, from map to odom
     stamp_lag: float = 0.0  # s by which their stamps are behind
@@ -38,7 +40,7 @@ class Localiser:
     uses_tf: bool = True  # False publishes only odom, in the map's frame
 
     def __post_init__(self) -> None:
-        self._phases: np.ndarray | None = None
+        self._phases: list[float] = []
         self._last: Pose | None = None
         self._place, self._yaw = 0j, 0.0  # by odometry
         self._corrected_at = self._sent_at = -math.inf
@@ -65,13 +67,14 @@ class Localiser:
         return sent
 
     def _believed(self, true: Pose, now: float, random: np.random.Generator) -> Pose:
-        if self._phases is None:
-            self._phases = random.uniform(0, math.tau, 3)
-        angles = self._phases + now / WANDER_TIME * np.array([1.0, 1.7, 2.3])
-        drift = cmath.rect(self.drift[0] * math.sin(angles[0]), angles[1])
-        wander = drift.real, drift.imag, self.drift[1] * math.sin(angles[2])
-        x, y, yaw = (np.add(true, self.error) + wander).tolist()
-        return x, y, yaw
+        self._phases = self._phases or random.uniform(0, math.tau, 3).tolist()
+        (size, direction, turn), age = self._phases, now / WANDER_TIME
+        drift = cmath.rect(self.drift[0] * math.sin(size + age), direction + 1.7 * age)
+        place = complex(*true[:2]) + complex(*self.error[:2]) + drift
+        yaw = true[2] + self.error[2] + self.drift[1] * math.sin(turn + 2.3 * age)
+        # This power makes the median a tenth of the peak, as it was for a real AMCL.
+        lapse = self.heading_lapse * math.sin(size + math.pi * now / LAPSE_PERIOD) ** 7
+        return place.real, place.imag, yaw + lapse
 
     def _odometry(self, true: Pose) -> Pose:
         last, self._last = self._last or true, true

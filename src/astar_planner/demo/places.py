@@ -30,7 +30,7 @@ class Places:
     """
 
     def __init__(self, grid: Grid, start: Pose | None = None, model: Model = ROUND) -> None:
-        self.grid, self.model = grid, model
+        self.grid, self.model, self.world = grid, model, World(grid)
         settings = Settings(max_planning_time=0, max_iterations=0, **model.planner_parameters)
         self._planner = Planner(grid, settings)
         self.costmap = self._planner.costmap.copy()
@@ -48,10 +48,11 @@ class Places:
             raise ValueError(
                 f"the start ({start[0]:g}, {start[1]:g}) has no free floor for the robot"
             )
-        if World(grid).gap(model, start) <= 0:
+        if self.world.gap(model, start) <= 0:
             raise ValueError(f"at the start ({start[0]:g}, {start[1]:g}) the robot is in a wall")
         self.start = start
         self._floor = regions == region
+        self._anywhere = self._sample(self._floor)
 
     def tour(self, count: int) -> list[Pose]:
         """Goals that spread over the map: each heads for the place farthest from all so far."""
@@ -66,11 +67,7 @@ class Places:
 
     def random_goals(self, seed: int, reach: float) -> Iterator[Pose]:
         """Goals anywhere that the robot fits, each within `reach` metres of the last."""
-        random, candidates, here = (
-            np.random.default_rng(seed),
-            self._sample(self._floor),
-            self.start,
-        )
+        random, candidates, here = np.random.default_rng(seed), self._anywhere, self.start
         while True:
             near = candidates[np.hypot(*(candidates - here[:2]).T) <= reach]
             x, y = random.choice(near).tolist()
@@ -80,7 +77,7 @@ class Places:
     def box_on(self, path: NDArray[np.float64], robot: Pose) -> Box | None:
         """A box that blocks the path a little way ahead but leaves a way round, if there is one."""
         poses = path[Polyline(path).nearest(robot).segment :]
-        along, world = Polyline(poses).along, World(self.grid)
+        along, world = Polyline(poses).along, self.world
         for ahead in np.linspace(*BOX_AHEAD, 6):
             box = Box(*poses[np.abs(along - ahead).argmin(), :2].tolist())
             in_the_open = world.clearance(box.x, box.y) > box.size
@@ -93,7 +90,7 @@ class Places:
 
     def person_across(self, start: Pose, goal: Pose) -> Person | None:
         """Somebody who walks to and fro across the roomiest part of a trip."""
-        poses, world = self._planner.plan(start, goal).poses, World(self.grid)
+        poses, world = self._planner.plan(start, goal).poses, self.world
         middle = poses[len(poses) // 4 : 3 * len(poses) // 4 + 1 : 5]
         sides = np.array([math.pi / 2, -math.pi / 2])
         room = np.array([world.ranges(tuple(pose), sides, LONGEST_STROLL) for pose in middle])

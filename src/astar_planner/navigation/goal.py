@@ -184,7 +184,7 @@ class Goal:
             period = self._world.configuration.goal.replan_period
             due = (outdated or self._path.plan.partial) and idle >= max(period, 1e-3)
             return due and self._caught_up()
-        rested = idle >= max(RETRY_PERIOD, self._outcome.seconds)
+        rested = idle >= max(RETRY_PERIOD, self._searched_until - attempt.began)
         detour_due = self.state is State.WAITING and not self._should_wait(self._outcome)
         return self._edits() != attempt.edits or detour_due or (changed and rested)
 
