@@ -10,6 +10,9 @@ from astar_planner.demo.world import Box, Person
 
 PALLET_HEIGHT = 0.14  # m
 KEEP_OFF = 1.2  # m between a robot and anything that is put down
+WORST_HEADING = math.radians(6)
+# What drivers write where nothing came back. The last is a Hokuyo's.
+NO_RETURN = [math.inf, math.inf, math.nan, 0.0, 0.006]
 
 
 def random_equipment(random):
@@ -23,7 +26,12 @@ def random_equipment(random):
         "delay": random.uniform(0, 0.06),
         "pitch": math.radians(random.choice([0, 0, 1, 3])),
         "sweeps": True,
+        "tells_sweep": random.random() < 0.8,
+        "unknown_pitch": (tilt := math.radians(random.choice([0, 0, -0.5, 0.5, 1]))),
+        "strays": (strays := random.choice([0.0, 0.1, 0.3])),
     }
+    if (code := random.choice(NO_RETURN)) != math.inf:
+        quirks |= {"open_reading": code, "lost_reading": code}
     quirks = {name: np.asarray(value).item() for name, value in quirks.items()}
     parameters, kind = {}, random.integers(4)
     if kind == 0:
@@ -34,10 +42,13 @@ def random_equipment(random):
     else:
         sensors = [Lidar(**quirks)]
     if kind == 3:
-        sensors.append(DepthCamera(position=(0.0, 0.0, 0.45), pitch=0.35, noise=0.01, rate=5.0))
+        habits = {"noise": 0.01, "rate": 5.0, "unknown_pitch": tilt, "strays": float(strays)}
+        sensors.append(DepthCamera(position=(0.0, 0.0, 0.45), pitch=0.35, **habits))
         parameters = {"observation_sources": "scan camera", "camera.data_type": "PointCloud2"}
+    wander = math.radians(random.uniform(0.5, 2))
     localiser = Localiser(
-        drift=(random.uniform(0.02, 0.1), math.radians(random.uniform(0.5, 2))),
+        drift=(random.uniform(0.02, 0.1), wander),
+        heading_lapse=float(random.choice([0.0, WORST_HEADING - wander])),
         wheel_error=random.uniform(-0.01, 0.01),
         period=random.choice([0.1, 0.5, 1.0]),
         stamp_lag=random.choice([-0.5, 0.15, 3.0]),
