@@ -42,7 +42,7 @@ setup(
     ],
     # numpy and PyYAML may be as old as Ubuntu 22.04's, so that ROS keeps its own.
     install_requires=[
-        "numba>=0.57.1",
+        "numba>=0.57.1,!=0.58.0",  # that one cannot be imported beside numpy 1.21
         "numpy>=1.21.5",
         "Pillow>=9.2.0",  # the first to read text PGMs
         "PyYAML>=5.4.1",
