@@ -26,6 +26,8 @@ from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
+from astar_planner.demo.network import keep_ros_on_this_machine
+
 DEADLINE = 120.0  # s: long enough for a node's first compile on a busy machine
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=100)
@@ -155,10 +157,7 @@ class Domain(ExitStack):
         self.processes = []
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.id = self._claim_id()
-        # The probe's own DDS reads these from this process's environment.
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        os.environ.pop("ROS_STATIC_PEERS", None)
-        os.environ.pop("ROS_DISCOVERY_SERVER", None)
+        keep_ros_on_this_machine()
         self.env = {**os.environ, "ROS_DOMAIN_ID": str(self.id), "ROS_LOG_DIR": str(self.folder)}
         self.context = rclpy.Context()
         rclpy.init(

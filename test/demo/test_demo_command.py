@@ -83,9 +83,13 @@ def test_bad_options_are_refused(capsys, arguments, complaint):
 def test_the_demo_keeps_out_of_the_users_network(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "42")
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF")
+    monkeypatch.setenv("CYCLONEDDS_URI", "file:///peers.xml")
     with Network() as network:
         assert network.node.context.get_domain_id() not in (0, 42)
         assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+        assert "CYCLONEDDS_URI" not in os.environ
+        if os.environ.get("ROS_DISTRO") == "humble":
+            assert os.environ["ROS_LOCALHOST_ONLY"] == "1"
         for topic in ("cmd_vel", "/clock", "/tf"):
             assert network.node.resolve_topic_name(topic).startswith("/demo_")
 

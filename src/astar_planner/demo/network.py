@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,6 +20,24 @@ from rclpy.signals import SignalHandlerOptions
 # Away from the low numbers that robots use; higher ones can collide with Linux's ephemeral ports.
 DOMAIN_IDS = range(30, 100)
 START_TIMEOUT = 180.0  # s: enough for the planner's first compile on a slow, busy machine
+# Each of these can name peers or interfaces of its own.
+OTHER_MACHINES = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "CYCLONEDDS_URI",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
+
+
+def keep_ros_on_this_machine() -> None:
+    """For this process and its children. Call it before `rclpy.init`."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    # Humble, which lacks this module, knows only the older variable. Later releases warn of that.
+    if not find_spec("rclpy.event_handler"):
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    for variable in OTHER_MACHINES:
+        os.environ.pop(variable, None)
 
 
 class Network(ExitStack):
@@ -36,11 +55,9 @@ class Network(ExitStack):
         name = f"demo_{uuid4().hex[:8]}"
         domain = random.choice([n for n in DOMAIN_IDS if str(n) != os.getenv("ROS_DOMAIN_ID")])
         # DDS and Gazebo's transport take these from the environment alone, in this process too.
-        os.environ.update(
-            ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", GZ_IP="127.0.0.1", GZ_PARTITION=name
-        )
-        for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "GZ_RELAY"):
-            os.environ.pop(variable, None)
+        keep_ros_on_this_machine()
+        os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=name)
+        os.environ.pop("GZ_RELAY", None)
         self._env = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self.folder)}
         self._ros_args = ["--ros-args", "-r", f"__ns:=/{name}"]
         for topic in ("clock", "tf", "tf_static"):
