@@ -9,7 +9,8 @@
   <arg name="autostart" default="true" description="Activate the servers"/>
   <arg name="use_respawn" default="false" description="Restart a server that dies"/>
   <arg name="log_level" default="info" description="Of every node"/>
-  <arg name="use_keepout_zones" default="true" description="The file's KEEPOUT_ZONE_ENABLED"/>
+  <arg name="use_keepout_zones" default=""
+       description="The file's KEEPOUT_ZONE_ENABLED. If not given, zones hold if a server offers them"/>
   <arg name="use_speed_zones" default="true" description="The file's SPEED_ZONE_ENABLED"/>
   <arg name="graph" default="" description="The route server's graph, in place of the file's"/>
   <arg name="distro" default="$(env ROS_DISTRO jazzy)" description="humble, jazzy, kilted or lyrical"/>

@@ -17,8 +17,9 @@ def layers(**kinds):
     }
 
 
-def configuration(server=(), costmap=(), overrides=()):
-    setup = read_sections(dict(server), dict(costmap), dict(overrides))
+def configuration(server=(), costmap=(), overrides=(), shared=()):
+    sections = (dict(shared) | dict(each) for each in (server, costmap, overrides))
+    setup = read_sections(*sections, ["robot_radius", "landmarks"], dict(shared))
     return Configuration.from_parameters(setup.parameters)
 
 
@@ -46,10 +47,17 @@ def test_size_frames_and_inflation_are_taken_and_the_table_says_so():
 def test_a_footprint_beats_the_costmaps_radius_but_not_our_own_sections():
     costmap = {"robot_radius": 0.1, "footprint": SQUARE}
     assert configuration({}, costmap).planning.footprint[0] == (0.4, 0.3)
-    assert configuration({}, costmap, {"robot_radius": 0.1}).planning.footprint  # a section /**
+    assert configuration({}, costmap, shared={"robot_radius": 0.3}).planning.footprint
     planning = configuration({}, costmap, {"robot_radius": 0.6}).planning
     assert (planning.footprint, planning.outer_radius) == ((), 0.6)
     assert configuration({}, costmap | {"footprint": "[]"}).planning.robot_radius == 0.1
+
+
+def test_what_all_nodes_share_yields_to_nav2s_sections():
+    shared = {"robot_radius": 0.22, "inflation_radius": 0.3, "landmarks": 3}
+    costmap = layers(halo="InflationLayer") | {"robot_radius": 0.6, "halo.inflation_radius": 1.0}
+    planning = configuration({}, costmap, shared=shared).planning
+    assert (planning.robot_radius, planning.inflation_radius, planning.landmarks) == (0.6, 1.0, 3)
 
 
 def test_with_no_sections_the_size_is_called_a_guess_and_no_lidar_is_required():
@@ -104,7 +112,7 @@ def test_the_sources_of_every_enabled_layer_are_required():
     assert read.required == {"scan", "high_scan", "camera"}
     assert [each.topic for each in read.sources.values()] == ["scan", "/upper", "camera"]
     camera = read.sources["camera"]
-    assert (camera.data_type, camera.max_obstacle_height, camera.clearing) == (
+    assert (camera.data_type, camera.max_global_height, camera.clearing) == (
         "PointCloud2",
         1.5,
         False,

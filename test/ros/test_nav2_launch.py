@@ -89,6 +89,13 @@ def test_on_humble_the_argument_decides_the_clock(tmp_path):
     assert values == {"use_sim_time": False, "enabled": True, "topic": "/scan"}
 
 
+@pytest.mark.parametrize(("arguments", "optional"), [({}, True), ({"use_keepout_zones": 1}, None)])
+def test_the_stock_keepout_filter_is_optional_unless_it_is_asked_for(tmp_path, arguments, optional):
+    text = "zones: {enabled: KEEPOUT_ZONE_ENABLED, filter_info_topic: info}"
+    zones = yaml.safe_load(rewritten(tmp_path, text=text, **arguments))["zones"]
+    assert (zones["enabled"], zones.get("optional")) == (True, optional)
+
+
 def test_the_graph_goes_to_the_route_server(tmp_path):
     sections = yaml.safe_load(rewritten(tmp_path, graph="depot.geojson"))
     assert sections["route_server"] == {"ros__parameters": {"graph_filepath": "depot.geojson"}}

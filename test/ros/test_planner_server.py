@@ -1,5 +1,7 @@
 """planner_server as nav2.launch.xml starts it, driven as Nav2's lifecycle manager drives it."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -40,10 +42,13 @@ global_costmap:
       static_layer: {plugin: "nav2_costmap_2d::StaticLayer", map_topic: floor}
       inflation_layer: {plugin: "nav2_costmap_2d::InflationLayer", inflation_radius: 0.0}
       sonar: {plugin: "nav2_costmap_2d::RangeSensorLayer", enabled: false}
-      zones: {plugin: "nav2_costmap_2d::KeepoutFilter", filter_info_topic: zone_info}
+      zones: {plugin: "nav2_costmap_2d::KeepoutFilter", filter_info_topic: zone_info,
+              optional: true}
       speeds: {plugin: "nav2_costmap_2d::SpeedFilter", filter_info_topic: speed_info}
 astar_planner:
   ros__parameters: {pose_timeout: 600.0}
+/**:
+  ros__parameters: {robot_radius: 0.22}
 """
 CAR = """\
 planner_server:
@@ -183,6 +188,17 @@ def test_the_filters_find_their_masks(domain):
     world.publish_map(Grid(np.full((6, 1), 100), 1.0, (3.0, 0.0, 0.0)), "mask")
     result = server.client.finish(waiting).result
     assert result.error_code == 208 and "keepout" in result.error_msg
+
+    world.publish_map(Grid([[100]], 0.5, (1.0, 5.0, 0.0)), "keepout")
+    probe.wait_until(lambda: not server.is_valid(pose(1.2, 4.5), pose(1.3, 4.5)), "another mask")
+    assert "keepout" in failure()
+
+
+def test_a_keepout_filter_that_the_file_itself_enables_is_waited_for(domain):
+    server = Managed(domain, parameters=PARAMETERS.replace("optional: true", "")).bring_up()
+    assert server.probe.set_parameters("astar_planner", input_patience=0.0).successful
+    ask = partial(server.client.ask, [GOAL], START)
+    server.probe.wait_until(lambda: "not arrived on zone_info" in ask().result.error_msg, "a wait")
 
 
 def test_smacs_car_and_the_footprint_shape_the_paths_and_their_checks(domain):

@@ -137,3 +137,12 @@ def test_a_cloud_in_the_robots_frame_does_not_clear_what_is_near_and_low(height,
     assert len(site.show((0.51, 0.0, height), floor)) == 1
     wall = [(3.0, 0.0, z) for z in np.arange(0.1, 9, 0.02)]
     assert (site.show(*wall, floor)[:, 0] < 2).any() == stays
+
+
+def test_global_heights_do_not_move_with_the_floor():
+    site = Site(**{"camera.min_global_height": 0.9, "camera.max_global_height": 1.5})
+    site.pose = None
+    raised = Stamped("map", Transform((1.0, 3.0, 0.8)))
+    site.localisation.add_transform("base_link", raised, static=True)
+    marks = site.show((1.01, 0.51, 0.07), (1.01, 0.01, 0.5), (1.01, -0.51, 0.8))
+    assert marks == pytest.approx(np.array([[2.025, 3.025]]))

@@ -36,6 +36,7 @@ NOT_STARTED = {
 # The launch fails without any other server, and names its package.
 OPTIONAL = NOT_STARTED["humble"] - {"collision_monitor"}
 
+KEEPOUT_ZONE_ENABLED = "KEEPOUT_ZONE_ENABLED"
 PATH_WIDTH = 3  # pixels
 
 
@@ -60,13 +61,17 @@ def nav2_parameters(env: Mapping[str, str]) -> str:
         by_key["use_sim_time"] = _truth(env, "USE_SIM_TIME")
     if env["ASTAR_GRAPH"]:
         by_key["graph_filepath"] = env["ASTAR_GRAPH"]
+    keepout_if_served = not env["ASTAR_USE_KEEPOUT_ZONES"]
     by_value = {
-        "KEEPOUT_ZONE_ENABLED": _truth(env, "USE_KEEPOUT_ZONES"),
+        KEEPOUT_ZONE_ENABLED: keepout_if_served or _truth(env, "USE_KEEPOUT_ZONES"),
         "SPEED_ZONE_ENABLED": _truth(env, "USE_SPEED_ZONES"),
     }
 
     def rewritten(value: Any) -> Any:
         if isinstance(value, dict):
+            is_stock = value.get("enabled") == KEEPOUT_ZONE_ENABLED and "filter_info_topic" in value
+            if is_stock and keepout_if_served:
+                value = {"optional": True, **value}
             return {key: by_key.get(key, rewritten(each)) for key, each in value.items()}
         if isinstance(value, str):
             text = value.replace("<robot_namespace>", f"/{namespace}".rstrip("/"))

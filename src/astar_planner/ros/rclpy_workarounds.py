@@ -188,7 +188,7 @@ class SideThread(ReentrantCallbackGroup):
         self._executor.create_task(lambda: None)  # `spin_once` returns only after some work
         if self._thread.is_alive():
             self._thread.join()
-        self._executor.shutdown()
+        self._executor.shutdown(timeout_sec=0)  # Humble would wait for callbacks that await
 
     def _spin(self) -> None:
         while not self._stopping and self.node.context.ok():
@@ -215,7 +215,21 @@ class _ViewExecutor(SingleThreadedExecutor):
         return [self.view]
 
 
+# Parameters
+
+
+def given_names(node: Node) -> set[str]:
+    """Of all that files and arguments give the node. rclpy lists only what has been declared."""
+    return set(node._parameter_overrides)
+
+
 # Lifecycle
+
+
+def destroy(node: Node) -> None:
+    """A node leaves the graph only once nothing holds its handle, as this service does."""
+    node.destroy_node()
+    vars(node).pop("_type_description_service", None)
 
 
 def refuse_invalid_transitions(node: Node) -> None:

@@ -36,8 +36,19 @@ def run(
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _frame: signals.append(received))
+    # Imported here, where Ctrl-C is already handled: they load numpy.
+    from astar_planner.ros.parameter_files import (
+        check_names,
+        why_unreadable,
+    )
+    from astar_planner.ros.rclpy_workarounds import LeanExecutor, wake_on_signal
+
     # rclpy's own handlers would shut the context down before `stop` could publish.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(f"error: {why_unreadable(error)}", file=sys.stderr)
+        return 2
     try:
         try:
             node = make_node()
@@ -49,14 +60,16 @@ def run(
                 raise
             print(NO_NUMBA, file=sys.stderr)
             return 2
-        # Imported here, where Ctrl-C is already handled: it loads numpy.
-        from astar_planner.ros.rclpy_workarounds import LeanExecutor, wake_on_signal
-
         executor = LeanExecutor()
         wake_on_signal(executor)
         for each in (node, *companions(node)):
             executor.add_node(each)
         try:
+            try:
+                check_names(node)
+            except ValueError as error:
+                print(f"error: {error}", file=sys.stderr)
+                return 2
             while not signals:
                 try:
                     executor.spin_once(LONGEST_WAIT)
@@ -66,7 +79,7 @@ def run(
                     node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
         finally:
             stop(node)
-            executor.shutdown()
+            executor.shutdown(timeout_sec=0)  # Humble would wait for callbacks that await
             node.destroy_node()
         return 0
     finally:

@@ -256,8 +256,11 @@ class Sensors:
         observation, settings = arrival.observation, self._settings
         wait = self._clock() - arrival.heard < TRANSFORM_WAIT
         height = robot.translation[2]
-        to_floor = Transform((0.0, 0.0, -height if abs(height) > OFF_THE_FLOOR else 0.0))
-        to_grid = to_floor @ self._to_grid
+        floor = height if abs(height) > OFF_THE_FLOOR else 0.0
+        to_grid = Transform((0.0, 0.0, -floor)) @ self._to_grid
+        above_floor = options.on_floor_at(floor)
+        if above_floor is None or options.max_global_height <= floor:
+            raise TransformError(f"its heights leave nothing above the floor, at z = {floor:.2f} m")
 
         def place(frame: str, stamp: float) -> Transform:
             return to_grid @ placement.of(frame, stamp, settings.pose_timeout, wait)
@@ -274,7 +277,7 @@ class Sensors:
         walls, body = Walls.of(layers.grid, layers.settings), partial(on_body, layers.settings)
         up, down = placement.tree.chain(placement.base_frame, observation.frame)
         fixed = bool(up and not down)
-        context = Context(walls, options, reach, place, mount, body, fixed, source.surrounded)
+        context = Context(walls, above_floor, reach, place, mount, body, fixed, source.surrounded)
         view = observation.view(context)
         lag = placement.latest_stamp - (observation.stamp or math.inf)
         if lag > settings.scan_timeout:

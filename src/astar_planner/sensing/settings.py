@@ -1,11 +1,13 @@
 """The settings of the robot's pose and of its sensors."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from astar_planner.settings import MAX_RADIUS, Checked, setting
 
 MAX_SOURCES = 32
+ANY_HEIGHT = 10_000.0  # m
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,15 @@ class SourceSettings(Checked):
     topic: str = setting("", "The sensor's topic; if empty, the source's name.")
     data_type: str = setting("LaserScan", "Its message.", choices=("LaserScan", "PointCloud2"))
     min_obstacle_height: float = setting(
-        0.05, "Lower returns are the floor.", unit="m", low=-MAX_RADIUS, high=MAX_RADIUS
+        0.05, "Lower returns are the floor.", unit="m", low=-ANY_HEIGHT, high=ANY_HEIGHT
     )
     max_obstacle_height: float = setting(
-        2.0, "The robot passes under higher returns.", unit="m", low=-MAX_RADIUS, high=MAX_RADIUS
+        2.0, "The robot passes under higher returns.", unit="m", low=-ANY_HEIGHT, high=ANY_HEIGHT
     )
+    min_global_height: float = setting(
+        -ANY_HEIGHT, "Returns below this z in the map's frame are left out too.", unit="m"
+    )
+    max_global_height: float = setting(ANY_HEIGHT, "And those above this z.", unit="m")
     obstacle_max_range: float = setting(
         0.0, "Its own range; 0 takes the shared one.", unit="m", low=0, high=MAX_RADIUS
     )
@@ -93,3 +99,14 @@ class SourceSettings(Checked):
                 f"max_obstacle_height must be above min_obstacle_height, "
                 f"{self.min_obstacle_height:g}, not {self.max_obstacle_height:g}"
             )
+
+    def on_floor_at(self, z: float) -> "SourceSettings | None":
+        """With the global heights among those above the floor. None if no height is left."""
+        low = max(self.min_obstacle_height, self.min_global_height - z)
+        high = min(self.max_obstacle_height, self.max_global_height - z)
+        return _with_heights(self, low, high) if low < high else None
+
+
+@lru_cache(MAX_SOURCES)
+def _with_heights(source: SourceSettings, low: float, high: float) -> SourceSettings:
+    return replace(source, min_obstacle_height=low, max_obstacle_height=high)

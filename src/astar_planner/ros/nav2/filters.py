@@ -35,12 +35,12 @@ class MaskFeed:
         self._resolved_info_topic = infos.topic_name
         server.notify(Notice(info_topic, f"no mask has come by {info_topic}, so it has no zones"))
 
-    def awaited_topic(self) -> str:
-        """Where the info or the mask is due to arrive. Empty if nothing shows that one will."""
+    def awaited_topic(self, *, optional: bool) -> str:
+        """Where the info or the mask is due to arrive. An `optional` one needs a publisher."""
         if mask_topic := self.info.filter_mask_topic:
             return mask_topic
         announced = self._node.count_publishers(self._resolved_info_topic)
-        return self._info_topic if announced else ""
+        return self._info_topic if announced or not optional else ""
 
     def _on_info(self, info: CostmapFilterInfo) -> None:
         self.info, topic = info, info.filter_mask_topic

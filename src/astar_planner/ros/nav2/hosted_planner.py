@@ -11,6 +11,7 @@ from rclpy.parameter import Parameter
 from astar_planner.ros.messages import VOLATILE
 from astar_planner.ros.nav2.filters import MaskFeed, SpeedFilter
 from astar_planner.ros.nav2.sections import Nav2Setup
+from astar_planner.ros.parameter_files import remap_arguments
 from astar_planner.ros.planner_interface import PlannerNode
 from astar_planner.sensing.notice import Notice
 
@@ -23,11 +24,6 @@ REMAPS = {
     "~/query_plan": "plan",
     "~/costmap": "global_costmap/costmap",
 }
-
-
-def remap_arguments(rules: Mapping[str, str]) -> list[str]:
-    """A node's own rules outrank the process's, such as launch's for its name."""
-    return ["--ros-args", *(part for old, new in rules.items() for part in ("-r", f"{old}:={new}"))]
 
 
 class HostedPlanner(PlannerNode):
@@ -43,7 +39,8 @@ class HostedPlanner(PlannerNode):
         if setup.keepout_info_topic:
             on_mask = partial(self.server.set_keepout, name="keepout_filter")
             feed = MaskFeed(self, self.server, setup.keepout_info_topic, on_mask)
-            self.server.world.awaited_masks["keepout_filter"] = feed.awaited_topic
+            awaited = partial(feed.awaited_topic, optional=setup.keepout_is_optional)
+            self.server.world.awaited_masks["keepout_filter"] = awaited
         for info_topic, limit_topic in setup.speed_filters:
             SpeedFilter(self, self.server, info_topic, limit_topic)
         kind = PolygonStamped if setup.stamped_footprint else Polygon

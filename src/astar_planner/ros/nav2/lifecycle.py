@@ -17,20 +17,27 @@ from rclpy.parameter import Parameter
 
 from astar_planner.navigation.server import load_kernels
 from astar_planner.navigation.settings import GROUPS, Configuration
-from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner, remap_arguments
+from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner
 from astar_planner.ros.nav2.sections import Nav2Setup, read_sections
+from astar_planner.ros.parameter_files import (
+    check_names,
+    read_section,
+    shared_section,
+    values_of,
+    whole_section,
+)
 from astar_planner.ros.planner_interface import checked_configuration
-from astar_planner.ros.rclpy_workarounds import refuse_invalid_transitions, resend_lost_responses
+from astar_planner.ros.rclpy_workarounds import (
+    destroy,
+    refuse_invalid_transitions,
+    resend_lost_responses,
+)
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
 HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
 MANAGER_CALLS = (ChangeState, GetState)
 OWN_NAMES = [field.name for group in GROUPS for field in fields(group)]
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-_TAKES_ANY_PARAMETER = {
-    "allow_undeclared_parameters": True,
-    "automatically_declare_parameters_from_overrides": True,
-}
 
 
 class PlannerServer(LifecycleNode):
@@ -38,13 +45,17 @@ class PlannerServer(LifecycleNode):
 
     def __init__(self) -> None:
         self._planner: HostedPlanner | None = None
-        self._overrides = _section(NAME)
+        self._overrides, namespace = read_section(NAME)
+        self._shared, inner = shared_section(), f"{namespace.rstrip('/')}/{COSTMAP}"
+        sections = {SERVER: read_section(SERVER)[0], COSTMAP: read_section(COSTMAP, inner)[0]}
         # Lyrical's manager gives a transition 5 s, but waits for ever for a node to appear.
         with suppress(ValueError):  # on_configure will say what is wrong
-            _load_kernels_first(self._read({SERVER: _section(SERVER), COSTMAP: _section(COSTMAP)}))
+            _load_kernels_first(self._read(sections))
 
-        super().__init__(SERVER, **_TAKES_ANY_PARAMETER)
-        self._holders = {SERVER: self, COSTMAP: _holder(COSTMAP)}
+        super().__init__(SERVER, **whole_section({}))
+        rules = {"__node": COSTMAP, "__ns": inner}
+        costmap = Node(COSTMAP, enable_rosout=False, **whole_section(rules))
+        self._holders = {SERVER: self, COSTMAP: costmap}
         for name, default in (
             ("planner_plugins", ["GridBased"]),
             ("bond_heartbeat_period", HEARTBEAT_PERIOD),
@@ -67,14 +78,16 @@ class PlannerServer(LifecycleNode):
         try:
             setup = self._read(self._sections())
             self._planner = HostedPlanner(setup)
+            self.executor.add_node(self._planner)
+            check_names(self._planner, ["ignored_layers"])
         except Exception as error:
+            self.on_cleanup()
             why = str(error) if isinstance(error, ValueError) else traceback.format_exc()
             self.get_logger().error(f"cannot configure: {why}")
             return FAILURE
         self.get_logger().info(f"what became of Nav2's parameters:\n{setup.table}")
         for warning in setup.table.warnings:
             self.get_logger().warning(warning)
-        self.executor.add_node(self._planner)
         return SUCCESS
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
@@ -101,7 +114,7 @@ class PlannerServer(LifecycleNode):
         planner, self._planner = self._planner, None
         if planner:
             self.executor.remove_node(planner)
-            planner.destroy_node()
+            destroy(planner)
         return SUCCESS
 
     def on_shutdown(self, _state: Any = None) -> TransitionCallbackReturn:
@@ -127,11 +140,13 @@ class PlannerServer(LifecycleNode):
         return Bond(self, period)
 
     def _sections(self) -> dict[str, dict[str, Any]]:
-        return {name: _values(holder) for name, holder in self._holders.items()}
+        return {name: values_of(holder) for name, holder in self._holders.items()}
 
     def _read(self, sections: Mapping[str, Mapping[str, Any]]) -> Nav2Setup:
         """Raises ValueError for anything that the planner node would refuse."""
-        setup = read_sections(sections[SERVER], sections[COSTMAP], self._overrides, OWN_NAMES)
+        setup = read_sections(
+            sections[SERVER], sections[COSTMAP], self._overrides, OWN_NAMES, self._shared
+        )
         checked_configuration(setup.parameters)
         return setup
 
@@ -150,40 +165,6 @@ class PlannerServer(LifecycleNode):
             self.get_logger().warning(f"parameter refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
-
-
-def _holder(name: str, **options: Any) -> Node:
-    """A node that has all the parameters of its section."""
-    rules = {"__node": name} if name != SERVER else {}
-    if name == COSTMAP:
-        rules["__ns"] = f"{_namespace().rstrip('/')}/{COSTMAP}"
-    return Node(
-        name,
-        cli_args=remap_arguments(rules),
-        enable_rosout=False,
-        **_TAKES_ANY_PARAMETER,
-        **options,
-    )
-
-
-def _namespace() -> str:
-    node = _holder(NAME, start_parameter_services=False)
-    try:
-        return node.get_namespace()
-    finally:
-        node.destroy_node()
-
-
-def _section(name: str) -> dict[str, Any]:
-    node = _holder(name, start_parameter_services=False)
-    try:
-        return _values(node)
-    finally:
-        node.destroy_node()
-
-
-def _values(node: Node) -> dict[str, Any]:
-    return {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
 
 
 def _load_kernels_first(setup: Nav2Setup) -> None:

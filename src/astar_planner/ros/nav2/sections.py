@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from astar_planner.ros.nav2.table import Section, Table
+from astar_planner.sensing.settings import ANY_HEIGHT
 
 DEFAULT_PLUGINS = {
     "static_layer": "StaticLayer",
@@ -17,7 +18,6 @@ DEFAULT_PLUGINS = {
 SOURCE_SETTINGS = (
     "data_type",
     "sensor_frame",
-    "min_obstacle_height",
     "obstacle_max_range",
     "marking",
     "clearing",
@@ -38,6 +38,7 @@ class Nav2Setup:
     map_topic: str = ""
     stamped_footprint: bool = False
     keepout_info_topic: str = ""
+    keepout_is_optional: bool = False
     speed_filters: list[tuple[str, str]] = field(default_factory=list)  # info and limit topics
 
 
@@ -46,12 +47,19 @@ def read_sections(
     costmap: Mapping[str, Any],
     overrides: Mapping[str, Any],
     own_names: Collection[str] = (),
+    shared: Mapping[str, Any] = {},
 ) -> Nav2Setup:
     """Each argument holds one node's parameters, by dotted name. `overrides` are astar_planner's.
 
-    Any of this planner's `own_names` may also stand in the `planner_server` section. Raises a
-    ValueError, which says how to go on, where leaving something out would be unsafe.
+    Any of this planner's `own_names` may also stand in the `planner_server` section. What is
+    `shared` by all nodes, under `/**`, yields to each section's own. Raises a ValueError, which
+    says how to go on, where leaving something out would be unsafe.
     """
+    overrides = {
+        name: value
+        for name, value in overrides.items()
+        if value != shared.get(name) or name == "ignored_layers"
+    }
     table = Table(overrides)
     setup = Nav2Setup(table, table.parameters)
     server_section = table.section("planner_server", server)
@@ -64,9 +72,10 @@ def read_sections(
     if server.get("use_sim_time") or costmap.get("use_sim_time"):
         overrides = {**overrides, "use_sim_time": True}
     for name in own_names:
-        server_section.take(name)
-    setup.parameters.update(overrides)
-    if "tolerance" in overrides or "tolerance" in server:
+        if server.get(name) != shared.get(name):
+            server_section.take(name)
+    setup.parameters = {**shared, **setup.parameters, **overrides}
+    if "tolerance" in overrides or server.get("tolerance") != shared.get("tolerance"):
         setup.tolerances = dict.fromkeys(setup.tolerances)
     return setup
 
@@ -122,9 +131,7 @@ def _car_limits(planner: Section) -> tuple[float, bool] | None:
 
 
 def _read_size(costmap: Section, table: Table) -> None:
-    # A section /** gives both nodes the same radius, which then overrides nothing.
-    radius = table.overrides.get("robot_radius")
-    if radius is not None and radius != costmap.get("robot_radius"):
+    if "robot_radius" in table.overrides:
         return
     padding = costmap.number("footprint_padding", "footprint_padding")
     table.parameters["footprint_padding"] = FOOTPRINT_PADDING if padding is None else padding
@@ -180,6 +187,8 @@ def _read_layer(name: str, costmap: Section, setup: Nav2Setup) -> None:
         layer.take("cost_scaling_factor")
     elif kind == "KeepoutFilter" and not setup.keepout_info_topic:
         setup.keepout_info_topic = _info_topic(layer)
+        unset = layer.get("enabled") == "KEEPOUT_ZONE_ENABLED"
+        setup.keepout_is_optional = layer.use("optional", "followed", unset) is True
     elif kind == "SpeedFilter":
         limits = layer.use("speed_limit_topic", "published", "speed_limit")
         setup.speed_filters.append((_info_topic(layer), limits))
@@ -201,7 +210,6 @@ def _read_layer(name: str, costmap: Section, setup: Nav2Setup) -> None:
 def _read_sources(layer_name: str, layer: Section, setup: Nav2Setup) -> None:
     taken = [name for names in setup.obstacle_layers.values() for name in names]
     names = setup.obstacle_layers.setdefault(layer_name, [])
-    ceiling = layer.number("max_obstacle_height", "caps its sources'")
     for given in str(layer.use("observation_sources", "observation_sources", "")).split():
         source, name = layer.within(given), f"{layer_name}_{given}" if given in taken else given
         names.append(name)
@@ -209,9 +217,12 @@ def _read_sources(layer_name: str, layer: Section, setup: Nav2Setup) -> None:
             setup.parameters[f"{name}.topic"] = given
         for setting in SOURCE_SETTINGS:
             source.take(setting, f"{name}.{setting}")
-        height = source.number("max_obstacle_height", f"{name}.max_obstacle_height")
-        if heights := [each for each in (height, ceiling) if each is not None]:
-            setup.parameters[f"{name}.max_obstacle_height"] = min(heights)
+        for end, strictest, open_end in (("min", max, -ANY_HEIGHT), ("max", min, ANY_HEIGHT)):
+            key, setting = f"{end}_obstacle_height", f"{name}.{end}_global_height"
+            heights = [each.number(key, setting) for each in (layer, source)]
+            if f"{name}.{key}" not in setup.table.overrides and heights != [None, None]:
+                setup.parameters[setting] = strictest(z for z in heights if z is not None)
+                setup.parameters[f"{name}.{key}"] = open_end
 
 
 def _info_topic(layer: Section) -> str:

@@ -1,0 +1,88 @@
+"""What the parameter files and the command line give a node, and what is wrong with it."""
+
+import sys
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from rclpy.node import Node
+
+from astar_planner.ros.rclpy_workarounds import destroy, given_names
+
+NEAR_MISS = 0.87  # difflib's likeness of two names; one slip in eight letters leaves this much
+_NAMED_BY_NO_SECTION = "_astar_planner_wildcard"
+
+
+def remap_arguments(rules: Mapping[str, str]) -> list[str]:
+    """A node's own rules outrank the process's, such as launch's for its name."""
+    return ["--ros-args", *(part for old, new in rules.items() for part in ("-r", f"{old}:={new}"))]
+
+
+def whole_section(rules: Mapping[str, str]) -> dict[str, Any]:
+    """The options of a Node that declares all that its section gives, and has these remappings.
+
+    ROS applies sections in the order in which they first appear. A parameter for all nodes, put
+    first as launch puts one, makes `/**` yield to the node's own section.
+    """
+    return {
+        "cli_args": [*remap_arguments(rules), "-p", "use_sim_time:=false", "--", *sys.argv[1:]],
+        "allow_undeclared_parameters": True,
+        "automatically_declare_parameters_from_overrides": True,
+    }
+
+
+def values_of(node: Node) -> dict[str, Any]:
+    return {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
+
+
+def read_section(name: str, namespace: str = "") -> tuple[dict[str, Any], str]:
+    """What a node of that name would be given, and its namespace: by default the process's."""
+    rules = {"__node": name, "__ns": namespace} if namespace else {"__node": name}
+    node = Node(name, enable_rosout=False, start_parameter_services=False, **whole_section(rules))
+    try:
+        return values_of(node), node.get_namespace()
+    finally:
+        destroy(node)
+
+
+def shared_section() -> dict[str, Any]:
+    """What every node is given, as by `/**`."""
+    return read_section(_NAMED_BY_NO_SECTION)[0]
+
+
+def check_names(node: Node, read_elsewhere: Collection[str] = ()) -> None:
+    """Raise ValueError for a misspelt name in the node's own section, and warn of other strays.
+
+    What all nodes share may be meant for another node.
+    """
+    declared = values_of(node)
+    strays = given_names(node) - {*declared, *read_elsewhere}
+    shared = shared_section() if strays else {}
+    for name in sorted(strays):
+        meant = near_miss(name, declared)
+        text = f"{name} is not a parameter of {node.get_name()}"
+        text += f"; did you mean {meant}?" if meant else ", and is ignored"
+        if meant and name not in shared:
+            raise ValueError(text)
+        if meant or name not in shared:
+            node.get_logger().warning(text)
+
+
+def near_miss(name: str, known: Collection[str]) -> str:
+    """The known name with the same prefix that `name` is a slip for; else empty text."""
+    prefix, dot, last = name.rpartition(".")
+    siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == prefix]
+    matches = get_close_matches(last.lower().replace("-", "_"), siblings, 1, NEAR_MISS)
+    return prefix + dot + matches[0] if matches else ""
+
+
+def why_unreadable(error: Exception) -> str:
+    """For what `rclpy.init` raised. Its parser does not say that a tab is to blame."""
+    for option, file in pairwise(sys.argv):
+        if option == "--params-file" and Path(file).is_file():
+            for number, line in enumerate(Path(file).read_bytes().splitlines(), 1):
+                if line.lstrip(b" ").startswith(b"\t"):
+                    return f"{file}, line {number}: YAML is indented with spaces, not with a tab"
+    return str(error)
