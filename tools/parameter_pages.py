@@ -8,8 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from astar_planner.control.pursuit import FollowerSettings, PursuitSettings
-from astar_planner.navigation.settings import GoalSettings, Nav2Settings
-from astar_planner.navigation.site import SiteSettings
+from astar_planner.navigation.settings import GoalSettings
+from astar_planner.planning.site import SiteSettings
+from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
 

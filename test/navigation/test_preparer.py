@@ -10,9 +10,9 @@ import pytest
 
 from astar_planner import Grid, Planner
 from astar_planner.demo.recorder import Recorder
-from astar_planner.navigation.preparer import SHARE_OF_A_CORE, Preparer
 from astar_planner.navigation.searcher import Searcher
-from astar_planner.navigation.upkeep import Upkeep
+from astar_planner.navigation.upkeep import SHARE_OF_A_CORE, Preparer, Upkeep
+from astar_planner.navigation.world import Change
 from astar_planner.planning.planner import engine_of
 from harness.rooms import room
 from support.planner_scenes import Scene
@@ -107,7 +107,7 @@ def test_a_goal_whose_path_is_still_good_plans_again_once_the_new_map_is_prepare
 
 
 def test_each_search_that_can_wait_does_so_for_a_limited_time():
-    world = SimpleNamespace(edits=1, clock=lambda: now)  # no turn ever takes this edit in
+    world = SimpleNamespace(change_since=lambda _: Change.MAP, clock=lambda: now)  # never caught up
     upkeep = Upkeep(world, Searcher(Planner.from_layers), Recorder(world.clock))
     for began in (100.0, 102.0):
         for waited, expected in ((0, False), (0.4, False), (0.6, True)):

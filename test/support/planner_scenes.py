@@ -89,7 +89,8 @@ class Scene:
 
     def configure(self, **parameters):
         self._parameters |= parameters
-        self.server.configure(Configuration.from_parameters(self._parameters))
+        in_use = self.server.world.configuration
+        self.server.configure(Configuration.from_parameters(self._parameters, in_use))
 
     def set_map(self, grid, frame="map"):
         self.server.set_map(frame, grid)

@@ -14,7 +14,7 @@ MOST_PASSES = 2  # into a dead end and out again
 NEW_OBSTACLE = 1.5  # m from the last one
 GONE_FOR = 3.0  # s after which a way that was blocked counts as having opened
 RECEDED = 0.3  # m that an obstacle moves away, to count as making room
-# Two robots that meet must not both turn back. They face opposite ways, so the one that heads
+# Two robots that meet must not both turn back. They face opposite ways, so the one that drives
 # within a right angle of GIVES_WAY turns first, and the other waits long enough to see it go.
 GIVES_WAY = cmath.rect(1, 0.4)  # between the directions in which aisles usually run
 RIGHT_OF_WAY_FACTOR = 1.75
@@ -29,11 +29,18 @@ class ProgressChecker:
 
     def __init__(self) -> None:
         self.stalled = 0.0
+        self.stuck_since: float | None = None  # since when there has been no way on
         self._least = self._mark = math.inf  # metres to go: ever, and on the present way
         self._start: Pose | None = None
         self._under_way = False
         self._way = 0
         self._ways_by_place: dict[tuple[int, int], set[int]] = {}
+
+    def stuck_for(self, now: float) -> float:
+        """Seconds that there has been no way on. The first call begins the count."""
+        if self.stuck_since is None:
+            self.stuck_since = now
+        return now - self.stuck_since
 
     def update(self, robot: Pose, remaining: float, seconds: float) -> None:
         # A path that nothing has begun to drive along stays, as in RViz with no controller.
@@ -71,21 +78,21 @@ class ObstacleTimer:
 
     def __init__(self) -> None:
         self._obstacle = 0j
-        self._heading = GIVES_WAY  # from the robot to the obstacle, of length 1
+        self._direction = GIVES_WAY  # from the robot to the obstacle, of length 1
         self._since = self._last_blocked = -math.inf
 
     def blocked_at(self, obstacle: tuple[float, float], robot: Pose, now: float) -> None:
         place = complex(*obstacle)
-        moved = (place - self._obstacle) / self._heading
+        moved = (place - self._obstacle) / self._direction
         if abs(moved) > NEW_OBSTACLE or moved.real > RECEDED or now - self._last_blocked > GONE_FOR:
             self._obstacle, self._since = place, now
             offset = place - complex(*robot[:2])
-            self._heading = cmath.rect(1, cmath.phase(offset) if abs(offset) > STEP else robot[2])
+            self._direction = cmath.rect(1, cmath.phase(offset) if abs(offset) > STEP else robot[2])
         self._last_blocked = now
 
     def still_blocked(self, now: float) -> None:
         self._last_blocked = now
 
     def deadline(self, patience: float) -> float:
-        gives_way = (self._heading / GIVES_WAY).real >= 0
+        gives_way = (self._direction / GIVES_WAY).real >= 0
         return self._since + patience * (1.0 if gives_way else RIGHT_OF_WAY_FACTOR)

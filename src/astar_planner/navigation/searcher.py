@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.layers import Layers
@@ -14,28 +14,20 @@ Result = TypeVar("Result")
 PlannerFactory = Callable[[Layers], Planner]
 
 
-class Job(Generic[Result]):
-    """Set `cancel` to stop its search. `result` raises what the work raised."""
+class Job(Future[Result]):
+    """Work for the search thread. Set `stop` to end its search early."""
 
-    def __init__(self, work: Callable[[], Result], cancel: threading.Event) -> None:
-        self.cancel = cancel
-        self._work = work
-        self._future: Future[Result] = Future()
-
-    @property
-    def done(self) -> bool:
-        return self._future.done()
-
-    def result(self, timeout: float | None = 0) -> Result:
-        return self._future.result(timeout)
+    def __init__(self, work: Callable[[], Result], stop: threading.Event) -> None:
+        super().__init__()
+        self._work, self.stop = work, stop
 
     def run(self) -> None:
         try:
-            if self.cancel.is_set():
+            if self.stop.is_set():
                 raise PlanningError(Reason.CANCELLED, "the search was cancelled")
-            self._future.set_result(self._work())
+            self.set_result(self._work())
         except Exception as error:
-            self._future.set_exception(error)
+            self.set_exception(error)
 
 
 class Searcher:
@@ -52,7 +44,7 @@ class Searcher:
 
     @property
     def busy(self) -> bool:
-        return any(not job.done for job in tuple(self._jobs))
+        return any(not job.done() for job in tuple(self._jobs))
 
     @property
     def backlog(self) -> int:

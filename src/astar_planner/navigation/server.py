@@ -12,14 +12,13 @@ from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import ExtraCost, Keepout
-from astar_planner.navigation.goal import State
-from astar_planner.navigation.inbox import MOST_WAITING, Inbox, Region
+from astar_planner.navigation.goal import Awaiting
+from astar_planner.navigation.inbox import COSTS, MOST_WAITING, Inbox, Region
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import PlannerFactory, Searcher
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.settings import Configuration
-from astar_planner.navigation.site import COSTS
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.localisation import Localisation
@@ -83,7 +82,7 @@ class Server:
 
     def wait_until_ready(self) -> None:
         """Call it after `start`. Raises whatever kept the kernels from loading."""
-        self._loading.result(timeout=None)
+        self._loading.result()
 
     def stop(self) -> None:
         """Withdraw the path and end the threads. A compile cannot be stopped, and is abandoned."""
@@ -107,7 +106,7 @@ class Server:
         wake = self._inbox.wake
         while not stopping.is_set():
             wake.clear()
-            if self._loading.done or self.ready.is_set():
+            if self._loading.done() or self.ready.is_set():
                 self._loop.step()
             else:
                 self._loop.publish()
@@ -173,7 +172,7 @@ class Server:
     def pose_changed(self) -> None:
         """Poses come too often to wake the loop, unless something is waiting for one."""
         goal = self._loop.goal
-        if (goal and goal.state is State.AWAITING) or self.world.sensors.waiting:
+        if (goal and isinstance(goal.state, Awaiting)) or self.world.sensors.waiting:
             self._inbox.wake.set()
 
     # Goals and queries
@@ -203,18 +202,8 @@ class Server:
         lookahead: float = math.inf,
     ) -> None:
         """Have `done` told whether the rest of a path can be driven. It waits for no search."""
-        desk = self._loop.desk
-
-        def check() -> None:
-            validity = Validity(False)
-            try:
-                validity = desk.validity(frame, poses, lookahead)
-            finally:
-                done(validity)
-
-        if self.stopped or not desk.ask(check):
-            done(Validity(False))
-        self._inbox.wake.set()
+        check = partial(self._loop.desk.validity, frame, poses, lookahead)
+        self._ask(partial(_answer, done, check, Validity(False)), partial(done, Validity(False)))
 
     def inspect(
         self, look: Callable[[str, Planner], Result], done: Callable[[Result | None], None]
@@ -225,11 +214,7 @@ class Server:
         """
 
         def work(frame: str, planner: Planner, _: threading.Event) -> None:
-            result = None
-            try:
-                result = look(frame, planner)
-            finally:
-                done(result)
+            _answer(done, partial(look, frame, planner), None)
 
         def submit() -> None:
             if self.world.has_map and self._searcher.backlog < MOST_WAITING:
@@ -237,6 +222,17 @@ class Server:
             else:
                 done(None)
 
-        if self.stopped or not self._loop.desk.ask(submit):
-            done(None)
+        self._ask(submit, partial(done, None))
+
+    def _ask(self, question: Callable[[], None], refuse: Callable[[], None]) -> None:
+        if self.stopped or not self._loop.desk.ask(question):
+            refuse()
         self._inbox.wake.set()
+
+
+def _answer(done: Callable[[Result], None], work: Callable[[], Result], result: Result) -> None:
+    """`done` is called even if the work raises, and then with `result`."""
+    try:
+        result = work()
+    finally:
+        done(result)

@@ -4,13 +4,14 @@ import traceback
 from collections.abc import Callable
 
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation import explanations
-from astar_planner.navigation.goal import Goal, State
+from astar_planner.navigation import status as says
+from astar_planner.navigation.goal import Ended, Goal
 from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.outbox import Outbox, Outputs
-from astar_planner.navigation.query_desk import QueryDesk
+from astar_planner.navigation.queries import QueryDesk
 from astar_planner.navigation.searcher import Searcher
 from astar_planner.navigation.status import IDLE, INTERNAL_ERROR, Report, Status
+from astar_planner.navigation.trip import Trip
 from astar_planner.navigation.upkeep import Upkeep
 from astar_planner.navigation.world import WorldModel
 from astar_planner.sensing.clocks import ClockWatch
@@ -38,6 +39,12 @@ class ServerLoop:
         self._report = Report(None, LOADING)
         self._expired_at = 0.0
         self._last_fault = ""
+
+    @property
+    def trips(self) -> list[Trip]:
+        """Those that are under way: the goal's, and then those of clients."""
+        own = [self.goal.trip] if self.goal and self.goal.trip.under_way else []
+        return own + self.desk.trips
 
     def open(self) -> None:
         self._report = Report(None, LOADING)
@@ -86,29 +93,29 @@ class ServerLoop:
                 self._end_goal(request.reason.value, str(request))
             else:
                 self._end_goal(IDLE, "")
-                self.goal = Goal(request, world, self._searcher, self._upkeep.caught_up)
+                self.goal = Goal(
+                    request, world, Trip(world, self._searcher), self._upkeep.caught_up
+                )
         self._expire_marks(new_trip=bool(goals))
         if self.goal:
             self._report = self.goal.step()
-            if self.goal.state is State.ENDED:
+            if isinstance(self.goal.state, Ended):
                 self.goal = None
         elif self._report.status.message == IDLE:
-            status, last = explanations.idle(world), self._report.status
+            status, last = says.idle(world), self._report.status
             self._report = Report(None, last if status == last else status)
 
     def _expire_marks(self, new_trip: bool) -> None:
-        """A trip with any way left keeps its marks, or the robot would turn back to look."""
-        own_trip = self.goal and not new_trip and self.goal.state is not State.RETRYING
         due = (
             new_trip or self.desk.waiting or self._world.clock() > self._expired_at + EXPIRY_PERIOD
         )
-        if due and not (own_trip or self.desk.on_trip):
+        if due and not self.trips:
             self._expired_at = self._world.clock()
             self._world.expire_marks()
 
     def _end_goal(self, message: str, explanation: str) -> None:
         if self.goal:
-            self.goal.abandon()
+            self.goal.trip.withdraw()
         self.goal, self._report = None, Report(None, Status(message, explanation))
         self._outbox.owe_answer()
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from astar_planner.navigation.site import Site, SiteSettings
+from astar_planner.planning.site import Site, SiteSettings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import MAX_RADIUS, Checked, Settings, setting
 
@@ -38,17 +38,7 @@ class GoalSettings(Checked):
     )
 
 
-@dataclass(frozen=True)
-class Nav2Settings(Checked):
-    """How Nav2's actions are answered."""
-
-    planner_id: str = setting("GridBased", "The id that Nav2 may name. An empty one is taken too.")
-    input_patience: float = setting(
-        10.0, "ROS time that an answer waits for a map, pose or sensor.", unit="s", low=0
-    )
-
-
-GROUPS = (Settings, SiteSettings, GoalSettings, SensingSettings, Nav2Settings)
+GROUPS = (Settings, SiteSettings, GoalSettings, SensingSettings)
 
 
 @dataclass(frozen=True)
@@ -63,10 +53,11 @@ class Configuration:
     )
     required: frozenset[str] = frozenset()
     site: Site = field(default_factory=Site)
-    nav2: Nav2Settings = field(default_factory=Nav2Settings)
 
     @classmethod
-    def from_parameters(cls, given: Mapping[str, Any]) -> "Configuration":
+    def from_parameters(
+        cls, given: Mapping[str, Any], in_use: "Configuration | None" = None
+    ) -> "Configuration":
         """From the parameters that a user has set, by their ROS names. Others are ignored."""
         sensing = group_from(SensingSettings, given)
         names = sensing.source_names
@@ -78,8 +69,7 @@ class Configuration:
             sensing,
             {name: group_from(SourceSettings, given, f"{name}.") for name in names},
             frozenset(names if "observation_sources" in given else named.intersection(names)),
-            Site.load(group_from(SiteSettings, given), planning),
-            group_from(Nav2Settings, given),
+            Site.load(group_from(SiteSettings, given), planning, in_use.site if in_use else None),
         )
 
 

@@ -1,12 +1,17 @@
-"""What the planner says about itself."""
+"""What the planner says about itself, in each state of a goal."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from astar_planner.base.geometry import Pose
-from astar_planner.errors import Reason
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation.offers import Offer
+from astar_planner.navigation.settings import GoalSettings
+from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.plan import Plan
+from astar_planner.sensing.localisation import RobotPose
 
 IDLE, OK, ARRIVED = "idle", "ok", "arrived"
 INTERNAL_ERROR = "internal_error"
@@ -39,3 +44,89 @@ class Report(NamedTuple):
     plan: Plan | None
     status: Status
     grace: float = 0.0
+
+
+def idle(world: WorldModel) -> Status:
+    try:
+        robot = world.robot()
+    except PlanningError as error:
+        awaited = "a map" if error.reason == Reason.NO_MAP else "a pose"
+        return Status(IDLE, f"waiting for {awaited}: {error}")
+    try:
+        world.sensors.require_sight()
+    except PlanningError as error:
+        return Status(IDLE, f"waiting for a sensor: {error}", start_source=robot.source)
+    by_hand = robot.pose if robot.source == "initialpose" else None
+    return Status(IDLE, "waiting for a goal", start_source=robot.source, start=by_hand)
+
+
+def following(offer: Offer, robot: RobotPose) -> Status:
+    plan, _, blockage = offer.outcome
+    assert plan
+    remark = ""
+    if plan.partial:
+        remark = "partial: the path stops short of the goal"
+    elif plan.goal_offset:
+        remark = f"the goal is blocked, and was moved by {plan.goal_offset:.2f} m"
+    elif blockage:
+        remark = f"a detour, since the way at {_place(blockage.place)} has stayed shut"
+    return _with_path(plan, offer, remark, robot)
+
+
+def waiting(offer: Offer, robot: RobotPose) -> Status:
+    detour, error, blockage = offer.outcome
+    assert blockage
+    other_way = f"the way round is {detour.length:.0f} m" if detour else error
+    where = _place(blockage.place)
+    remark = f"waiting for {blockage.sensor} to see the way at {where} open; {other_way}"
+    if blockage.stop:
+        return _with_path(blockage.stop, offer, f"partial: {remark}", robot)
+    return failure(PlanningError(Reason.NO_PATH, remark), robot, offer.request.goals[-1])
+
+
+def failure(error: PlanningError, robot: RobotPose | None, goal: Pose | None) -> Status:
+    start, source = robot or (None, "")
+    return Status(error.reason.value, str(error), True, source, start, goal)
+
+
+def stalled(settings: GoalSettings, robot: RobotPose) -> str:
+    return (
+        f"the robot, at {_place(robot.pose)}, has got no nearer to the goal for "
+        f"{settings.progress_timeout:g} s: check its controller and localisation, and what is in "
+        "its way, or raise progress_timeout"
+    )
+
+
+def shortfall(plan: Plan, goal: Pose) -> PlanningError:
+    """Why the robot, at the end of a partial path, gets no further."""
+    assert plan.partial_reason
+    short = f"the path ends {math.dist(plan.poses[-1, :2], goal[:2]):.2f} m from the goal"
+    cause = {
+        Reason.GOAL_OUTSIDE_MAP: ", and the map has not grown",
+        Reason.ITERATION_LIMIT: "; raise max_iterations",
+        Reason.TIME_LIMIT: "; raise max_planning_time",
+    }.get(plan.partial_reason, "")
+    return PlanningError(plan.partial_reason, short + cause)
+
+
+def _with_path(plan: Plan, offer: Offer, remark: str, robot: RobotPose) -> Status:
+    seconds, goal = offer.seconds, offer.request.goals[-1]
+    remarks = [
+        f"{plan.length:.2f} m in {seconds * 1e3:.1f} ms, {plan.expansions} expansions",
+        "the start is too near an obstacle, so the path first leads out" if plan.way_out else "",
+        remark,
+    ]
+    figures = {
+        "length": plan.length,
+        "cost": plan.cost,
+        "expansions": plan.expansions,
+        "goal_offset": plan.goal_offset,
+        "partial": plan.partial,
+        "planning_time": seconds,
+    }
+    explanation = "; ".join(filter(None, remarks))
+    return Status(OK, explanation, True, robot.source, robot.pose, goal, figures)
+
+
+def _place(point: tuple[float, ...]) -> str:
+    return f"({point[0]:.2f}, {point[1]:.2f})"

@@ -2,17 +2,23 @@
 
 import math
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from functools import partial
 
+from astar_planner.maps.layers import Layers
 from astar_planner.navigation.outbox import Outputs
-from astar_planner.navigation.preparer import Preparer
 from astar_planner.navigation.searcher import Job, Searcher
-from astar_planner.navigation.world import WorldModel
+from astar_planner.navigation.world import Change, WorldModel
+from astar_planner.planning.engine import Engine, Preparation
 from astar_planner.planning.planner import Planner, engine_of
 
 PERIOD = 0.5  # s between turns that no edit calls for, and so between costmaps of new marks
 LONGEST_CATCHING_UP = 0.5  # s
+SHARE_OF_A_CORE = 0.22  # at most, however often the map changes
+# The map may change again before the work is done. Each time in a row doubles the rest after it.
+LONGEST_REST = 60.0  # s
 
 
 class Upkeep:
@@ -20,14 +26,14 @@ class Upkeep:
         self._world, self._searcher, self._outputs = world, searcher, outputs
         self._preparer = Preparer(world.clock)
         self._job: Job[None] | None = None
-        self._last = 0, 0.0  # the edits and the time of the last turn
+        self._last: tuple[Layers | None, float] = None, 0.0  # those of the last turn, and when
         self._shown: tuple[int, int] | None = None  # the planner's identity and revision
         self._behind_since = math.inf
 
     def caught_up(self) -> bool:
         """Whether a search that can wait need not: the map is prepared, or that takes long."""
-        turning = self._job is not None and not self._job.done
-        behind = self._last[0] != self._world.edits or turning or self._preparer.busy
+        turning = self._job is not None and not self._job.done()
+        behind = self._is_edited() or turning or self._preparer.busy
         self._behind_since = min(self._behind_since, now := self._world.clock())
         if behind and now <= self._behind_since + LONGEST_CATCHING_UP:
             return False
@@ -36,19 +42,18 @@ class Upkeep:
 
     def step(self) -> None:
         """Start a turn if one is due and the search thread is free. For the server's loop."""
-        world, (edits, when) = self._world, self._last
-        if self._job and self._job.done:
+        world, edited = self._world, self._is_edited()
+        if self._job and self._job.done():
             job, self._job = self._job, None
             job.result()
-        edited = edits != world.edits
         if (
             self._searcher.busy
             or not world.has_map
-            or (not edited and world.clock() < when + PERIOD)
+            or (not edited and world.clock() < self._last[1] + PERIOD)
         ):
             return
         listening = self._outputs.wants_costmap()
-        self._last = world.edits, world.clock()
+        self._last = world.layers, world.clock()
         # New marks alone can wait until the planner is asked for a path.
         if edited or listening or self._preparer.wanted:
             work = partial(self._turn, world.frame, listening)
@@ -56,6 +61,9 @@ class Upkeep:
 
     def stop(self) -> None:
         self._preparer.stop()
+
+    def _is_edited(self) -> bool:
+        return self._world.change_since(self._last[0]) > Change.MARKS
 
     def _turn(self, frame: str, listening: bool, planner: Planner, _: threading.Event) -> None:
         if listening and self._shown != (revision := (id(planner), engine_of(planner).revision)):
@@ -65,3 +73,47 @@ class Upkeep:
             except Exception:  # only a display is lost, so the planner is kept
                 self._outputs.log(traceback.format_exc(), warning=True)
         self._preparer.update(engine_of(planner))
+
+
+class Preparer:
+    """Keeps a planner prepared while its map changes, within a share of the processor."""
+
+    def __init__(
+        self, clock: Callable[[], float], cpu_clock: Callable[[], float] = time.thread_time
+    ) -> None:
+        self.wanted = False  # whether `update` should be called again though nothing changes
+        self._clock, self._cpu_clock = clock, cpu_clock
+        self._rest_until, self._wasted = -math.inf, 0
+        self._work: Preparation | None = None
+        self._thread: threading.Thread | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._work is not None
+
+    def update(self, engine: Engine) -> None:
+        """Start preparing if that is needed and due. For the search thread."""
+        self.wanted = engine.needs_preparing
+        if not self.wanted or self.busy or self._clock() < self._rest_until:
+            return
+        self.wanted, self._work = False, engine.start_preparing()
+        self._thread = threading.Thread(
+            target=self._run, args=(self._work, self._clock()), name="preparer", daemon=True
+        )
+        self._thread.start()
+
+    def stop(self) -> None:
+        if work := self._work:
+            work.discard()
+        if self._thread:
+            self._thread.join()
+
+    def _run(self, work: Preparation, began: float) -> None:
+        cpu_before = self._cpu_clock()
+        try:
+            work.run()
+        finally:
+            self._wasted = 0 if work.done else min(self._wasted + 1, 10)
+            period = (self._cpu_clock() - cpu_before) / SHARE_OF_A_CORE
+            self._rest_until = began + max(period, min(period * 2**self._wasted, LONGEST_REST))
+            self._work = None

@@ -4,18 +4,17 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from enum import IntEnum
 
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks, Overlay
-from astar_planner.navigation.inbox import Inbox, drain
+from astar_planner.navigation.inbox import GridFeeds, Inbox, drain
 from astar_planner.navigation.settings import Configuration
-from astar_planner.navigation.site import GridFeeds
-from astar_planner.planning.lanes.fit import misfit
-from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.planning.body import Body, body_for
 from astar_planner.planning.path_check import PathChecker
+from astar_planner.planning.site import have_same_rules
 from astar_planner.sensing.localisation import Localisation, RobotPose
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.sensors import Sensors
@@ -26,11 +25,17 @@ AWAITED = (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN)
 SECOND_LOOK = 1.0  # s, at most, that queries wait for the sensors after marks were cleared
 
 
-class WorldModel:
-    """`layers` is an immutable snapshot, and a new object after any change.
+class Change(IntEnum):
+    """How far the world has moved on from a snapshot. Each may include those before it."""
 
-    `edits` counts the changes other than to marks.
-    """
+    NONE = 0
+    MARKS = 1
+    MAP = 2  # or a mask, a layer of cost, or what is closed
+    RULES = 3  # the settings or the site, by which paths are made
+
+
+class WorldModel:
+    """`layers` is an immutable snapshot. `change_since` says how an older one differs."""
 
     def __init__(
         self, localisation: Localisation, configuration: Configuration, clock: Callable[[], float]
@@ -38,7 +43,6 @@ class WorldModel:
         self.localisation, self.clock = localisation, clock
         self.sensors = Sensors(localisation, clock)
         self.frame = "map"
-        self.edits = 0
         # By a mask's name: the topic on which it is due, or "" if no plan need wait for it.
         self.awaited_masks: dict[str, Callable[[], str]] = {}
         self._layers: Layers | None = None
@@ -68,7 +72,20 @@ class WorldModel:
         recent = self.clock() < self._cleared_at + SECOND_LOOK
         return recent and not self.sensors.have_looked_since(self._cleared_at)
 
+    @property
+    def body(self) -> Body:
+        return body_for(self.layers.settings)
+
     # Questions
+
+    def change_since(self, then: Layers | None) -> Change:
+        now = self._layers
+        if then is now:
+            return Change.NONE
+        if then is None or now is None or not have_same_rules(then, now):
+            return Change.RULES
+        same_map = then.grid is now.grid and then.settings == now.settings
+        return Change.MARKS if same_map and _unsensed(then) == _unsensed(now) else Change.MAP
 
     def robot(self, max_age: float | None = None) -> RobotPose:
         """The robot's pose in the map's frame. Raises `no_map` or `no_pose`."""
@@ -87,17 +104,14 @@ class WorldModel:
         return self.localisation.pose_in(self.frame, pose)
 
     def require_overlays(self) -> None:
-        """Raises while a mask is missing, a mask or lanes are unplaced, or the robot is blind."""
+        """Raises while a mask is missing, a mask or the site is unplaced, or the robot is blind."""
         if self._grids.unplaced:
             raise PlanningError(Reason.NO_TRANSFORM, self._grids.unplaced)
         for name, awaited in tuple(self.awaited_masks.items()):
             if not self._grids.has(name) and (topic := awaited()):
                 missing = f"the keepout zones have not arrived on {topic}; activate its publisher"
                 raise PlanningError(Reason.NO_MAP, missing)
-        lanes = self.configuration.site.lanes
-        if lanes and lanes.graph.frame not in ("", self.frame):
-            frames = f"the frame '{lanes.graph.frame}', but the map is in '{self.frame}'"
-            raise PlanningError(Reason.NO_TRANSFORM, f"the nodes of lanes_file are in {frames}")
+        self.configuration.site.require_frame(self.frame)
         self.sensors.require_sight()
 
     def blocked_segments(self, poses: Points, way_out: int | None = 0) -> list[int]:
@@ -119,7 +133,7 @@ class WorldModel:
         if self._layers is None:
             self.sensors.skip("there is no map")
             return notices
-        notices += self._lay_grids(inbox.grids) + self._inspect_lanes()
+        notices += self._lay_grids(inbox.grids) + self._inspect_site()
         notices += self.sensors.update(self.frame, self.layers)
         for region in clearings:
             self.sensors.clear(region)
@@ -132,10 +146,6 @@ class WorldModel:
         with suppress(PlanningError):
             self.sensors.expire(self.layers, self.robot().pose)
             self._lay_marks()
-
-    def edit(self, layers: Layers) -> None:
-        self._layers = layers
-        self.edits += 1
 
     def _configure(self, configuration: Configuration) -> None:
         self.configuration = configuration
@@ -159,9 +169,9 @@ class WorldModel:
                 notices.append(Notice.refusal("map size", error))
         try:
             if old := self._layers:
-                overlays = self._with_lanes(old.overlays)
+                overlays = self.configuration.site.laid_among(old.overlays)
                 if old.settings != wanted or set(overlays) != set(old.overlays):
-                    self.edit(Layers(old.grid, wanted, overlays))
+                    self._layers = Layers(old.grid, wanted, overlays)
             notices.append(Notice("parameters"))
         except ValueError as error:
             notices.append(Notice.refusal("parameters", error))
@@ -171,11 +181,13 @@ class WorldModel:
         frame, old = frame or "map", self._layers
         overlays = old.overlays if old and frame == self.frame else ()
         try:
-            self.edit(Layers(grid, self.configuration.planning, self._with_lanes(overlays)))
+            self._layers = Layers(
+                grid, self.configuration.planning, self.configuration.site.laid_among(overlays)
+            )
         except ValueError:
             if old is None or old.settings == self.configuration.planning:
                 raise
-            self.edit(Layers(grid, old.settings, overlays))
+            self._layers = Layers(grid, old.settings, overlays)
         self.frame = frame
 
     def _placed(self, frame: str, grid: Grid) -> Grid:
@@ -186,31 +198,23 @@ class WorldModel:
         return Grid(grid.data, grid.resolution, origin)
 
     def _lay_grids(self, grids: GridFeeds) -> list[Notice]:
-        self._grids, site = grids, self.configuration.site
-        layers, notices = grids.laid_on(self.layers, self.frame, site, self._placed)
-        if layers is not self.layers:
-            self.edit(layers)
+        self._grids, costs = grids, self.configuration.site.cost_layers
+        self._layers, notices = grids.laid_on(self.layers, self.frame, costs, self._placed)
         return notices
 
-    def _with_lanes(self, overlays: tuple[Overlay, ...]) -> tuple[Overlay, ...]:
-        lanes = self.configuration.site.lanes
-        others = tuple(each for each in overlays if not isinstance(each, Lanes))
-        return (*others, lanes) if lanes else others
-
-    def _inspect_lanes(self) -> list[Notice]:
-        """Say which lanes the robot does not fit, when they or the settings are new."""
-        lanes, doubts, _ = self.configuration.site
-        if (inspected := (lanes, self.layers.settings)) == self._inspected:
+    def _inspect_site(self) -> list[Notice]:
+        """Say what is doubtful about it, when it or the settings are new."""
+        site = self.configuration.site
+        if (inspected := (site, self.layers.settings)) == self._inspected:
             return []
         self._inspected = inspected
-        if lanes is None:
-            return [Notice("lanes")]
-        bare = PathChecker(self.layers.without_kind(Lanes, Marks))
-        unfit = misfit(lanes, partial(bare.blocked_segments, way_out=0))
-        return [Notice("lanes", "; ".join(filter(None, (doubts, unfit))))]
+        return [Notice("site", site.warning(self.layers))]
 
     def _lay_marks(self) -> None:
         marks = self.sensors.overlays()
         if marks != self.layers.of_kind(Marks):
-            others = (each for each in self.layers.overlays if not isinstance(each, Marks))
-            self._layers = replace(self.layers, overlays=(*others, *marks))
+            self._layers = replace(self.layers, overlays=(*_unsensed(self.layers), *marks))
+
+
+def _unsensed(layers: Layers) -> list[Overlay]:
+    return [each for each in layers.overlays if not isinstance(each, Marks)]

@@ -60,7 +60,7 @@ class Body(ABC):
         """The pose that begins what the robot has still to drive."""
 
     @abstractmethod
-    def stands_at(self, robot: Pose, pose: Points) -> bool: ...
+    def stands_at(self, robot: Pose, pose: Pose | Points) -> bool: ...
 
     @abstractmethod
     def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:
@@ -86,7 +86,7 @@ class DiscBody(Body):
     def nearest_pose(self, poses: Points, robot: Pose) -> int:
         return int(np.hypot(*(poses[:, :2] - robot[:2]).T).argmin())
 
-    def stands_at(self, robot: Pose, pose: Points) -> bool:
+    def stands_at(self, robot: Pose, pose: Pose | Points) -> bool:
         return tuple(pose[:2]) == robot[:2]
 
     def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:
@@ -133,7 +133,7 @@ class PolygonBody(Body):
         """In a turn on the spot, the yaw tells how much of it is left."""
         return self.line(poses).nearest(robot).segment
 
-    def stands_at(self, robot: Pose, pose: Points) -> bool:
+    def stands_at(self, robot: Pose, pose: Pose | Points) -> bool:
         return tuple(pose) == robot
 
     def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:

@@ -1,6 +1,7 @@
 """The planner node's subscriptions and services. Each converts a message and posts it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,10 +16,11 @@ from astar_planner.maps.grid import Grid
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
-from astar_planner.navigation.settings import GROUPS, Configuration
+from astar_planner.navigation.settings import GROUPS, Configuration, group_from
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
 from astar_planner.ros.grid_feed import GridFeed
+from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.ros.packed_paths import packed_path, with_packed_response
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.planner_outputs import PlannerOutputs
@@ -33,6 +35,13 @@ from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Transform
 
+NODE_GROUPS = (*GROUPS, Nav2Settings)
+
+
+@dataclass(frozen=True)
+class NodeConfiguration(Configuration):
+    nav2: Nav2Settings = field(default_factory=Nav2Settings)
+
 
 class PlannerNode(Node):
     """A map, a pose and a goal go in; a path comes out. docs/node.md lists the interface."""
@@ -43,7 +52,7 @@ class PlannerNode(Node):
         # First, since rclpy destroys a node whose parameters were refused too.
         self._busy_topics, self._nav2_thread = FastSubscriptions(self), SideThread(self, "nav2")
         self.actions: Any = None
-        self._settings = Parameters(self, GROUPS, checked_configuration, self._on_parameters)
+        self._settings = Parameters(self, NODE_GROUPS, self.read_parameters, self._on_parameters)
         self._declare_sources()
         self._view = RvizView(self, lambda: self.server)
         self._outputs = PlannerOutputs(self, self._view)
@@ -89,6 +98,11 @@ class PlannerNode(Node):
     def stop(self) -> None:
         self.server.stop()
         self._outputs.flush()
+
+    def read_parameters(self, given: Mapping[str, Any]) -> NodeConfiguration:
+        """Raises ValueError for any that this node would refuse."""
+        in_use = self._settings.value if hasattr(self, "_settings") else None
+        return checked_configuration(given, in_use)
 
     def _offer_nav2(self) -> None:
         from astar_planner.ros.nav2.actions import Actions
@@ -178,8 +192,10 @@ class PlannerNode(Node):
         return response
 
 
-def checked_configuration(given: Mapping[str, Any]) -> Configuration:
-    configuration = Configuration.from_parameters(given)
+def checked_configuration(
+    given: Mapping[str, Any], in_use: Configuration | None = None
+) -> NodeConfiguration:
+    configuration = Configuration.from_parameters(given, in_use)
     check_topics(configuration.sources)
     check_cost_topics(configuration.site.cost_layers)
-    return configuration
+    return NodeConfiguration(**vars(configuration), nav2=group_from(Nav2Settings, given))

@@ -16,9 +16,9 @@ from std_msgs.msg import Header
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.server import Server
-from astar_planner.navigation.settings import Nav2Settings
 from astar_planner.navigation.world import AWAITED
 from astar_planner.ros.messages import LATCHED
+from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.ros.packed_paths import packed_path, with_packed_result
 from astar_planner.ros.path_bytes import path_bytes
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred

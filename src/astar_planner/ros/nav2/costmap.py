@@ -22,6 +22,7 @@ from astar_planner.maps.inflation import LETHAL, UNKNOWN
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.inbox import Region
 from astar_planner.navigation.server import Server
+from astar_planner.navigation.world import Change
 from astar_planner.planning.planner import Planner
 from astar_planner.ros import messages
 from astar_planner.ros.nav2 import cost_queries
@@ -42,19 +43,19 @@ class CostmapTopics:
         self._footprint = node.create_publisher(
             PolygonStamped, "global_costmap/published_footprint", messages.LATCHED
         )
-        self._sent: tuple[Layers | None, int, float] = None, 0, 0.0  # with the edits and the time
+        self._sent: tuple[Layers | None, float] = None, 0.0  # with the time
         node.create_timer(TOPIC_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _tick(self) -> None:
-        world, (layers, edits, when) = self._server.world, self._sent
+        world, (layers, when) = self._server.world, self._sent
         if self._server.stopped or not world.has_map:
             return
         if self._footprint.get_subscription_count():
             self._send_footprint()
         rested = time.monotonic() > when + world.layers.grid.data.size / CELLS_A_SECOND
-        changed = edits != world.edits or (layers is not world.layers and rested)
+        changed = world.change_since(layers) >= (Change.MARKS if rested else Change.MAP)
         if changed and self._raw.get_subscription_count():
-            self._sent = world.layers, world.edits, time.monotonic()
+            self._sent = world.layers, time.monotonic()
             self._server.inspect(self._send_costmap, lambda _: None)
 
     def _send_costmap(self, frame: str, planner: Planner) -> None:

@@ -16,7 +16,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from astar_planner.navigation.server import load_kernels
-from astar_planner.navigation.settings import GROUPS, Configuration
+from astar_planner.navigation.settings import Configuration
 from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner
 from astar_planner.ros.nav2.sections import Nav2Setup, read_sections
 from astar_planner.ros.parameter_files import (
@@ -26,7 +26,7 @@ from astar_planner.ros.parameter_files import (
     values_of,
     whole_section,
 )
-from astar_planner.ros.planner_interface import checked_configuration
+from astar_planner.ros.planner_interface import NODE_GROUPS, checked_configuration
 from astar_planner.ros.rclpy_workarounds import (
     destroy,
     refuse_invalid_transitions,
@@ -36,7 +36,7 @@ from astar_planner.ros.rclpy_workarounds import (
 SERVER, COSTMAP = "planner_server", "global_costmap"
 HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
 MANAGER_CALLS = (ChangeState, GetState)
-OWN_NAMES = [field.name for group in GROUPS for field in fields(group)]
+OWN_NAMES = [field.name for group in NODE_GROUPS for field in fields(group)]
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 
 
@@ -147,7 +147,8 @@ class PlannerServer(LifecycleNode):
         setup = read_sections(
             sections[SERVER], sections[COSTMAP], self._overrides, OWN_NAMES, self._shared
         )
-        checked_configuration(setup.parameters)
+        check = self._planner.read_parameters if self._planner else checked_configuration
+        check(setup.parameters)
         return setup
 
     def _on_parameters(self, holder: str, parameters: Sequence[Parameter]) -> SetParametersResult:

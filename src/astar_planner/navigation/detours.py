@@ -2,19 +2,18 @@
 
 import math
 import threading
-import time
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.base.geometry import Points, Pose, as_complex, project
-from astar_planner.base.polyline import Polyline, Projection
+from astar_planner.base.polyline import Polyline
 from astar_planner.errors import Blocker, PlanningError, Reason
 from astar_planner.maps.layers import Marks
-from astar_planner.navigation.alternatives import Comparison, unless_failed
-from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
 
@@ -27,78 +26,73 @@ OFF_COURSE = 2.0  # m from the intended path, at which it is no longer the robot
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
 
 
-class Request(NamedTuple):
-    start: Pose
-    goal: Pose
-    settings: GoalSettings
-    intended: Points | None  # the whole path that the robot last meant to take
-    kept: tuple[Plan, Projection] | None  # a path that is still good, which a new one must beat
+class Blockage(NamedTuple):
+    """Marks shut the `intended` path at `place`, with no short way round."""
+
+    place: tuple[float, float]
+    sensor: str  # that has seen them
+    stop: Plan | None  # to a safe place before them, unless that is too near
+    intended: Points
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """A `plan` or an `error`; or neither, if the kept path is the best.
-
-    `obstacle` is where marks shut the `intended` path with no short way round. Then `plan` is the
-    long one, and `stop` leads to a safe place before the obstacle, unless that is too near.
-    """
+class Outcome(NamedTuple):
+    """A `plan` or an `error`. With a `blockage`, the plan is the long way round."""
 
     plan: Plan | None = None
     error: PlanningError | None = None
-    obstacle: tuple[float, float] | None = None
-    sensor: str = ""  # that has seen it
-    stop: Plan | None = None
-    intended: Points | None = None
-    seconds: float = 0.0
+    blockage: Blockage | None = None
+
+    @property
+    def whole(self) -> Plan | None:
+        return self.plan if self.plan and not self.plan.partial else None
 
 
-def search_for_goal(request: Request, planner: Planner, cancel: threading.Event) -> Outcome:
-    began = time.perf_counter()
-    outcome = _GoalSearch(request, planner, cancel).find()
-    return replace(outcome, seconds=time.perf_counter() - began)
+def attempt(search: Callable[[], Plan]) -> Outcome:
+    """A cancelled search still raises."""
+    try:
+        return Outcome(search())
+    except PlanningError as error:
+        if error.reason == Reason.CANCELLED:
+            raise
+        return Outcome(error=error)
 
 
-class _GoalSearch:
-    def __init__(self, request: Request, planner: Planner, cancel: threading.Event) -> None:
-        self._request, self._planner, self._cancel = request, planner, cancel
-        self._start, self._goal = request.start, request.goal
-        self._marks = [marks for marks in planner.layers.of_kind(Marks) if len(marks.points)]
+def find_way(
+    start: Pose, goal: Pose, intended: Points | None, planner: Planner, cancel: threading.Event
+) -> Outcome:
+    """`intended` is the whole path that the robot last meant to take."""
+    return _WaySearch(start, goal, intended, planner, cancel).find()
+
+
+@dataclass
+class _WaySearch:
+    _start: Pose
+    _goal: Pose
+    _intended: Points | None
+    _planner: Planner
+    _cancel: threading.Event
+
+    @cached_property
+    def _marks(self) -> list[Marks]:
+        return [marks for marks in self._planner.layers.of_kind(Marks) if len(marks.points)]
 
     def find(self) -> Outcome:
-        try:
-            outcome = Outcome(self._to_goal())
-        except PlanningError as error:
-            if error.reason == Reason.CANCELLED:
-                raise
-            outcome = Outcome(error=error)
+        outcome = self._to_goal()
         if self._marks and (outcome.error is None or outcome.error.reason in _BY_OBSTACLES):
             taken = self._before_a_taken_goal(outcome.plan)
-            outcome = taken or self._before_a_long_detour(outcome) or outcome
-        kept = self._request.kept
-        return self._against_the_kept_path(outcome, *kept) if kept else outcome
+            return taken or self._before_a_long_detour(outcome) or outcome
+        return outcome
 
-    def _to_goal(self) -> Plan:
+    def _to_goal(self) -> Outcome:
         planner = self._planner
         find = planner.plan_toward if planner.settings.allow_unknown else planner.plan
-        return find(self._start, self._goal, cancel=self._cancel)
+        return attempt(lambda: find(self._start, self._goal, cancel=self._cancel))
 
     def _to(self, pose: Points, tolerance: float | None = 0.0) -> Plan | None:
         plan = self._planner.plan
-        found = unless_failed(
+        return attempt(
             lambda: plan(self._start, pose, tolerance=tolerance, cancel=self._cancel)
-        )
-        return found if found and not found.partial else None
-
-    def _against_the_kept_path(self, outcome: Outcome, kept: Plan, place: Projection) -> Outcome:
-        request = self._request
-        comparison = Comparison(self._planner, request.settings, *request[:2], kept, place)
-        if outcome.obstacle or not outcome.plan or not comparison.is_beaten_by(outcome.plan):
-            return Outcome()
-        return (
-            Outcome(comparison.by_the_same_way(outcome.plan, self._cancel))
-            if kept.partial
-            else outcome
-        )
+        ).whole
 
     def _without_marks(self, intended: Points | None = None) -> Polyline | None:
         """The `intended` path if the map itself leaves it open, and else the map's best."""
@@ -107,13 +101,13 @@ class _GoalSearch:
         try:
             if intended is not None and not len(planner.blocked_segments(intended)):
                 return Polyline(intended)
-            plan = unless_failed(self._to_goal)
+            plan = self._to_goal().plan
             return Polyline(plan.poses) if plan else None
         finally:
             planner.set_layers(layers)
 
     def _rest_of_intended(self) -> Points | None:
-        if (intended := self._request.intended) is None:
+        if (intended := self._intended) is None:
             return None
         place = Polyline(intended).nearest(self._start)
         return intended[place.segment :] if place.offset <= OFF_COURSE else None
@@ -152,7 +146,7 @@ class _GoalSearch:
         stop = replace(stop, partial_reason=Reason.NO_PATH) if stop and direct else None
         x, y = path.poses[blocked, :2].tolist()
         sensor = self._nearest_mark(x, y).name
-        return replace(outcome, obstacle=(x, y), sensor=sensor, stop=stop, intended=path.poses)
+        return outcome._replace(blockage=Blockage((x, y), sensor, stop, path.poses))
 
     def _nearest_mark(self, x: float, y: float) -> Blocker:
         nearest = [
