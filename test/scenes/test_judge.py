@@ -12,7 +12,7 @@ from astar_planner.demo.closed_loop import ClosedLoop
 from astar_planner.demo.models import MODELS
 from astar_planner.demo.world import Box, Person
 from benchmarks.outing import Outing, Site, Style
-from benchmarks.unkind import passes, run
+from benchmarks.unkind import passes
 from harness.contacts import ContactJudge
 from harness.reachable import Floor
 from harness.rooms import door, room
@@ -83,8 +83,9 @@ def test_two_robots_that_mark_nothing_are_both_to_blame():
 @pytest.mark.slow
 def test_a_robot_with_marking_off_fails_the_benchmark():
     style = Style(1.0, parameters={**BLIND, "progress_timeout": 3.0})
-    counts = run({"office": (OFFICE,)}, [style], goals=3, seed=0)["all"]
-    assert counts["avoidable"] and not passes(counts)
+    outing = Outing(Site(OFFICE), style, seed=0)
+    trips = (outing.trip().counts for _ in range(10))
+    assert not passes(next(counts for counts in trips if counts["avoidable"]))
 
 
 @pytest.mark.slow
