@@ -1,9 +1,12 @@
 """A quicker start and exit for the programs."""
 
+import ctypes
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_LIBC = ctypes.CDLL(None)
+_M_ARENA_MAX = -8
 
 
 @contextmanager
@@ -21,6 +24,14 @@ def frozen_for_gc() -> Iterator[None]:
         gc.enable()
 
 
-def hide_scipy() -> None:
-    """Where scipy is installed, numba loads 14 MB of it for algebra that no kernel uses."""
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+def give_back_memory() -> None:
+    """Python collects cycles by their number, not their size, and glibc keeps what is freed."""
+    gc.collect()
+    if hasattr(_LIBC, "malloc_trim"):
+        _LIBC.malloc_trim(0)
+
+
+def use_one_heap() -> None:
+    """Call it before any thread starts. Each would get a heap whose end glibc never gives back."""
+    if hasattr(_LIBC, "mallopt"):
+        _LIBC.mallopt(_M_ARENA_MAX, 1)

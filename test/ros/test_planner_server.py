@@ -222,3 +222,19 @@ def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
     assert "ignored_layers: [sonar]" in server.process.log
     assert server.probe.set_parameters(COSTMAP_NODE, **{"sonar.enabled": False}).successful
     assert server.change("configure")
+
+
+def test_cleaning_up_gives_back_the_map_and_its_tables(domain):
+    server, sizes = Managed(domain).bring_up(), []
+    server.world.publish_map(Grid(np.zeros((600, 600), np.int8), 0.05), "floor")
+    for _ in range(10):
+        server.probe.wait_until(server.client.client.server_is_ready, "the action")
+        assert server.client.ask([GOAL], START).result.path.poses
+        server.probe.spin_for(0.3)  # while the tables are made
+        assert server.change("deactivate", "cleanup")
+        server.probe.wait_until(lambda: not server.client.client.server_is_ready(), "its end")
+        assert server.change("configure")
+        with open(f"/proc/{server.process.pid}/statm") as pages:
+            sizes.append(int(pages.read().split()[1]) * 4096)
+        assert server.change("activate")
+    assert min(sizes[-2:]) < max(sizes[1:3]) + 25e6, sizes

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from astar_planner.ros.runner import run
-from astar_planner.start_up import frozen_for_gc, hide_scipy
+from astar_planner.start_up import frozen_for_gc, use_one_heap
 
 if TYPE_CHECKING:
     from astar_planner.ros.nav2.lifecycle import PlannerServer
@@ -23,7 +23,7 @@ def _make_node() -> "PlannerServer":
 
 
 def main() -> int:
-    hide_scipy()
+    use_one_heap()
     return run(
         _make_node,
         lambda node: node.on_shutdown(),

@@ -32,6 +32,7 @@ from astar_planner.ros.rclpy_workarounds import (
     refuse_invalid_transitions,
     resend_lost_responses,
 )
+from astar_planner.start_up import give_back_memory
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
 HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
@@ -75,6 +76,7 @@ class PlannerServer(LifecycleNode):
         return [self._holders[COSTMAP]]
 
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
+        give_back_memory()  # a thread of the last planner may have outlasted its cleanup
         try:
             setup = self._read(self._sections())
             self._planner = HostedPlanner(setup)
@@ -111,10 +113,11 @@ class PlannerServer(LifecycleNode):
         return SUCCESS
 
     def on_cleanup(self, _state: Any = None) -> TransitionCallbackReturn:
-        planner, self._planner = self._planner, None
-        if planner:
-            self.executor.remove_node(planner)
-            destroy(planner)
+        if self._planner:
+            self.executor.remove_node(self._planner)
+            destroy(self._planner)
+            self._planner = None
+            self.executor.create_task(give_back_memory)  # once the executor has let go of it too
         return SUCCESS
 
     def on_shutdown(self, _state: Any = None) -> TransitionCallbackReturn:
