@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner import Grid, Planner, Settings
-from astar_planner.planning.planner import engine_of, warm_up
+from astar_planner.planning.planner import warm_up
 from benchmarks.generated_maps import amid_unknown, generate
 from benchmarks.peers import PEERS
 from benchmarks.report import progress, timed
@@ -96,7 +96,7 @@ def _tables(data, resolution):
     warm_up(preparing=True)
     planner = Planner(Grid(data, resolution))
     milliseconds, _ = timed(planner.prepare)
-    costs, ranks, _ = engine_of(planner).tables
+    costs, ranks, _ = planner._floor.tables
     return {
         "M cells": data.size / 1e6,
         "Free, %": 100 * np.mean(data == 0),

@@ -10,7 +10,6 @@ from astar_planner.demo.recorder import Recorder
 from astar_planner.navigation.queries import PlanQuery
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration
-from astar_planner.planning.planner import engine_of
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.transforms import Stamped, Transform
 from benchmarks.report import progress
@@ -59,7 +58,7 @@ def _measure(grids, trips, parameters):
 
     class Watched(Planner):
         def _note(self, goals):
-            (own if list(goals[0][:2]) == goal else asked).append(engine_of(self).prepared)
+            (own if list(goals[0][:2]) == goal else asked).append(self.prepared)
 
         def plan(self, start, end, **options):
             self._note([end])

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from astar_planner.errors import PlanningError, Reason
+from astar_planner.errors import MovedGoalsWarning, PlanningError, Reason
 from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Graph",
     "Grid",
+    "MovedGoalsWarning",
     "Plan",
     "Planner",
     "PlanningError",

@@ -58,5 +58,26 @@ class PlanningError(Exception):
         """Whether the work was stopped, so that there may well be a route."""
         return self.reason in (Reason.ITERATION_LIMIT, Reason.TIME_LIMIT, Reason.CANCELLED)
 
+    def raise_if_cancelled(self) -> None:
+        """For code that carries on after other failures."""
+        if self.reason is Reason.CANCELLED:
+            raise self
+
+    def about(self, subject: str, leg: int | None = None) -> "PlanningError":
+        """The same failure, with some words before its text."""
+        return PlanningError(self.reason, f"{subject} {self}", leg, self.blocker)
+
     def __str__(self) -> str:
         return self.message
+
+
+class MovedGoalsWarning(UserWarning):
+    """The robot does not fit at some goals of a matrix. `offsets` has metres, by goal index."""
+
+    def __init__(self, offsets: dict[int, float]) -> None:
+        super().__init__(offsets)
+        self.offsets = offsets
+
+    def __str__(self) -> str:
+        moves = [f"goal {index} by {metres:.2f} m" for index, metres in self.offsets.items()]
+        return f"the robot does not fit at some goals, which were moved: {', '.join(moves):.1000}"

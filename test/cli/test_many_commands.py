@@ -32,7 +32,8 @@ def test_the_matrix_has_the_costs_of_plan(room, places, capsys):
     result = json.loads(run(capsys, "matrix", room, places, "--to", places, "--json")[1])
     assert result["goals"] == ["dock", "=desk", "yard"]
     assert result["costs"][1] == [pytest.approx(cost, 1e-4), 0, None]
-    assert run(capsys, "matrix", room, places, "--max-iterations", 5)[:2] == (1, "")
+    code, out, _ = run(capsys, "matrix", room, places, "--max-iterations", 5)
+    assert (code, out.splitlines()[1]) == (1, "dock,0.000,nan,inf")
 
 
 def test_the_nearest_place_is_by_route_and_not_by_distance(room, places, capsys):

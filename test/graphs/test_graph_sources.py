@@ -45,7 +45,8 @@ def test_a_file_from_qgis_on_windows_keeps_its_ids(tmp_path, encoding):
     [
         ({}, 10),
         ({"metadata": {"speed_limit": 0.5}}, 20),
-        ({"metadata": {"speed_limit": 0}}, math.inf),
+        ({"metadata": {"speed_limit": 0}}, 10),
+        ({"metadata": {"abs_speed_limit": -1}}, 10),
         ({"metadata": {"abs_speed_limit": 2, "speed_limit": 0.5}}, 5),
         ({"metadata": {"abs_time_taken": 7, "abs_speed_limit": 2}}, 7),
         ({"cost": 3}, 3),

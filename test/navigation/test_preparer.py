@@ -13,7 +13,6 @@ from astar_planner.demo.recorder import Recorder
 from astar_planner.navigation.searcher import Searcher
 from astar_planner.navigation.upkeep import SHARE_OF_A_CORE, Preparer, Upkeep
 from astar_planner.navigation.world import Change
-from astar_planner.planning.planner import engine_of
 from harness.rooms import room
 from support.planner_scenes import Scene
 
@@ -30,7 +29,7 @@ class Site:
 
     def __init__(self, cpu):
         self.now, self.runs, self.planner = 100.0, 0, Planner(room())
-        self.engine, self.gate = engine_of(self.planner), threading.Event()
+        self.gate = threading.Event()
         self._readings = itertools.count(step=cpu)
         self.preparer = Preparer(lambda: self.now, self._cpu_clock)
 
@@ -42,12 +41,12 @@ class Site:
         """Let a second pass. Returns whether the planner is then prepared."""
         self.now += 1
         self.gate.clear()
-        self.preparer.update(self.engine)
+        self.preparer.update(self.planner)
         self.runs += self.preparer.busy
         meanwhile()
         self.gate.set()
         wait_until(lambda: not self.preparer.busy)
-        return self.engine.prepared
+        return self.planner.prepared
 
     def grow(self):
         self.planner.update(room(size=(2 + self.now % 50 * 0.05, 2)))
@@ -91,7 +90,7 @@ def test_a_goal_whose_path_is_still_good_plans_again_once_the_new_map_is_prepare
 
     class Watched(Planner):
         def plan(self, *arguments, **options):
-            prepared.append(engine_of(self).prepared)
+            prepared.append(self.prepared)
             return super().plan(*arguments, **options)
 
     scene = Scene(room(), Watched.from_layers, landmarks=16)

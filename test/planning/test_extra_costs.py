@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from astar_planner import Grid, Planner
-from astar_planner.planning.planner import engine_of
 
 START, GOAL = (0.5, 2.0), (7.5, 2.0)
 JAM = Grid([[60]], 2.0, (3.0, 0.6, 0.0))
@@ -51,7 +50,7 @@ def test_changing_layers_keep_the_tables_and_plans_stay_optimal():
     for _ in range(5):
         planner.set_costs("traffic", Grid(rng.integers(100, size=(5, 9)), 0.7, (1, 0, 0.3)))
         fresh = Planner.from_layers(planner.layers)
-        assert engine_of(planner).prepared
+        assert planner.prepared
         assert np.array_equal(planner.costmap, fresh.costmap)
         expected = fresh.plan(START, GOAL).cost
         assert planner.plan(START, GOAL).cost == pytest.approx(expected, rel=1e-4)

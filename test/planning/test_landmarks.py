@@ -9,7 +9,6 @@ import pytest
 
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.grid.landmarks import MAX_BYTES, table_count
-from astar_planner.planning.planner import engine_of
 from benchmarks.generated_maps import generate
 from harness import reference
 from support.scenes import Scene, random_grid, random_settings, text_grid
@@ -42,7 +41,7 @@ def test_long_routes_are_optimal_with_fresh_tables_and_with_outdated_ones(kind, 
     planner.prepare()
     for marks in (0, 25):
         planner.set_marks(rng.uniform(0, 19, (marks, 2)))
-        assert engine_of(planner).prepared
+        assert planner.prepared
         costs = np.minimum(planner.costmap, reference.BLOCKED)
         routes = reference.Routes(costs, grid.resolution, settings)
         for start in rng.choice(reference.cells_where(costs < reference.BLOCKED), 3):
@@ -125,7 +124,7 @@ def test_tables_survive_what_only_raises_costs():
     planner.update(text_grid("...../..#../....."))
     planner.update(text_grid("...../...../....."))  # back to what they were built from
     planner.configure(dataclasses.replace(POINT_ROBOT, robot_radius=0.6, tolerance=1))
-    assert engine_of(planner).prepared
+    assert planner.prepared
 
 
 @pytest.mark.parametrize(
@@ -141,21 +140,21 @@ def test_tables_survive_what_only_raises_costs():
 @pytest.mark.parametrize("during_build", [False, True])
 def test_tables_go_when_they_could_overestimate(change, during_build):
     planner = Planner(text_grid("...../..#../....."), Settings(robot_radius=0))
-    landmarks = engine_of(planner).start_preparing()
+    landmarks = planner.start_preparing()
     if not during_build:
         landmarks.run()
-        assert engine_of(planner).prepared
+        assert planner.prepared
     change(planner)
     landmarks.run()
-    assert not engine_of(planner).prepared
-    assert engine_of(planner).needs_preparing
+    assert not planner.prepared
+    assert planner.needs_preparing
 
 
 def test_an_unchanged_map_changes_nothing():
     planner = Planner(text_grid("...../..#../....."))
     planner.prepare()
     planner.update(text_grid("...../..#../....."))
-    assert (engine_of(planner).revision, engine_of(planner).prepared) == (0, True)
+    assert (planner.revision, planner.prepared) == (0, True)
 
 
 def test_plans_go_on_while_another_thread_builds():
@@ -163,11 +162,11 @@ def test_plans_go_on_while_another_thread_builds():
     floor = reference.cells_where(planner.costmap == 0)
     trip = reference.centres(planner.grid, floor[[0, -1]])
     cost = planner.plan(*trip).cost
-    builder = threading.Thread(target=engine_of(planner).start_preparing().run)
+    builder = threading.Thread(target=planner.start_preparing().run)
     builder.start()
     while builder.is_alive():
         assert planner.plan(*trip).cost == pytest.approx(cost, rel=1e-4)
-    assert engine_of(planner).prepared
+    assert planner.prepared
 
 
 @pytest.mark.parametrize(

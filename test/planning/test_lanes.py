@@ -9,7 +9,6 @@ import pytest
 
 from astar_planner import Graph, Planner, PlanningError, Settings, load_graph, load_map
 from astar_planner.planning.path_check import PathChecker
-from astar_planner.planning.planner import engine_of
 from harness import reference
 from support.lanes import distances, hall, metres_against, ring, sharpest_kink
 
@@ -51,9 +50,11 @@ def test_a_trip_joins_follows_and_leaves_the_lanes():
     assert planner.plan((12, 4), (6, 4)).length == pytest.approx(6)
 
 
-def test_a_trip_cheaper_than_its_two_stretches_goes_directly():
-    plan = planner_on().plan((12, 4), (9, 4))
+def test_a_trip_cheaper_than_its_two_stretches_goes_directly_unless_against_a_lane():
+    plan = planner_on().plan((9, 4), (12, 4))
     assert (plan.lanes, plan.length) == ((), pytest.approx(3))
+    assert planner_on().plan((12, 4), (9, 4)).lanes == (10, 11, 15, 17, 10)
+    assert planner_on().plan((12, 2), (11.7, 2)).length == pytest.approx(0.3)
 
 
 def test_the_quickest_lanes_win_over_the_shortest():
@@ -93,10 +94,10 @@ def test_a_lane_with_no_way_past_counts_as_closed():
 
 def test_lanes_close_and_open_while_the_planner_runs():
     planner, trip = planner_on(), ((18, 5), (2, 5))
-    through_the_aisle, revision = planner.plan(*trip), engine_of(planner).revision
+    through_the_aisle, revision = planner.plan(*trip), planner.revision
     planner.configure(replace(planner.settings, closed_lanes=[15]))
     round_the_top = planner.plan(*trip)
-    assert round_the_top.lanes == (11, 16, 12, 13, 17) and engine_of(planner).revision > revision
+    assert round_the_top.lanes == (11, 16, 12, 13, 17) and planner.revision > revision
     for checker in (planner, PathChecker(planner.layers)):
         blocked = checker.blocked_segments(through_the_aisle.poses)
         assert len(blocked) > 250 and np.allclose(through_the_aisle.poses[blocked, 1], 7, atol=0.5)

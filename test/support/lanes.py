@@ -71,3 +71,30 @@ def sharpest_kink(poses):
     """In degrees, between neighbouring steps."""
     steps = np.diff(poses[:, 0] + 1j * poses[:, 1])
     return np.abs(np.angle(steps[1:] / steps[:-1], deg=True)).max()
+
+
+def trespass(graph, closed, poses):
+    """The longest advance along a closed lane or against a one-way one, with no better lane nearer.
+
+    A path may leave the closed lanes that it starts on, and pass an obstacle within a metre of a
+    lane that it heads along.
+    """
+    points = np.asarray(poses)[:, :2]
+    tails, heads = graph.positions[graph.edges].transpose(1, 0, 2)
+    lengths = np.linalg.norm(heads - tails, axis=1)
+    directions = (heads - tails) / lengths[:, None]
+    along = ((points[:, None] - tails) * directions).sum(axis=2).clip(0, lengths)
+    shut = np.isin(graph.edge_ids, closed)
+    worst = owed = 0.0
+    leaving = True
+    steps = zip(
+        distances(graph, points), np.diff(along, axis=0), np.diff(points, axis=0), strict=False
+    )
+    for gaps, advances, step in steps:
+        nearest = gaps < gaps.min() + 0.02
+        own = ~shut & (gaps < 1.02) & (advances > 0.5 * np.linalg.norm(step))
+        leaving &= shut[nearest].all() and not own.any()
+        if not leaving:
+            owed += np.where(shut, abs(advances), -advances)[nearest | own].min()
+            owed, worst = max(owed, 0), max(worst, owed)
+    return worst

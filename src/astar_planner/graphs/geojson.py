@@ -10,7 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from astar_planner.graphs.graph import Graph
+import numpy as np
+
+from astar_planner.graphs.graph import EdgeTags, Graph
 
 MAX_BYTES = 256_000_000
 LINES = ("LineString", "MultiLineString")
@@ -93,14 +95,23 @@ def _graph_of(features: list[Any]) -> Graph:
     if not nodes or not lines:
         raise ValueError(f"it needs points and lines, but has {len(nodes)} and {len(lines)}")
 
-    edges, costs = [], []
+    edges, costs, tags = [], [], []
     for culprit, _, properties in lines:
         with _blamed(culprit):
             tail, head = (_node(nodes, properties, key) for key in ("startid", "endid"))
             edges.append((tail, head))
-            costs.append(_cost(properties, math.dist(positions[tail], positions[head])))
+            tags.append(_tags(properties))
+            costs.append(_own_cost(tags[-1], math.dist(positions[tail], positions[head])))
     ids = [name for _, name, _ in lines]
-    return Graph(positions, edges, costs=costs, node_ids=nodes, edge_ids=ids, frame=frame)
+    return Graph(
+        positions,
+        edges,
+        costs=costs,
+        node_ids=nodes,
+        edge_ids=ids,
+        frame=frame,
+        tags=EdgeTags(*np.transpose(tags)),
+    )
 
 
 def properties_of(feature: Json) -> Json:
@@ -118,24 +129,36 @@ def properties_of(feature: Json) -> Json:
     return {**properties, "metadata": metadata}
 
 
-def _cost(properties: Json, length: float) -> float:
-    """The time scorer's tags come before the distance scorer's. Their 0 means not set."""
+def _tags(properties: Json) -> tuple[float, ...]:
+    """In the order of `EdgeTags`. As in Nav2, a 0 means not set."""
     metadata = _object(properties, "metadata")
     cost, overridable = _amount(properties, "cost"), properties.get("overridable")
-    time, speed, share = (
-        _amount(metadata, key) for key in ("abs_time_taken", "abs_speed_limit", "speed_limit")
-    )
+    seconds, penalty = _amount(metadata, "abs_time_taken"), _amount(metadata, "penalty")
+    speed, percent = speed_limits(metadata)
     if overridable not in (True, False, None):
         raise ValueError(f"overridable must be true or false, not {overridable!r:.40}")
-    if overridable is None:
-        overridable = not cost or bool(time or speed or share)
-    if not overridable:
+    if overridable is not None and not overridable:
         if not cost:
             raise ValueError("it is not overridable, so it needs a cost above 0")
-        return cost
-    if metadata.get("speed_limit") == 0 and not (time or speed):
-        return math.inf  # as the distance scorer's division gives
-    return time or length / (speed or share or 1.0)
+        penalty = 0.0
+    elif overridable or seconds or min(speed, percent) < math.inf:
+        cost = 0.0
+    return speed, percent, seconds or math.nan, cost or math.nan, penalty
+
+
+def speed_limits(metadata: Json) -> tuple[float, float]:
+    """In m/s, and in percent of the top speed. One of 0 or less is no limit, and so infinite."""
+    speed, percent = (
+        _amount(metadata, key, signed=True) for key in ("abs_speed_limit", "speed_limit")
+    )
+    return speed if speed > 0 else math.inf, percent if percent > 0 else math.inf
+
+
+def _own_cost(tags: tuple[float, ...], length: float) -> float:
+    """For a `Router`, which knows no robot: the time scorer's tags, then the distance scorer's."""
+    speed, percent, seconds, cost, _ = tags
+    costs = cost, seconds, length / speed, length / percent
+    return next((each for each in costs if each > 0), length)
 
 
 def _object(parent: Json, key: str) -> Json:
@@ -150,10 +173,12 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 2**63
 
 
-def _amount(parent: Json, key: str) -> float:
+def _amount(parent: Json, key: str, signed: bool = False) -> float:
     value = parent.get(key)
-    if value is not None and not (_is_number(value) and value >= 0):
-        raise ValueError(f"{key} must be a finite number, 0 or more, not {value!r:.40}")
+    if value is not None and not (_is_number(value) and (signed or value >= 0)):
+        raise ValueError(
+            f"{key} must be a finite number{'' if signed else ', 0 or more'}, not {value!r:.40}"
+        )
     return float(value or 0)
 
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,16 @@ Indices = NDArray[np.int32]
 MAX_NODES, MAX_EDGES = 20_000_000, 50_000_000
 FARTHEST = 1e12  # m
 MAX_EDGE_COST = 1e100  # so that no sum of finite costs overflows
+
+
+class EdgeTags(NamedTuple):
+    """What a source says of its edges, for planning on them as lanes: a number, or one an edge."""
+
+    speed: ArrayLike = np.inf  # m/s at most
+    percent: ArrayLike = 100.0  # of the robot's top speed, at most
+    seconds: ArrayLike = np.nan  # that it takes, whatever its speeds
+    cost: ArrayLike = np.nan  # in place of all the above
+    penalty: ArrayLike = 0.0  # on top
 
 
 class Graph:
@@ -38,6 +48,7 @@ class Graph:
         node_ids: Iterable[Hashable] | None = None,
         edge_ids: Iterable[Hashable] | None = None,
         frame: str = "",
+        tags: EdgeTags | None = None,
     ) -> None:
         self.frame = frame  # that the source names for the positions, if any
         points, pairs = _pairs("positions", positions, MAX_NODES), _pairs("edges", edges, MAX_EDGES)
@@ -61,17 +72,37 @@ class Graph:
         self.lengths = self.spans if lengths is None else self._per_edge("lengths", lengths)
         measured = (self.lengths >= 0) & (self.lengths < FARTHEST)
         self._require(measured, "its length must be finite and 0 or more", self.lengths)
+        speed = np.inf if speeds is None else self._per_edge("speeds", speeds)
         speeds = self._per_edge("speeds", 1.0 if speeds is None else speeds)
         self._require(speeds > 0, "its speed must be above 0", speeds)
         self.costs = self.lengths / speeds if costs is None else self._per_edge("costs", costs)
         self._require(are_costs(self.costs), "its cost must be 0 or more", self.costs)
+        self._tags = tags or EdgeTags(speed, cost=np.nan if costs is None else self.costs)
         for array in (self.positions, self.edges, self.spans, self.lengths, self.costs):
             array.flags.writeable = False
 
     @classmethod
     def from_networkx(cls, source: Any, weight: str | None = None) -> "Graph":
         """Any networkx graph, OSMnx's included. `weight` names the attribute that holds costs."""
-        return cls(**read_networkx(source, weight))
+        arguments = read_networkx(source, weight)
+        tags = EdgeTags(*np.reshape(arguments.pop("tags"), (-1, 5)).T)
+        return cls(**arguments, tags=tags)
+
+    def lane_speeds(self, max_speed: float) -> Floats:
+        """The most that each edge allows a robot of this top speed, in m/s."""
+        speed, percent, seconds, *_ = map(np.asarray, self._tags)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            speed = np.fmin(speed, self.lengths / seconds)
+        return np.minimum(speed, np.minimum(percent, 100) * (max_speed / 100))
+
+    def lane_costs(self, max_speed: float) -> Floats:
+        """Each edge's cost to a planner: metres of open floor at the robot's top speed."""
+        _, _, seconds, cost, penalty = map(np.asarray, self._tags)
+        with np.errstate(invalid="ignore"):
+            seconds = np.where(
+                np.isnan(seconds), self.lengths / self.lane_speeds(max_speed), seconds
+            )
+        return np.where(np.isnan(cost), seconds * max_speed, cost) + penalty
 
     def index_of(self, node: Any) -> int:
         """The index of the node with this id. Raises a PlanningError if there is none."""

@@ -27,20 +27,24 @@ def read_networkx(source: Any, weight: str | None) -> dict[str, Any]:
     with_keys = {"keys": True} if source.is_multigraph() else {}
     points = positions.tolist()
     timed = any(data.get(name) is not None for *_, data in source.edges.data() for name in TIMING)
-    edges, ids, lengths, costs = [], [], [], []
+    edges, ids, lengths, costs, tags = [], [], [], [], []
     for *ends, data in directed.edges(data=True, **with_keys):
         tail, head = index[ends[0]], index[ends[1]]
         edges.append((tail, head))
         ids.append(data.get("id", tuple(ends)))
         try:
             lengths.append(_number(data, "length", math.dist(points[tail], points[head])))
-            costs.append(_number(data, weight) if weight else _cost(data, lengths[-1], timed))
+            speed, seconds, cost = _timing(data, weight, timed)
+            tags.append((speed, 100.0, seconds, cost, 0.0))
+            given = [each for each in (cost, seconds) if not math.isnan(each)]
+            costs.append(given[0] if given else lengths[-1] / (speed if speed < math.inf else 1))
         except ValueError as error:
             raise ValueError(f"edge {ids[-1]}: {error}") from None
     return {
         "positions": positions,
         "edges": edges,
         "costs": costs,
+        "tags": tags,
         "lengths": lengths,
         "node_ids": index,
         "edge_ids": ids,
@@ -66,14 +70,22 @@ def _number(data: dict[str, Any], name: str, default: float | None = None) -> fl
         raise ValueError(f"{name} must be one number, not {value!r:.40}") from None
 
 
-def _cost(data: dict[str, Any], length: float, timed: bool) -> float:
-    given = [name for name in TIMING if data.get(name) is not None]
-    for name in ("travel_time", "cost", "weight"):
-        if data.get(name) is not None:
-            return _number(data, name)
-    if not given and timed:
-        raise ValueError("it has no travel_time or speed, though other edges have")
-    speed = _number(data, given[0]) / (3.6 if given[0] == "speed_kph" else 1) if given else 1.0
-    if not speed > 0:
-        raise ValueError(f"its speed must be above 0, not {speed}")
-    return length / speed
+def _timing(data: dict[str, Any], weight: str | None, timed: bool) -> tuple[float, float, float]:
+    """An edge's speed, seconds or cost: the one that counts. The others are infinite or NaN."""
+    given = [
+        name for name in ("travel_time", "cost", "weight", *TIMING) if data.get(name) is not None
+    ]
+    if not (name := weight or next(iter(given), None)):
+        if timed:
+            raise ValueError("it has no travel_time or speed, though other edges have")
+        return math.inf, math.nan, math.nan
+    value = _number(data, name)
+    if math.isnan(value):
+        raise ValueError(f"{name} must be a number, not nan")
+    if name == "travel_time":
+        return math.inf, value, math.nan
+    if weight or name not in TIMING:
+        return math.inf, math.nan, value
+    if not value > 0:
+        raise ValueError(f"its speed must be above 0, not {value}")
+    return value / (3.6 if name == "speed_kph" else 1), math.nan, math.nan

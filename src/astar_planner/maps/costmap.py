@@ -3,9 +3,10 @@
 import copy
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.maps.extra_cost import extra_costs, sources_of
-from astar_planner.maps.inflation import LETHAL, Costs, Inflation, Pause, no_pause
+from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation, Pause, no_pause
 from astar_planner.maps.layers import ExtraCost, Layers, Marks
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
@@ -19,6 +20,17 @@ class Costmap(LayeredMap):
         self._inflation = Inflation(*layers.inflation)
         self._extra = extra_costs(layers)
         self.cost = self._inflated(Window.whole(layers.grid.data.shape))
+
+    @property
+    def has_surcharges(self) -> bool:
+        return self._extra is not None
+
+    def surcharges(self, cells: NDArray[np.int64]) -> NDArray[np.float64]:
+        """What the layers of cost add to a metre in each of these cells, by flat index."""
+        assert self._extra is not None
+        return np.multiply(
+            self._extra.ravel()[cells], self.layers.settings.cost_travel_multiplier / MAX_COST
+        )
 
     def update(self, layers: Layers) -> list[Window]:
         """Redo the cost around what differs. Returns the windows in which it changed."""

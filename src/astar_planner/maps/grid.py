@@ -18,6 +18,8 @@ MAX_SIDE = 32_767
 MAX_CELLS = 256_000_000
 MIN_RESOLUTION, MAX_RESOLUTION = 1e-6, 1e6  # m
 MAX_ORIGIN = 1e9  # m
+# Poses come back from metres, which at a UTM origin are rounded to about a nanometre.
+POSE_SLACK = 1e-5  # cells
 FINEST = 1e10  # places are rounded to this many parts of a cell
 
 
@@ -97,6 +99,22 @@ class Grid:
         return (_as_complex(column_row) * (self.x_axis * self.resolution) + self.corner).view(
             np.float64
         )
+
+    def centres(self, indices: Any) -> Any:
+        """The x + iy, in metres, of the cells with these flat indices."""
+        rows, columns = np.divmod(indices, self.width)
+        return (columns + 0.5 + 1j * (rows + 0.5)) * (self.x_axis * self.resolution) + self.corner
+
+    def pulled_in(self, poses: Points) -> tuple[Points, NDArray[np.bool_]]:
+        """Poses in cells, pulled onto the grid for the kernels' sake, and which were on it."""
+        if poses.ndim != 2 or poses.shape[1] not in (2, 3):
+            raise ValueError(f"poses must be (N, 2) or (N, 3) numbers, not {poses.shape}")
+        with np.errstate(invalid="ignore", over="ignore"):
+            points = self.to_cells(poses[:, :2])
+        pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN
+        for axis, size in enumerate((self.width, self.height)):
+            np.fmin(pulled[:, axis], size - 1e-9, out=pulled[:, axis])
+        return pulled, np.maximum(*np.abs(points - pulled).T) < POSE_SLACK
 
     def holds(self, column_row: Points) -> NDArray[np.bool_]:
         """Which of the `(N, 2)` columns and rows lie on the grid."""

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.layers import Layers
-from astar_planner.planning.planner import Planner, engine_of
+from astar_planner.planning.planner import Planner
 
 Result = TypeVar("Result")
 PlannerFactory = Callable[[Layers], Planner]
@@ -53,7 +53,7 @@ class Searcher:
     @property
     def prepared(self) -> bool:
         planner = self._planner
-        return planner is not None and engine_of(planner).prepared
+        return planner is not None and planner.prepared
 
     def submit(
         self,

@@ -11,8 +11,8 @@ from astar_planner.maps.layers import Layers
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.world import Change, WorldModel
-from astar_planner.planning.engine import Engine, Preparation
-from astar_planner.planning.planner import Planner, engine_of
+from astar_planner.planning.grid.landmarks import Landmarks
+from astar_planner.planning.planner import Planner
 
 PERIOD = 0.5  # s between turns that no edit calls for, and so between costmaps of new marks
 LONGEST_CATCHING_UP = 0.5  # s
@@ -66,13 +66,13 @@ class Upkeep:
         return self._world.change_since(self._last[0]) > Change.MARKS
 
     def _turn(self, frame: str, listening: bool, planner: Planner, _: threading.Event) -> None:
-        if listening and self._shown != (revision := (id(planner), engine_of(planner).revision)):
+        if listening and self._shown != (revision := (id(planner), planner.revision)):
             self._shown = revision
             try:
                 self._outputs.costmap(frame, planner.grid, planner.costmap)
             except Exception:  # only a display is lost, so the planner is kept
                 self._outputs.log(traceback.format_exc(), warning=True)
-        self._preparer.update(engine_of(planner))
+        self._preparer.update(planner)
 
 
 class Preparer:
@@ -84,19 +84,19 @@ class Preparer:
         self.wanted = False  # whether `update` should be called again though nothing changes
         self._clock, self._cpu_clock = clock, cpu_clock
         self._rest_until, self._wasted = -math.inf, 0
-        self._work: Preparation | None = None
+        self._work: Landmarks | None = None
         self._thread: threading.Thread | None = None
 
     @property
     def busy(self) -> bool:
         return self._work is not None
 
-    def update(self, engine: Engine) -> None:
+    def update(self, planner: Planner) -> None:
         """Start preparing if that is needed and due. For the search thread."""
-        self.wanted = engine.needs_preparing
+        self.wanted = planner.needs_preparing
         if not self.wanted or self.busy or self._clock() < self._rest_until:
             return
-        self.wanted, self._work = False, engine.start_preparing()
+        self.wanted, self._work = False, planner.start_preparing()
         self._thread = threading.Thread(
             target=self._run, args=(self._work, self._clock()), name="preparer", daemon=True
         )
@@ -108,7 +108,7 @@ class Preparer:
         if self._thread:
             self._thread.join()
 
-    def _run(self, work: Preparation, began: float) -> None:
+    def _run(self, work: Landmarks, began: float) -> None:
         cpu_before = self._cpu_clock()
         try:
             work.run()

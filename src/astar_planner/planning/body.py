@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.maps.clearance import clear_segments
-from astar_planner.maps.grid import Grid
+from astar_planner.maps.grid import POSE_SLACK
 from astar_planner.maps.inflation import ROUNDING
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.planning.joins import centre
@@ -25,8 +25,6 @@ from astar_planner.settings import Settings
 Flags = NDArray[np.bool_]
 Check = Callable[[Points], Sized]  # gives the blocked segments of some poses
 
-# Poses come back from metres, which at a UTM origin are rounded to about a nanometre.
-POSE_SLACK = 1e-5  # cells
 TRACKING_ERROR = 0.03  # m off the path that the margin in robot_radius is there for
 AIMS = (0.1, 0.35)  # m ahead on the path, between which a follower aims
 MAX_YAW_ERROR = 0.5  # rad off a path with headings, beyond which the robot needs a new one
@@ -44,7 +42,7 @@ class Body(ABC):
         if not len(poses):
             return np.empty(0, np.intp)
         ends = poses if len(poses) > 1 else poses.repeat(2, axis=0)
-        points, on_map = on_grid(world.layers.grid, ends)
+        points, on_map = world.layers.grid.pulled_in(ends)
         return np.flatnonzero(~self._clear(world, poses, points, on_map, way_out))
 
     def steers_like(self, other: "Body") -> bool:
@@ -159,18 +157,6 @@ class PolygonBody(Body):
 
 def body_for(settings: Settings) -> Body:
     return PolygonBody(settings) if settings.has_headings else DiscBody(settings)
-
-
-def on_grid(grid: Grid, poses: Points) -> tuple[Points, Flags]:
-    """The poses in cells, pulled onto the grid for the kernels' sake, and which were on it."""
-    if poses.ndim != 2 or poses.shape[1] not in (2, 3):
-        raise ValueError(f"poses must be (N, 2) or (N, 3) numbers, not {poses.shape}")
-    with np.errstate(invalid="ignore", over="ignore"):
-        points = grid.to_cells(poses[:, :2])
-    pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN
-    for axis, size in enumerate((grid.width, grid.height)):
-        np.fmin(pulled[:, axis], size - 1e-9, out=pulled[:, axis])
-    return pulled, np.maximum(*np.abs(points - pulled).T) < POSE_SLACK
 
 
 def _first_on_floor(world: LayeredMap, points: Points, clear: Flags) -> int:

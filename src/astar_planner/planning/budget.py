@@ -4,6 +4,8 @@ import copy
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from astar_planner.errors import PlanningError, Reason
@@ -85,3 +87,12 @@ class Budget:
                 f"the plan reached max_planning_time, {self._settings.max_planning_time:g} s, "
                 f"after {self.expansions:,} cells: {self._advice}",
             )
+
+
+@contextmanager
+def until_a_limit() -> Iterator[None]:
+    """Leave a block quietly when its budget runs out. A cancel still raises."""
+    try:
+        yield
+    except PlanningError as error:
+        error.raise_if_cancelled()

@@ -50,9 +50,12 @@ Cause = tuple[str, Culprit | None]  # in words, and what they blame
 
 
 class Diagnosis:
-    """Looks into one failure. At a limit, the budget raises."""
+    """Looks into one failure, if `wanted`: that can take as long as a plan."""
 
-    def __init__(self, costmap: Costmap, connections: Connections, budget: Budget) -> None:
+    def __init__(
+        self, costmap: Costmap, connections: Connections, budget: Budget, wanted: bool = True
+    ) -> None:
+        self._wanted = wanted
         self._costmap, self._connections, self._budget = costmap, connections, budget
         self._layers, self._grid = costmap.layers, costmap.layers.grid
 
@@ -71,10 +74,9 @@ class Diagnosis:
     def failure(self, reason: Reason, subject: str, why: Callable[[], Cause]) -> PlanningError:
         """The reason is known already, so running out of time costs only its details."""
         try:
-            words, culprit = why()
+            words, culprit = why() if self._wanted else ("is blocked", None)
         except PlanningError as error:
-            if error.reason is Reason.CANCELLED:
-                raise
+            error.raise_if_cancelled()
             words, culprit = "max_planning_time ran out before the obstacle was found", None
             subject += "" if reason is Reason.NO_PATH else " is blocked:"
         if culprit is None:

@@ -1,29 +1,25 @@
 """Where a trip begins and ends on the grid, or why it cannot be made."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell, Cells, Grid, Point
+from astar_planner.errors import Reason
+from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.diagnosis import MAPPED, MARK, WALL, ZONE, Cause, Diagnosis
-from astar_planner.planning.grid.components import Components, Connections
-from astar_planner.planning.grid.moves import OPEN, Bytes
+from astar_planner.planning.floor import Floor
+from astar_planner.planning.grid.moves import OPEN
 from astar_planner.planning.joins import End, joins, moved_goal, nearest_reachable
 from astar_planner.planning.nearby import Sight, rings
+from astar_planner.planning.request import Request
 from astar_planner.planning.way_out import in_keepout, is_occupied, way_out
 
-PoseLike = Sequence[float] | np.ndarray  # x and y in metres, and optionally yaw in radians
-
 NO_WAY_OUT: ComplexPoints = np.empty(0, np.complex128)
-FARTHEST = 1e12  # m
 
 
 class Endpoints(NamedTuple):
@@ -34,62 +30,25 @@ class Endpoints(NamedTuple):
     partial_reason: Reason | None = None  # why it ends short of the goal
 
 
-def checked_pose(name: str, pose: PoseLike) -> tuple[float, ...]:
-    """Two or three floats."""
-    try:
-        numbers = pose.tolist() if isinstance(pose, np.ndarray) else pose
-        values = () if isinstance(pose, str) else tuple(map(float, numbers))
-    except (TypeError, ValueError, OverflowError):
-        values = ()
-    if len(values) not in (2, 3) or not all(abs(value) < FARTHEST for value in values):
-        raise PlanningError(
-            Reason.INVALID_INPUT,
-            f"the {name} must be finite numbers: x, y and optionally yaw, not {pose!r}",
-        )
-    return values
-
-
-def on_open_floor(
-    grid: Grid, moves: Bytes, components: Components, start: Sequence[float], goal: Sequence[float]
-) -> Endpoints | None:
-    """The usual trip, which needs no `EndpointFinder`: both ends have passable cells all round."""
-    ends = []
-    for pose in (start, goal):
-        column, row = point = grid.point_in_cells(pose[0], pose[1])
-        if not grid.contains(column, row) or moves.item(int(row), int(column)) < OPEN:
-            return None
-        ends.append(End(point, (int(column), int(row))))
-    first, last = ends
-    joined = components.label(first.cell) == components.label(last.cell)
-    return Endpoints(NO_WAY_OUT, first, last, 0.0) if joined else None
-
-
 class EndpointFinder:
-    """Joins a start and a goal to one component of a costmap. `tolerance` is in metres."""
+    """Joins a start and a goal to one component of the floor. `tolerance` is in metres."""
 
     def __init__(
-        self,
-        costmap: Costmap,
-        connections: Connections,
-        tolerance: float,
-        budget: Budget,
-        diagnosis: Diagnosis | None = None,
+        self, floor: Floor, tolerance: float, budget: Budget, explain: bool = True
     ) -> None:
-        self._costmap, self._budget = costmap, budget
-        self._diagnosis = diagnosis or Diagnosis(costmap, connections, budget)
-        self._components = connections.for_robot
-        self._grid, self._settings = costmap.layers.grid, costmap.layers.settings
+        self._costmap, self._moves, self._budget = floor.costmap, floor.search.moves, budget
+        self._diagnosis = Diagnosis(floor.costmap, floor.connections, budget, explain)
+        self._components = floor.connections.for_robot
+        self._grid, self._settings = floor.grid, floor.settings
         self._tolerance = tolerance / self._grid.resolution
 
-    def find(
-        self, start_pose: Sequence[float], goal_pose: Sequence[float], allow_beyond_map: bool
-    ) -> Endpoints:
-        start = self._grid.point_in_cells(start_pose[0], start_pose[1])
-        goal = self._grid.point_in_cells(goal_pose[0], goal_pose[1])
+    def find(self, request: Request) -> Endpoints:
+        start = self._grid.point_in_cells(request.start[0], request.start[1])
+        goal = self._grid.point_in_cells(request.goal[0], request.goal[1])
         if not self._grid.contains(*start):
             raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
         beyond_map = not self._grid.contains(*goal)
-        if beyond_map and not allow_beyond_map:
+        if beyond_map and not request.beyond_map:
             raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
         if start == goal and self._costmap.is_clear(start, goal):
@@ -107,9 +66,16 @@ class EndpointFinder:
             opening, first, last, offset, Reason.GOAL_OUTSIDE_MAP if beyond_map else None
         )
 
+    def joins(self, point: Point) -> list[End]:
+        """The ways for a point on the map to join the grid as it is, nearest first."""
+        cell = int(point[0]), int(point[1])
+        if self._moves.item(cell[1], cell[0]) >= OPEN:  # passable all round, as most places are
+            return [End(point, cell)]
+        return joins(self._costmap, point, self._tolerance, self._budget)
+
     def _leave(self, start: Point) -> tuple[ComplexPoints, list[End]]:
         costmap = self._costmap
-        if starts := joins(costmap, start, self._tolerance, self._budget):
+        if starts := self.joins(start):
             return NO_WAY_OUT, starts
         parked = not is_occupied(costmap, start) and not costmap.is_clear(start, start)
         if parked and (found := way_out(costmap, start, self._tolerance, self._budget)):
@@ -122,12 +88,12 @@ class EndpointFinder:
     def _connect(
         self, start: Point, opening: ComplexPoints, starts: list[End], goal: Point
     ) -> tuple[ComplexPoints, End, End]:
-        goals = joins(self._costmap, goal, self._tolerance, self._budget)
+        goals = self.joins(goal)
         if ends := self._ends(starts, goals, goal):
             return opening, *ends
 
         # The nearest floor may not be the goal's.
-        at_goal = np.array([each.cell for each in goals]) if goals else self._floor_beside(goal)
+        at_goal = np.array([each.cell for each in goals]) if goals else self.floor_beside(goal)
         if len(opening) and len(at_goal):
             wanted = partial(self._components.members, self._components.labels_of(at_goal))
             found = way_out(self._costmap, start, self._tolerance, self._budget, wanted)
@@ -156,11 +122,12 @@ class EndpointFinder:
                 return first, moved
         return None
 
-    def _floor_beside(self, goal: Point) -> Cells:
+    def floor_beside(self, goal: Point, spare: float = 0.0) -> Cells:
         """A cell of each component that a blocked goal could move to."""
         sight = Sight(self._costmap, goal, self._tolerance, self._budget)
         found: dict[int, Cell] = {}
-        for cells in rings(self._costmap.cost, goal, self._tolerance, self._budget, sight.visible):
+        reach = self._tolerance + spare
+        for cells in rings(self._costmap.cost, goal, reach, self._budget, sight.visible):
             labels, firsts = np.unique(self._components.labels_of(cells), return_index=True)
             found = dict(zip(labels.tolist(), cells[firsts].tolist(), strict=True)) | found
         return np.array(list(found.values()), np.int64).reshape(-1, 2)

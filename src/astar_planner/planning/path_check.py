@@ -1,17 +1,13 @@
 """Judge a path that already exists against a map and its overlays."""
 
-from functools import reduce
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.base.geometry import Points, as_complex
-from astar_planner.maps.grid import Grid
+from astar_planner.base.geometry import Points
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.obstacles import LayeredMap, Obstacles
-from astar_planner.planning.body import body_for, on_grid
-from astar_planner.planning.lanes.overlay import closed_stretches
-from astar_planner.planning.shaping.straightening import Terrain, measure
+from astar_planner.planning.body import body_for
+from astar_planner.planning.lanes.rule import broken_segments
 
 
 class PathChecker:
@@ -37,18 +33,9 @@ class PathChecker:
 
 def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
     """See `Planner.blocked_segments`."""
-    obstructed = obstructed_segments(world, poses, way_out)
-    return reduce(np.union1d, closed_stretches(world.layers, poses).values(), obstructed)
+    return np.union1d(obstructed_segments(world, poses, way_out), broken_segments(world, poses))
 
 
 def obstructed_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
-    """Those that an obstacle blocks, as opposed to a closed lane."""
+    """Those that an obstacle blocks, as opposed to the rule of the lanes."""
     return body_for(world.layers.settings).blocked(world, poses, way_out)
-
-
-def path_cost(grid: Grid, terrain: Terrain, poses: Points) -> float:
-    """See `Planner.path_cost`."""
-    if len(poses) < 2:
-        return 0.0
-    costs, _ = measure(terrain, as_complex(on_grid(grid, poses)[0]))
-    return float(costs.sum()) * grid.resolution

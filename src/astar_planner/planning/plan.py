@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import as_complex, path_length
+from astar_planner.base.geometry import Points, as_complex, path_length
 from astar_planner.errors import Reason
+from astar_planner.maps.grid import Grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,7 @@ class Plan:
 
     poses: NDArray[np.float64]  # (N, 3) x, y and yaw in the map's frame
     cells: NDArray[np.int64]  # (M, 2) column and row of the A* route
-    cost: float  # of that route, in metres
+    cost: float  # metres of open floor at the robot's top speed
     length: float  # metres along `poses`
     expansions: int  # cells expanded
     goal_offset: float = 0.0  # metres that the goal was moved
@@ -38,7 +39,7 @@ def joined(legs: list[Plan]) -> Plan:
     last = legs[-1]
     return Plan(
         poses=np.concatenate([leg.poses[:-1] for leg in legs] + [last.poses[-1:]]),
-        cells=without_repeats(np.concatenate([leg.cells for leg in legs])),
+        cells=_without_repeats(np.concatenate([leg.cells for leg in legs])),
         cost=sum(leg.cost for leg in legs),
         length=sum(leg.length for leg in legs),
         expansions=last.expansions,  # the legs share one count
@@ -49,7 +50,11 @@ def joined(legs: list[Plan]) -> Plan:
     )
 
 
-def without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
+def cells_under(grid: Grid, poses: Points) -> NDArray[np.int64]:
+    return _without_repeats(grid.pulled_in(poses)[0].astype(np.int64))
+
+
+def _without_repeats(cells: NDArray[np.int64]) -> NDArray[np.int64]:
     return cells[np.append(True, np.diff(cells, axis=0).any(axis=1))]
 
 

@@ -11,53 +11,77 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.errors import PlanningError, Reason
+from astar_planner.errors import MovedGoalsWarning, PlanningError, Reason
 from astar_planner.graphs.graph import Graph
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import Costs
-from astar_planner.maps.layers import Keepout, Layers, Marks
+from astar_planner.maps.layers import Keepout, Layers, Marks, Overlay
 from astar_planner.planning import path_check
-from astar_planner.planning.ends import PoseLike
-from astar_planner.planning.engine import Engine
-from astar_planner.planning.grid.landmarks import load_table_kernels
+from astar_planner.planning.budget import Budget, until_a_limit
+from astar_planner.planning.floor import Floor
+from astar_planner.planning.grid.end_cells import EndCells
+from astar_planner.planning.grid.landmarks import Landmarks, load_table_kernels, tables_wanted
+from astar_planner.planning.grid.method import GridMethod
+from astar_planner.planning.grid.tables import NO_TABLES
 from astar_planner.planning.lanes.fit import misfit
-from astar_planner.planning.lanes.overlay import Lanes, with_lanes
+from astar_planner.planning.lanes.method import LaneMethod
+from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.planning.method import Method
 from astar_planner.planning.plan import Plan
+from astar_planner.planning.poses.method import PoseMethod
+from astar_planner.planning.request import (
+    Pairs,
+    Place,
+    PoseLike,
+    Request,
+    checked_pose,
+    checked_poses,
+)
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
 
 
 class Planner:
-    """Plans on one map at a time, from one thread at a time.
+    """Plans on one map at a time. Calls from several threads take turns.
 
-    Poses are x and y in metres, and optionally yaw in radians, in the map's frame.
+    Poses are x and y in metres, and optionally yaw in radians, in the map's frame. Every cost is
+    in metres of open floor at the robot's top speed.
     """
 
     def __init__(self, grid: Grid, settings: Settings | None = None) -> None:
-        self._begin(Layers(grid, Settings() if settings is None else settings))
+        self.__setstate__((Layers(grid, Settings() if settings is None else settings), None))
 
     @classmethod
-    def from_layers(cls, layers: Layers) -> "Planner":
-        """A planner for a map, its settings and its overlays together."""
+    def from_layers(cls, layers: Layers, method: type[Method] | None = None) -> "Planner":
+        """A planner for a map, its settings and its overlays. `method` replaces the robot's own."""
         planner = cls.__new__(cls)
-        planner._begin(layers)
+        planner.__setstate__((layers, method))
         return planner
 
-    def __getstate__(self) -> Layers:
+    def __getstate__(self) -> tuple[Layers, type[Method] | None]:
         """A copy starts anew, because the parts of a planner share memory."""
-        return self.layers
+        return self.layers, self._kind
 
-    def __setstate__(self, layers: Layers) -> None:
-        self._begin(layers)
-
-    def _begin(self, layers: Layers) -> None:
+    def __setstate__(self, state: tuple[Layers, type[Method] | None]) -> None:
+        layers, self._kind = state
         warm_up(layers.settings)  # so that compiling never counts against a plan's limits
-        self._engine = Engine(layers)
+        self.revision = 0  # grows whenever anything that plans depend on changes
+        self._lock, self._prepared_at = threading.RLock(), 0
+        self._floor = Floor(layers)
+        self._method = self._choose_method()
+        _ = self._floor.connections.for_robot  # now, so that the first plan's work follows its trip
+
+    def _choose_method(self) -> Method:
+        kind = self._kind or (PoseMethod if self.settings.has_headings else GridMethod)
+        method = kind(self._floor)
+        for lanes in self.layers.of_kind(Lanes):
+            method = LaneMethod(lanes, method)
+        return method
 
     @property
     def layers(self) -> Layers:
-        return self._engine.costmap.layers
+        return self._floor.layers
 
     @property
     def grid(self) -> Grid:
@@ -70,7 +94,7 @@ class Planner:
     @property
     def costmap(self) -> Costs:
         """0 to 252 passable, 253 and above blocked. A read-only view: copy it to keep it."""
-        view = self._engine.costmap.cost.view()
+        view = self._floor.costmap.cost.view()
         view.flags.writeable = False
         return view
 
@@ -85,18 +109,16 @@ class Planner:
         cancel: threading.Event | None = None,
     ) -> Plan:
         """The cheapest clear path, or a PlanningError. Another thread may set `cancel`."""
-        return self._engine.plan(
-            start, goal, self._tolerance(tolerance), self._engine.budget(cancel)
-        )
+        with self._lock:
+            return self._method.plan(self._request(start, goal, tolerance), self._budget(cancel))
 
     def plan_toward(
         self, start: PoseLike, goal: PoseLike, *, cancel: threading.Event | None = None
     ) -> Plan:
         """As `plan`, but a goal off the map gives a partial plan to the nearest reachable cell."""
-        budget = self._engine.budget(cancel)
-        return self._engine.plan(
-            start, goal, self.settings.tolerance, budget, allow_beyond_map=True
-        )
+        with self._lock:
+            request = self._request(start, goal, None)._replace(beyond_map=True)
+            return self._method.plan(request, self._budget(cancel))
 
     def plan_through(
         self,
@@ -110,9 +132,18 @@ class Planner:
         if not 1 <= len(goals) <= MAX_WAYPOINTS:
             message = f"a trip takes 1 to {MAX_WAYPOINTS:,} goals, not {len(goals):,}"
             raise PlanningError(Reason.INVALID_INPUT, message)
-        return self._engine.plan_through(
-            start, goals, self._tolerance(tolerance), self._engine.budget(cancel)
-        )
+        with self._lock:
+            budget, legs = self._budget(cancel), list[Plan]()
+            for index, goal in enumerate(goals):
+                try:
+                    request = self._request(legs[-1].poses[-1] if legs else start, goal, tolerance)
+                    request = request._replace(under_way=index > 0, onward=_onward(goals, index))
+                    legs.append(self._method.plan(request, budget))
+                except PlanningError as error:
+                    raise error.about(f"leg {index + 1} of {len(goals)}:", index) from None
+                if legs[-1].partial:
+                    break
+            return self._method.join(legs, request)
 
     def plan_to_nearest(
         self,
@@ -123,7 +154,11 @@ class Planner:
         cancel: threading.Event | None = None,
     ) -> Plan:
         """The plan to the cheapest of `goals`. Its `goal_index` says which."""
-        return self._engine.many_goals(self._tolerance(tolerance), cancel).nearest(start, goals)
+        starts, places = [checked_pose("start", start)], checked_poses("goal", goals)
+        if not places:
+            raise PlanningError(Reason.INVALID_INPUT, "there must be at least one goal")
+        with self._lock:
+            return self._method.nearest(self._pairs(starts, places, tolerance, cancel))
 
     def cost_matrix(
         self,
@@ -134,10 +169,17 @@ class Planner:
         cancel: threading.Event | None = None,
         progress: Callable[[float], None] = lambda share: None,
     ) -> NDArray[np.float64]:
-        """`(S, G)` costs as `plan` gives them, or infinity. The limits hold for each search."""
-        return self._engine.many_goals(self._tolerance(tolerance), cancel).matrix(
-            starts, goals, progress
-        )
+        """`(S, G)` costs as `plan` gives them: infinity for no route, and NaN at a limit.
+
+        A `MovedGoalsWarning` names the goals at which the robot does not fit.
+        """
+        places = checked_poses("start", starts), checked_poses("goal", goals)
+        with self._lock:
+            pairs = replace(self._pairs(*places, tolerance, cancel), report=progress)
+            costs = self._method.costs(pairs)
+        if pairs.moved:
+            warnings.warn(MovedGoalsWarning(dict(sorted(pairs.moved.items()))), stacklevel=2)
+        return costs
 
     def cost_field(
         self,
@@ -147,7 +189,25 @@ class Planner:
         cancel: threading.Event | None = None,
     ) -> NDArray[np.float64]:
         """The cost from each cell's centre to `goal`, shaped like the grid; else infinity."""
-        return self._engine.many_goals(self._tolerance(tolerance), cancel).field(goal)
+        with self._lock:
+            pairs = self._pairs([], [checked_pose("goal", goal)], tolerance, cancel)
+            goals = EndCells(self._floor, pairs).of_only_goal()
+            return self._method.field(goals, pairs).reshape(self.grid.data.shape)
+
+    def _request(self, start: PoseLike, goal: PoseLike, tolerance: float | None) -> Request:
+        ends = checked_pose("start", start), checked_pose("goal", goal)
+        return Request(*ends, self._tolerance(tolerance))
+
+    def _pairs(
+        self,
+        starts: list[Place],
+        goals: list[Place],
+        tolerance: float | None,
+        cancel: threading.Event | None,
+    ) -> Pairs:
+        with until_a_limit():
+            self._budget(cancel).check()
+        return Pairs(starts, goals, self._tolerance(tolerance), partial(self._budget, cancel))
 
     def _tolerance(self, asked: float | None) -> float:
         try:
@@ -155,82 +215,133 @@ class Planner:
         except ValueError as error:
             raise PlanningError(Reason.INVALID_INPUT, str(error)) from None
 
+    def _budget(self, cancel: threading.Event | None) -> Budget:
+        _ = self._floor.connections.for_robot  # labelling is the map's work, so not on the clock
+        return Budget(self.settings, cancel)
+
     # Looking at paths
 
     def blocked_segments(self, poses: ArrayLike, way_out: int | None = None) -> NDArray[np.intp]:
-        """Each i for which `poses[i]` to `poses[i + 1]` is too near an obstacle or off the map.
+        """Each i for which `poses[i]` to `poses[i + 1]` is not allowed.
 
-        A parked robot's way out is forgiven if it keeps the rules for one: up to `way_out`
-        opening segments, or as many as those rules allow. A lone pose counts as segment 0.
+        That is too near an obstacle, off the map, or against the rule of the lanes. A parked
+        robot's way out is forgiven if it keeps the rules for one: up to `way_out` opening
+        segments, or as many as those rules allow. A lone pose counts as segment 0.
         """
-        return path_check.blocked_segments(self._engine.costmap, np.asarray(poses), way_out)
+        with self._lock:
+            return path_check.blocked_segments(self._floor.costmap, np.asarray(poses), way_out)
 
     def path_cost(self, poses: ArrayLike) -> float:
-        """The travel cost along `poses` on the current costmap, in metres."""
-        return self._engine.path_cost(np.asarray(poses))
+        """What it costs to drive along any poses, on the lanes too."""
+        with self._lock:
+            return self._method.price(path) if len(path := np.asarray(poses)) > 1 else 0.0
 
     def price(self, plan: Plan, first: int = 0) -> float:
-        """What `plan` costs now from its pose `first` on, in the unit of `Plan.cost`.
-
-        It is infinity if that part is no longer allowed.
-        """
+        """What `plan` costs now from its pose `first` on; infinity if that is not allowed."""
         rest = plan.poses[first:]
-        blocked = self.blocked_segments(rest, max(plan.way_out - first, 0))
-        return math.inf if len(blocked) else self.path_cost(rest)
+        with self._lock:
+            blocked = self.blocked_segments(rest, max(plan.way_out - first, 0))
+            return math.inf if len(blocked) else self.path_cost(rest)
 
     def expanded(self) -> NDArray[np.bool_]:
         """Which cells the last search expanded, shaped like the grid."""
-        return self._engine.search.expanded()
+        with self._lock:
+            return self._floor.search.expanded()
 
     # Changes. One that is refused with a ValueError leaves the planner as it was.
 
     def update(self, grid: Grid) -> None:
         """Take a new map of any size. Only the cells around what differs are redone."""
-        self.set_layers(replace(self.layers, grid=grid))
+        self._change(lambda layers: replace(layers, grid=grid))
 
     def configure(self, settings: Settings) -> None:
         """Take new settings."""
-        self.set_layers(replace(self.layers, settings=settings))
+        self._change(lambda layers: replace(layers, settings=settings))
 
     def set_keepout(self, mask: Grid | None) -> None:
         """Treat the occupied cells of `mask`, a grid in the map's frame, as walls.
 
         Its lower values are costs, as in `set_costs`.
         """
-        layers = self.layers.without(Keepout.name)
-        self.set_layers(layers if mask is None else layers.with_overlay(Keepout(mask)))
+        self._lay(Keepout.name, None if mask is None else Keepout(mask))
 
     def set_costs(self, name: str, grid: Grid | None) -> None:
         """Lay a named grid of extra costs, 0 to 100, over the map. `None` removes it."""
-        self.set_layers(self.layers.with_costs(name, grid))
+        self._change(lambda layers: layers.with_costs(name, grid))
 
     def set_lanes(self, graph: Graph | None) -> None:
         """Keep plans to these lanes; `None` removes them. Warns of those the robot does not fit."""
-        self.set_layers(with_lanes(self.layers, graph))
-        blocked = partial(path_check.obstructed_segments, self._engine.costmap, way_out=0)
-        for lanes in self.layers.of_kind(Lanes):
-            if text := misfit(lanes, blocked):
+        with self._lock:
+            self._lay(Lanes.name, lanes := None if graph is None else Lanes(graph))
+            blocked = partial(path_check.obstructed_segments, self._floor.costmap, way_out=0)
+            if lanes and (text := misfit(lanes, blocked)):
                 warnings.warn(text, stacklevel=2)
 
     def set_marks(self, points: ArrayLike) -> None:
         """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
-        self.set_layers(self.layers.with_overlay(Marks("marks", points)))
+        self._lay("marks", Marks("marks", points))
 
     def set_layers(self, layers: Layers) -> None:
         """Take a map, settings and overlays at once. Only what differs is redone."""
         if not isinstance(layers, Layers):
             raise ValueError(f"layers must be Layers, not {type(layers).__name__}")
         warm_up(layers.settings)
-        self._engine.set_layers(layers)
+        with self._lock:
+            old, changed = self.layers, self._floor.update(layers)
+            alike = layers.settings == old.settings and layers.grid.same_geometry(old.grid)
+            if not (alike and layers.of_kind(Lanes) == old.of_kind(Lanes)):
+                try:
+                    self._method = self._choose_method()
+                except ValueError:
+                    self.set_layers(old)
+                    raise
+            elif changed or layers.without_marks().overlays != old.without_marks().overlays:
+                self._method.update(changed)
+            else:
+                return
+            self.revision += 1
+
+    def _lay(self, name: str, overlay: Overlay | None) -> None:
+        self._change(
+            lambda layers: layers.with_overlay(overlay) if overlay else layers.without(name)
+        )
+
+    def _change(self, edit: Callable[[Layers], Layers]) -> None:
+        with self._lock:
+            self.set_layers(edit(self.layers))
+
+    # Preparing
 
     def prepare(self) -> None:
         """Build the landmark tables now. Plans are then quicker, and cost the same."""
-        self._engine.prepare()
+        with self._lock:
+            if tables_wanted(self.settings) and not (
+                self.prepared and self._prepared_at == self.revision
+            ):
+                self.start_preparing().run()
+            _ = self._floor.connections.for_robot
+
+    def start_preparing(self) -> Landmarks:
+        """Work that any thread may `run` while plans go on."""
+        with self._lock:
+            self._prepared_at = self.revision
+            return self._floor.new_landmarks()
+
+    @property
+    def prepared(self) -> bool:
+        return self._floor.tables is not NO_TABLES
+
+    @property
+    def needs_preparing(self) -> bool:
+        """Whether there could be tables, and none are ready or under way."""
+        return not self._floor.landmarks and tables_wanted(self.settings) > 0
 
 
-def engine_of(planner: Planner) -> Engine:
-    """For the server, which follows a planner's changes and prepares it on another thread."""
-    return planner._engine
+def _onward(goals: Sequence[PoseLike], index: int) -> Place | None:
+    """The goal after this one. If it is no pose, its own leg says so."""
+    with contextlib.suppress(IndexError, PlanningError):
+        return checked_pose("goal", goals[index + 1])
+    return None
 
 
 _warming = threading.RLock()

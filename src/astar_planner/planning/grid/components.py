@@ -27,6 +27,18 @@ class Components:
         self.runs = _find_runs(cost, np.uint8(blocked)).reshape(-1, 2)
         self.labels = label_groups(len(self.runs), touching_runs(self.runs, self._width))
 
+    @classmethod
+    def of_cells(cls, cells: NDArray[np.int64], shape: tuple[int, ...]) -> "Components":
+        """Those of a few cells of a large grid, given by ascending flat index."""
+        self, width = cls.__new__(cls), shape[1]
+        firsts = np.flatnonzero((np.diff(cells, prepend=-2) != 1) | (cells % width == 0))
+        self.shape, self._width = shape, width
+        self.runs = np.column_stack(
+            [cells[firsts], np.roll(cells, 1)[np.roll(firsts, -1)] + 1]
+        ).astype(np.int32)
+        self.labels = label_groups(len(self.runs), touching_runs(self.runs, width))
+        return self
+
     @property
     def area(self) -> int:
         """The number of passable cells."""

@@ -1,24 +1,23 @@
 """Least costs on the grid, by Dijkstra's search. Cells go by flat index, and costs are metres."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.jit import kernel
 from astar_planner.maps.grid import cells_at
-from astar_planner.planning.budget import Budget
+from astar_planner.planning.budget import Budget, until_a_limit
 from astar_planner.planning.grid.astar import GRAIN, UNIT, GridGraph
 from astar_planner.planning.grid.components import Components
 from astar_planner.planning.grid.fast_sweeping import load_sweep, sweep
 from astar_planner.planning.grid.moves import NO_MOVE
 from astar_planner.planning.grid.search import Search
 from astar_planner.planning.grid.tables import FAR, Tables, empty_tables
+from astar_planner.planning.request import Pairs
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Progress = Callable[[float], None]  # takes the share that is done
 
 NONE = -1
 SWEEP_FLOODS = 7  # a sweep takes as long as about this many floods of the whole floor
@@ -43,6 +42,10 @@ class GridDijkstra:
         costs = self._found(cells)
         return int(joined[costs.argmin()]), float(self._metres(costs.min()))
 
+    def cost_to(self, cell: int) -> float:
+        """From the source of the last search."""
+        return float(self._metres(self._found(np.array([cell])))[0])
+
     def field(self, seeds: Integers, budget: Budget) -> Floats:
         """Each cell's cost to the cheapest seed."""
         self._search.flood(self._cells(seeds), budget)
@@ -57,24 +60,19 @@ class GridDijkstra:
         _inherit(self._search.graph, costs, reached[costs[reached].argsort()], owners)
         return owners
 
-    def between(
-        self, starts: Integers, goals: Integers, new_budget: Callable[[], Budget], report: Progress
-    ) -> Floats:
-        """`[start, goal]` for passable cells. Each search or sweep has a budget of its own."""
+    def between(self, starts: Integers, goals: Integers, pairs: Pairs) -> Floats:
+        """`[start, goal]` for passable cells, with NaN where a search met a limit."""
         if len(goals) < len(starts):
-            return self.between(goals, starts, new_budget, report).T
+            return self.between(goals, starts, pairs).T
         matrix = np.full((len(starts), len(goals)), np.inf)
         waiting, swept = np.ones(len(starts), np.bool_), np.zeros(len(starts), np.bool_)
         floor, tables = self._components.area, None
         while waiting.any():
-            row, budget = int(waiting.argmax()), new_budget()
+            row, budget = int(waiting.argmax()), pairs.new_budget()
             waiting[row], joined = False, self._joined(starts[row], goals)
             others = np.flatnonzero(waiting & ~swept & self._joined(starts[row], starts))
-            spread = self._search.spread(self._cells([starts[row]]), budget)
-            for settled in spread if joined.any() else ():
-                if self._found(goals[joined]).max() < settled:
-                    break
-            matrix[row, joined] = self._metres(self._found(goals[joined]))
+            if joined.any():
+                matrix[row, joined] = self._to_all(starts[row], goals[joined], budget)
 
             saved = min(len(others), SWEEP_WIDTH) * budget.expansions
             if (
@@ -84,11 +82,22 @@ class GridDijkstra:
                 # Sources that lie near each other share the most work.
                 rows = others[self._found(starts[others]).argsort()[:SWEEP_WIDTH]]
                 tables = tables or self._new_tables()
-                matrix[rows] = self._swept(tables, starts[rows], goals, budget)
                 swept[rows] = True
-                waiting[rows] = np.isinf(matrix[rows][:, joined]).any(axis=1)  # too far for a sweep
-            report(1 - waiting.mean())
+                with until_a_limit():
+                    matrix[rows] = self._swept(tables, starts[rows], goals, budget)
+                    waiting[rows] = np.isinf(matrix[rows][:, joined]).any(axis=1)  # too far for it
+            pairs.report(1 - waiting.mean())
         return matrix
+
+    def _to_all(self, source: int, targets: Integers, budget: Budget) -> Floats:
+        settled: float = 0
+        with until_a_limit():
+            for settled in self._search.spread(self._cells([source]), budget):
+                if self._found(targets).max() < settled:
+                    break
+            settled = math.inf
+        found = self._found(targets)
+        return np.where(found < settled, self._metres(found), math.nan)
 
     def _new_tables(self) -> Tables:
         load_sweep(SWEEP_WIDTH)

@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints, Points, as_complex, distances_along
-from astar_planner.planning.lanes.overlay import densely
+from astar_planner.base.geometry import (
+    ComplexPoints,
+    Points,
+    as_complex,
+    densely,
+    distances_along,
+    poses_at,
+)
 
 RADIUS = 1.2  # of a corner with room to spare
 LONGEST_CUT = 1.2  # before and after a corner that its curve may replace, unless a car needs more
@@ -55,12 +61,6 @@ def centre_line(corners: ComplexPoints, rounding: Rounding) -> CentreLine:
         pieces.append((piece, np.full(len(piece), leg), tight))
         here = leaving
     return CentreLine(*map(np.concatenate, zip(*pieces, strict=True)))
-
-
-def poses_at(places: ComplexPoints, yaws: float | NDArray[np.float64]) -> Points:
-    poses = np.empty((len(places), 3))
-    poses[:, 0], poses[:, 1], poses[:, 2] = places.real, places.imag, yaws
-    return poses
 
 
 def _rounded(

@@ -1,30 +1,19 @@
-"""Where a trip joins the lanes, which it follows, and where it leaves them.
-
-Plans, matrices and fields all ask here, so they agree. Cells go by flat index.
-"""
+"""Which lanes a trip follows between two cells on them. Cells go by flat index."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.maps.grid import cells_at
-from astar_planner.planning.budget import Budget
-from astar_planner.planning.grid.dijkstra import NONE, Floats, GridDijkstra, Integers
-from astar_planner.planning.lanes.network import LaneNetwork, Mask
+from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
+from astar_planner.planning.lanes.network import LaneNetwork
+from astar_planner.planning.lanes.overlay import named
+from astar_planner.planning.lanes.stretches import Stretch
 
-# A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
-# on a grid, and must not be decided by a search's rounding.
-TIE = 1.0003
-
-
-class Connector(NamedTuple):
-    """The first or last stretch: between a trip's end and the lanes."""
-
-    cell: int  # on a lane, or NONE if none can be reached
-    cost: float
+BLOCK = 1 << 16  # pairs of cells whose costs are worked out at once, which bounds the memory
+SHORTEST_LEG = 1.5  # cells; a shorter one has no direction worth following
 
 
 class LaneRoute(NamedTuple):
@@ -32,152 +21,123 @@ class LaneRoute(NamedTuple):
     edges: Integers  # the lane between each corner and the next
     cost: float
 
-    def without_stubs(self, shortest: float) -> "LaneRoute":
-        """Less the legs that are too short to have a direction worth following."""
-        kept = [0]
-        for index, corner in enumerate(self.corners):
-            if abs(corner - self.corners[kept[-1]]) >= shortest:
-                kept.append(index)
-        return LaneRoute(self.corners[kept], self.edges[np.array(kept[1:], int) - 1], self.cost)
 
+class Links(NamedTuple):
+    """`[sample, link]`, as `LaneNetwork.links` gives them."""
 
-def goes_directly(direct: Floats | float, stretches: Floats | float) -> Mask:
-    return np.less_equal(direct, stretches * TIE)
+    nodes: Integers
+    ranks: Integers  # of those nodes in a matrix between nodes
+    costs: Floats
 
 
 class LaneChoice:
-    def __init__(self, network: LaneNetwork, dijkstra: GridDijkstra) -> None:
-        self.network, self.dijkstra, self._samples = network, dijkstra, network.samples
-        self._graph = network.graph
+    def __init__(self, network: LaneNetwork) -> None:
+        self._network, self._samples, self._graph = network, network.samples, network.graph
         self.shut = np.zeros(len(self._graph.edges), np.bool_)  # for this trip, beyond the closed
 
-    def stretch(self, cell: int, leaving: bool, budget: Budget) -> Connector:
-        """To the cheapest open lane, unless the cell is well inside a closed one."""
-        for cells in (self.network.cells, self.network.open_cells):
-            index, cost = self.dijkstra.cheapest(cell, cells, budget)
-            if index == NONE or self._counts(cells[[index]], np.array([cost]), leaving)[0]:
-                break
-        return Connector(NONE if index == NONE else int(cells[index]), cost)
+    def best_route(self, firsts: list[Stretch], last: Stretch) -> tuple[Stretch, LaneRoute] | None:
+        routes = [(first, route) for first in firsts if (route := self._route(first, last))]
+        return min(routes, key=lambda each: each[0].cost + each[1].cost, default=None)
 
-    def apart(self, starts: Integers, goals: Integers) -> Floats:
-        """`[start, goal]` straight lines, which no trip undercuts."""
-        grid = self._samples.grid
-        offsets = cells_at(starts, grid.width)[:, None] - cells_at(goals, grid.width)
-        return np.hypot(offsets[..., 0], offsets[..., 1]) * grid.resolution
+    def costs(self, firsts: Sequence[Stretch], lasts: Sequence[Stretch]) -> Floats:
+        """`[first, last]`, the two stretches included."""
+        joins, exits = (np.array([each.cell for each in side]) for side in (firsts, lasts))
+        costs = self.between(joins, exits) + np.array([[each.cost] for each in firsts])
+        return costs + [each.cost if each.allowed else math.inf for each in lasts]
 
-    def route(self, join: int, leave: int) -> LaneRoute | None:
-        """The quickest open way between two lane cells."""
-        joins, exits = self._samples.at(np.array([join]))[0], self._samples.at(np.array([leave]))[0]
-        via_nodes, within, firsts, lasts = self._ways(joins, exits)
-        if min(via_nodes.min(), within.min()) == math.inf:
+    def between(self, join_cells: Integers, exit_cells: Integers) -> Floats:
+        """`[join, exit]` least costs along the lanes; infinity for NONE."""
+        costs = np.full((len(join_cells), len(exit_cells)), math.inf)
+        rows, columns = np.flatnonzero(join_cells != NONE), np.flatnonzero(exit_cells != NONE)
+        if not (len(rows) and len(columns)):
+            return costs
+        joins, row_begins = self._samples.at(join_cells[rows])
+        exits, column_begins = self._samples.at(exit_cells[columns])
+        (_, sources, onward), (_, targets, inward), by_node = self._links(joins, exits)
+        step, row_ends = max(BLOCK // len(columns), 1), np.append(row_begins[1:], len(joins))
+        for first in range(0, len(rows), step):
+            begins = row_begins[first : first + step]
+            part = slice(begins[0], row_ends[first : first + step][-1])
+            to_nodes = (onward[part, :, None] + by_node[sources[part]]).min(axis=1)
+            to_nodes = np.minimum.reduceat(to_nodes, begins - begins[0])
+            to_exits = (to_nodes[:, targets] + inward).min(axis=2)
+            on_one, ending, along = self._network.within_lanes(joins[part], exits, self.shut)
+            row = (begins - begins[0]).searchsorted(on_one, "right") - 1
+            np.minimum.at(to_exits, (row, ending), along)
+            block = np.ix_(rows[first : first + step], columns)
+            costs[block] = np.minimum.reduceat(to_exits, column_begins, axis=1)
+        return costs
+
+    def why_not(self, first: Stretch, last: Stretch) -> str:
+        """Name what shuts the route that would be best if nothing did."""
+        network, ids = self._network, self._samples.lanes.ids
+        if not last.allowed:
+            own = self._samples.edges[self._samples.at(np.array([last.cell]))[0]]
+            closed = np.unique(own[network.closed[own]])
+            names = named(ids[closed]) if len(closed) else "the lane that leads there"
+            return f"the goal's place is closed: {names}"
+        route = LaneChoice(network.as_drawn())._route(first, last)
+        if route is None:
+            return "the lanes do not connect in that direction"
+        edges = np.unique(route.edges)
+        closed, blocked = (
+            edges[network.closed[edges]],
+            edges[(network.obstructed | self.shut)[edges]],
+        )
+        causes = [f"closed: {named(ids[closed])}"] if len(closed) else []
+        if len(blocked):
+            place = network.obstacle_on(blocked[0])
+            causes.append(
+                f"the robot cannot pass within lane_deviation, {network.settings.lane_deviation:g} "
+                f"m, on {named(ids[blocked])}, near ({place.real:.2f}, {place.imag:.2f})"
+            )
+        return "; ".join(causes)
+
+    def _route(self, first: Stretch, last: Stretch) -> LaneRoute | None:
+        """The cheapest open way between two lane cells."""
+        if NONE in (first.cell, last.cell):
             return None
-        if within.min() <= via_nodes.min():
-            row, column = np.unravel_index(within.argmin(), within.shape)
-            corners = self._places(np.array([joins[row], exits[column]]))
-            return LaneRoute(corners, self._samples.edges[joins[[row]]], within.min())
+        joins, exits = (self._samples.at(np.array([each.cell]))[0] for each in (first, last))
+        (firsts, sources, onward), (lasts, targets, inward), by_node = self._links(joins, exits)
+        via_nodes = onward[..., None, None] + by_node[sources][..., targets] + inward
+        rows, columns, within = self._network.within_lanes(joins, exits, self.shut)
+        if (cost := min(via_nodes.min(), within.min(initial=math.inf))) == math.inf:
+            return None
+        if cost in within:
+            ends = np.array([joins[rows[within.argmin()]], exits[columns[within.argmin()]]])
+            return self._tidied(self._samples.places(ends), self._samples.edges[ends[:1]], cost)
         row, snaps_in, column, snaps_out = np.unravel_index(via_nodes.argmin(), via_nodes.shape)
-        route = self.network.router(self.shut).route(
+        route = self._network.router(self.shut).route(
             firsts[row, snaps_in], lasts[column, snaps_out]
         )
         ends = np.array([joins[row], exits[column]])
-        (first, last), (first_edge, last_edge) = self._places(ends), self._samples.edges[ends]
-        corners = np.r_[first, self._graph.positions[route.nodes] @ (1, 1j), last]
+        (join, leave), (first_edge, last_edge) = (
+            self._samples.places(ends),
+            self._samples.edges[ends],
+        )
+        corners = np.r_[join, self._graph.positions[route.nodes] @ (1, 1j), leave]
         edges = np.r_[first_edge, route.edges, last_edge]
         corners, edges = (each[snaps_in : len(each) - snaps_out] for each in (corners, edges))
-        return LaneRoute(corners, edges, via_nodes.min())
+        return self._tidied(corners, edges, cost)
 
-    def matrix(
-        self,
-        starts: Integers,
-        goals: Integers,
-        on_grid: Callable[[Integers, Integers], Floats],
-        new_budget: Callable[[], Budget],
-    ) -> Floats:
-        """`[start, goal]`, for the pairs that the grid joins."""
-        (joins, to_join), (exits, from_exit) = (
-            map(
-                np.array, zip(*(self.stretch(c, leaving, new_budget()) for c in cells), strict=True)
-            )
-            for cells, leaving in ((starts, True), (goals, False))
-        )
-        stretches = to_join[:, None] + from_exit
-        costs = stretches + self._between(joins, exits)
-        short = goes_directly(self.apart(starts, goals), stretches)
-        block = np.ix_(short.any(axis=1), short.any(axis=0))
-        direct = on_grid(starts[block[0].ravel()], goals[block[1].ravel()])
-        costs[block] = np.where(goes_directly(direct, stretches[block]), direct, costs[block])
-        return costs
+    def _tidied(self, corners: ComplexPoints, edges: Integers, cost: float) -> LaneRoute:
+        kept = [0]
+        for index, corner in enumerate(corners):
+            if abs(corner - corners[kept[-1]]) >= SHORTEST_LEG * self._samples.grid.resolution:
+                kept.append(index)
+        return LaneRoute(corners[kept], edges[np.array(kept[1:], int) - 1], cost)
 
-    def field(self, goals: Integers, direct: Floats, new_budget: Callable[[], Budget]) -> Floats:
-        """Each cell's cost, given the `direct` ones to `goals`, each in a component of its own."""
-        owners = self.dijkstra.owners(goals) if len(goals) > 1 else np.zeros(len(direct), np.int32)
-        cells = self.network.cells
-        joins, to_join = self._nearest_of(cells, new_budget())
-        if len(self.network.open_cells) < len(cells):
-            on_lane = np.flatnonzero(joins != NONE)
-            others = on_lane[~self._counts(joins[on_lane], to_join[on_lane], leaving=True)]
-            open_joins, to_open = self._nearest_of(self.network.open_cells, new_budget())
-            joins[others], to_join[others] = open_joins[others], to_open[others]
-        costs = direct.copy()
-        for index, goal in enumerate(goals):
-            leave, from_exit = self.stretch(goal, False, new_budget())
-            far = np.flatnonzero((owners == index) & ~goes_directly(direct, to_join + from_exit))
-            if len(far):
-                on_lanes = self._between(cells, np.array([leave]))[:, 0]
-                costs[far] = to_join[far] + on_lanes[cells.searchsorted(joins[far])] + from_exit
-        return costs
-
-    def _nearest_of(self, cells: Integers, budget: Budget) -> tuple[Integers, Floats]:
-        """`stretch` for every cell of the map at once."""
-        if not len(cells):
-            size = self._samples.grid.data.size
-            return np.full(size, NONE), np.full(size, math.inf)
-        costs = self.dijkstra.field(cells, budget)
-        return np.append(cells, NONE)[self.dijkstra.owners(cells)], costs
-
-    def _counts(self, cells: Integers, costs: Floats, leaving: bool) -> Mask:
-        """Whether ends that reach these lane cells at these costs must make do with them."""
-        counts = self._is_open(cells)
-        near = np.flatnonzero(~counts & (costs <= self.network.settings.lane_deviation))
-        if len(near):
-            samples, begins = self._samples.at(cells[near])
-            counts[near] = np.logical_and.reduceat(
-                self.network.well_inside(samples, leaving), begins
-            )
-        return counts
-
-    def _is_open(self, cells: Integers) -> Mask:
-        known = self.network.open_cells
-        return known.searchsorted(cells) < known.searchsorted(cells, "right")
-
-    def _between(self, join_cells: Integers, exit_cells: Integers) -> Floats:
-        """`[join, exit]` least costs along the lanes; infinity for NONE."""
-        costs = np.full((len(join_cells), len(exit_cells)), math.inf)
-        rows, columns = join_cells != NONE, exit_cells != NONE
-        if rows.any() and columns.any():
-            joins, row_begins = self._samples.at(join_cells[rows])
-            exits, column_begins = self._samples.at(exit_cells[columns])
-            via_nodes, within, _, _ = self._ways(joins, exits)
-            by_sample = np.minimum(via_nodes.min(axis=(1, 3)), within)
-            by_row = np.minimum.reduceat(by_sample, row_begins)
-            costs[np.ix_(rows, columns)] = np.minimum.reduceat(by_row, column_begins, axis=1)
-        return costs
-
-    def _ways(self, joins: Integers, exits: Integers) -> tuple[Floats, Floats, Integers, Integers]:
-        """Costs by `[join, link, exit, link]`, those within one lane, and the links' nodes."""
-        network, edges = self.network, self._samples.edges
+    def _links(self, joins: Integers, exits: Integers) -> tuple[Links, Links, Floats]:
+        """How some samples lead to nodes, how nodes lead to others, and the costs between those."""
+        network, edges = self._network, self._samples.edges
         shut = network.closed | self.shut
-        must_drive_out = ~self._is_open(self._samples.cells[joins]) & ~self.shut[edges[joins]]
+        must_drive_out = ~network.is_open(self._samples.cells[joins]) & ~self.shut[edges[joins]]
         firsts, onward = network.links(joins, True, shut[edges[joins]] & ~must_drive_out)
         lasts, inward = network.links(exits, False, shut[edges[exits]])
-        (sources, rows), (targets, columns) = (
-            np.unique(nodes.ravel(), return_inverse=True) for nodes in (firsts, lasts)
+        sources, targets = np.unique(firsts), np.unique(lasts)
+        by_node = network.router(self.shut).cost_matrix(sources.tolist(), targets.tolist())
+        return (
+            Links(firsts, sources.searchsorted(firsts), onward),
+            Links(lasts, targets.searchsorted(lasts), inward),
+            by_node,
         )
-        between = network.router(self.shut).cost_matrix(sources.tolist(), targets.tolist())
-        via_nodes = onward.reshape(-1, 1) + between[np.ix_(rows, columns)] + inward.ravel()
-        within = network.within_lanes(joins, exits, shut)
-        return via_nodes.reshape(len(joins), 2, len(exits), 2), within, firsts, lasts
-
-    def _places(self, samples: Integers) -> ComplexPoints:
-        tails, heads = self._samples.lanes.ends[self._samples.edges[samples]].T
-        return tails + self._samples.shares[samples] * (heads - tails)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sized
 
 import numpy as np
 
-from astar_planner.base.geometry import Points
-from astar_planner.planning.lanes.centre_line import poses_at
+from astar_planner.base.geometry import Points, poses_at
 from astar_planner.planning.lanes.overlay import Lanes, named
 
 

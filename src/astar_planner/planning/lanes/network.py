@@ -2,22 +2,19 @@
 
 import copy
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints, Points, as_complex
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex, project
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Grid
+from astar_planner.maps.grid import Grid, cells_at
 from astar_planner.maps.inflation import INSCRIBED
-from astar_planner.maps.layers import Layers
-from astar_planner.maps.windows import Window
 from astar_planner.planning.grid.components import Components
 from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
-from astar_planner.planning.lanes.overlay import Lanes, beside
+from astar_planner.planning.lanes.overlay import Lanes
 
 MAX_SAMPLES = 10_000_000
 SNAP = 0.3  # m; this near a junction, a one-way lane may be joined or left at the junction itself
@@ -29,7 +26,7 @@ Mask = NDArray[np.bool_]
 class LaneSamples:
     """Points about a cell apart along the part of each lane that is on the map, ends included."""
 
-    def __init__(self, lanes: Lanes, grid: Grid) -> None:
+    def __init__(self, lanes: Lanes, grid: Grid, max_speed: float) -> None:
         self.lanes, self.grid, graph = lanes, grid, lanes.graph
         points = grid.to_cells(graph.positions)
         self.nodes, self.ends_on_map = as_complex(points), grid.holds(points)[graph.edges]
@@ -51,25 +48,21 @@ class LaneSamples:
         self.cells: Integers = cells @ (1, grid.width)
         self.by_cell = self.cells.argsort(kind="stable")
         self.sorted_cells = self.cells[self.by_cell]
-        self.router = Router(Graph(graph.positions, graph.edges, costs=graph.costs))
-        self.router_costs = graph.costs
+        self.costs = self.router_costs = graph.lane_costs(max_speed)
+        self.router = Router(Graph(graph.positions, graph.edges, costs=self.costs))
         if len(points):  # compile now, off every plan's clock
             self.router.route(0, 0)
 
-    @classmethod
-    def of(cls, layers: Layers, known: "LaneSamples | None" = None) -> "LaneSamples | None":
-        """Those of the lanes among some layers. `known` ones are kept if they still hold."""
-        for lanes in layers.of_kind(Lanes):
-            holds = known and known.lanes is lanes and known.grid.same_geometry(layers.grid)
-            return known if holds else cls(lanes, layers.grid)
-        return None
+    def places(self, samples: Integers) -> ComplexPoints:
+        """In metres."""
+        tails, heads = self.lanes.ends[self.edges[samples]].T
+        return tails + self.shares[samples] * (heads - tails)
 
     def at(self, cells: Integers) -> tuple[Integers, Integers]:
         """The samples in some lane cells, cell by cell, and where each cell's begin among them."""
         first = self.sorted_cells.searchsorted(cells)
         counts = self.sorted_cells.searchsorted(cells, "right") - first
-        begins = counts.cumsum() - counts
-        return self.by_cell[np.repeat(first - begins, counts) + np.arange(counts.sum())], begins
+        return self.by_cell[_runs_from(first, counts)], counts.cumsum() - counts
 
 
 class LaneNetwork:
@@ -90,6 +83,19 @@ class LaneNetwork:
         self._end_parts[~samples.ends_on_map] = NONE
         tail_parts, head_parts = self._end_parts.T
         self.obstructed: Mask = (tail_parts != head_parts) | (tail_parts == NONE)
+        # No open lane leads to the tails of these, so only a robot that is leaving gets there.
+        self._inner = ~np.isin(self.graph.edges[:, 0], self.graph.edges[~self.closed])
+
+        self._costmap = costmap
+        self._tolls = np.zeros(len(samples.cells))  # what the floor adds, from each lane's tail
+        self._costs = samples.costs.copy()
+        if costmap.has_surcharges and len(samples.cells):
+            self._add_tolls()
+
+    @cached_property
+    def binds(self) -> bool:
+        """Whether any path could break the rule."""
+        return bool(self.closed.any() or not self.graph.two_way.all())
 
     def as_drawn(self) -> "LaneNetwork":
         """The same lanes with none closed, and no obstacle on any."""
@@ -108,7 +114,9 @@ class LaneNetwork:
         return tail + (head - tail) * (shares[0] if len(shares) else 0.5)
 
     def router(self, also_shut: Mask) -> Router:
-        costs = np.where(self.closed | self.obstructed | also_shut, np.inf, self.graph.costs)
+        costs = np.where(
+            (self.closed & ~self._inner) | self.obstructed | also_shut, np.inf, self._costs
+        )
         changed = np.flatnonzero(costs != self.samples.router_costs)
         self.samples.router.set_costs(changed, costs[changed])
         self.samples.router_costs = costs
@@ -117,22 +125,55 @@ class LaneNetwork:
     @cached_property
     def cells(self) -> Integers:
         """Every passable cell of a lane, in order."""
-        return self._passable_cells(np.ones(len(self._parts), np.bool_))
+        return self.cells_of(np.ones_like(self.closed))
 
     @cached_property
     def open_cells(self) -> Integers:
-        """Those of open lanes, and of junctions."""
-        edges, shares = self.samples.edges, self.samples.shares
-        return self._passable_cells(~self.closed[edges] | (shares == 0) | (shares == 1))
+        return self.cells_of(~self.closed)
 
-    def well_inside(self, samples: Integers, leaving: bool) -> Mask:
-        """Which samples are far from their lane's ends. To leave by, it must be one-way too."""
-        edges, shares = self.samples.edges[samples], self.samples.shares[samples]
-        margins = self.samples.lanes.margins(self.settings)[edges]
-        from_tail, from_head = np.array([shares, 1 - shares]) * self.graph.spans[edges]
-        if leaving:
-            return (from_tail > margins / 2) & ~self.graph.two_way[edges]
-        return (from_tail > margins) & (from_head > margins)
+    def cells_of(self, edges: Mask) -> Integers:
+        wanted = edges[self.samples.edges] & (self._parts != NONE)
+        cells = self.samples.sorted_cells[wanted[self.samples.by_cell]]
+        return cells[np.diff(cells, prepend=NONE) != 0]
+
+    def is_open(self, cells: Integers) -> Mask:
+        return self.open_cells.searchsorted(cells) < self.open_cells.searchsorted(cells, "right")
+
+    def may_leave_by(self, cells: Integers, costs: Floats) -> Mask:
+        """Whether starts that reach these lane cells at these costs join the lanes there.
+
+        On a closed lane only one does that is well inside it, and could not turn back.
+        """
+        joins = self.is_open(cells)
+        near = np.flatnonzero(~joins & (costs <= self.settings.lane_deviation))
+        if len(near):
+            samples, begins = self.samples.at(cells[near])
+            edges = self.samples.edges[samples]
+            inside = self.samples.shares[samples] * self.graph.spans[edges] > SNAP
+            one_way = (inside | self._inner[edges]) & ~self.graph.two_way[edges]
+            joins[near] = np.logical_and.reduceat(one_way, begins)
+        return joins
+
+    def advances(self, cells: Integers, ways: ComplexPoints) -> Floats:
+        """`[cell, way]`: how far each way goes along the best lane through its cell."""
+        samples, begins = self.samples.at(cells)
+        edges, counts = self.samples.edges[samples], np.diff(begins, append=len(samples))
+        directions = np.exp(-1j * np.angle(np.diff(self.samples.lanes.ends[edges])[:, 0]))
+        most = np.full(ways.shape, -np.inf)
+        for rank in range(counts.max()):
+            rows = np.flatnonzero(counts > rank)
+            along = (ways[rows] * directions[begins[rows] + rank, None]).real
+            along = np.where(self.closed[edges[begins[rows] + rank], None], -abs(along), along)
+            most[rows] = np.maximum(most[rows], along)
+        return most
+
+    def paces(self, edges: Integers, places: ComplexPoints) -> Floats:
+        """What a metre of each lane costs at a place by it, which is in cells."""
+        paces = self.samples.costs[edges] / self.graph.spans[edges]
+        if not self._costmap.has_surcharges:
+            return paces
+        cells = places.imag.astype(np.int64) * self._cost.shape[1] + places.real.astype(np.int64)
+        return paces + self._costmap.surcharges(cells)
 
     def links(self, samples: Integers, onward: bool, shut: Mask) -> tuple[Integers, Floats]:
         """`(K, 2)` nodes and costs: on from each sample, or else up to it. `shut` is by sample.
@@ -141,50 +182,68 @@ class LaneNetwork:
         """
         edges, shares = self.samples.edges[samples], self.samples.shares[samples]
         ends, share = ([1, 0], 1 - shares) if onward else ([0, 1], shares)
-        along = np.where(share == 0, 0, np.where(shut, np.inf, self._cost_of(edges, share)))
+        along = self._from_tail(samples)
+        along = self._drivable_costs[edges] - along if onward else along
+        along = np.where(share == 0, 0, np.where(shut, np.inf, along))
         gap = (1 - share) * self.graph.spans[edges]
         snaps = (gap == 0) | ((gap <= SNAP) & ~self.graph.two_way[edges])
         costs = np.column_stack([along, np.where(snaps, gap, np.inf)])
         costs[self._end_parts[edges][:, ends] != self._parts[samples, None]] = np.inf
         return self.graph.edges[edges][:, ends].astype(np.int64), costs
 
-    def within_lanes(self, joins: Integers, exits: Integers, shut: Mask) -> Floats:
-        """`[join, exit]`: the cost where both are on one lane, in order. `shut` is by edge."""
-        edges, shares, parts = self.samples.edges, self.samples.shares, self._parts
-        costs = np.full((len(joins), len(exits)), np.inf)
+    def within_lanes(
+        self, joins: Integers, exits: Integers, shut: Mask
+    ) -> tuple[Integers, Integers, Floats]:
+        """Where a join and an exit are on one open lane, in order: their indices, and the cost."""
+        edges, parts = self.samples.edges, self._parts
         rows, columns = np.nonzero(edges[joins, None] == edges[exits])
         first, last = joins[rows], exits[columns]
-        usable = (first <= last) & (parts[first] == parts[last]) & ~shut[edges[first]]
-        along = self._cost_of(edges[first], shares[last] - shares[first])
-        costs[rows, columns] = np.where(usable, along, np.inf)
-        return costs
+        usable = (
+            (first <= last) & (parts[first] == parts[last]) & ~(self.closed | shut)[edges[first]]
+        )
+        return (
+            rows[usable],
+            columns[usable],
+            (self._from_tail(last) - self._from_tail(first))[usable],
+        )
 
-    def _cost_of(self, edges: Integers, shares: Floats) -> Floats:
+    @cached_property
+    def _drivable_costs(self) -> Floats:
         """A lane of infinite cost can still be driven out of."""
-        costs = self.graph.costs[edges]
-        return shares * np.where(np.isinf(costs), self.graph.spans[edges], costs)
+        return np.where(np.isinf(self._costs), self.graph.spans, self._costs)
 
-    def _passable_cells(self, wanted: Mask) -> Integers:
-        cells = self.samples.sorted_cells[(wanted & (self._parts != NONE))[self.samples.by_cell]]
-        return cells[np.diff(cells, prepend=NONE) != 0]
+    def _from_tail(self, samples: Integers) -> Floats:
+        edges = self.samples.edges[samples]
+        costs = self.samples.costs[edges]
+        costs = np.where(np.isinf(costs), self.graph.spans[edges], costs)
+        return self.samples.shares[samples] * costs + self._tolls[samples]
+
+    def _add_tolls(self) -> None:
+        """Layers of cost count on a lane. Inflation does not, as its author chose its place."""
+        samples, edges = self.samples, self.samples.edges
+        paces = self._costmap.surcharges(samples.cells)
+        steps = np.diff(samples.shares) * self.graph.spans[edges[1:]] * (np.diff(edges) == 0)
+        tolls = np.append(0, steps * (paces[1:] + paces[:-1]) / 2)
+        self._costs += np.bincount(edges, tolls, len(self._costs))
+        self._tolls = (total := tolls.cumsum()) - total[samples.first[edges]]
 
     def _divide(self, edge: int) -> None:
         """Label the floor beside a lane. A blocked node counts as the floor nearest to it."""
-        ends, width = self.samples.nodes[self.graph.edges[edge]], self._cost.shape[1]
-        window = window_round(ends, self.reach, self._cost.shape)
-        centres = centres_in(window)
-        floor = near_line(centres, ends, self.reach) & (self._cost[window] < INSCRIBED)
+        ends = self.samples.nodes[self.graph.edges[edge]]
+        cells = cells_beside(ends[0], ends[1], self.reach, self._cost.shape)
+        cells = cells[self._cost.ravel()[cells] < INSCRIBED]
         on_lane = slice(*self.samples.first[edge : edge + 2])
-        if not floor.any():
+        if not len(cells):
             self._parts[on_lane] = self._end_parts[edge] = NONE
             return
-        parts = Components(np.where(floor, 0, INSCRIBED).astype(np.uint8))
-        cells = np.column_stack(np.divmod(self.samples.cells[on_lane], width)[::-1])
-        self._parts[on_lane] = labels = parts.labels_of(cells - window.corner)
+        parts = Components.of_cells(cells, self._cost.shape)
+        self._parts[on_lane] = labels = parts.labels_at(self.samples.cells[on_lane])
         for side, label in enumerate(labels[[0, -1]]):
             if label == NONE:
-                distances = np.where(floor, np.abs(centres - ends[side]), np.inf)
-                nearest = parts.labels_at(np.array([distances.argmin()]))[0]
+                distances = np.abs(
+                    (cells_at(cells, self._cost.shape[1]) + 0.5) @ (1, 1j) - ends[side]
+                )
+                nearest = parts.labels_at(cells[[distances.argmin()]])[0]
                 label = nearest if distances.min() <= self.reach else NONE
             self._end_parts[edge, side] = label
 
@@ -196,19 +255,20 @@ def _shares_on(grid: Grid, tails: Points, heads: Points) -> tuple[Floats, Floats
     return borders.min(axis=0).max(axis=1).clip(0, 1), borders.max(axis=0).min(axis=1).clip(0, 1)
 
 
-def window_round(places: ComplexPoints, margin: float, shape: tuple[int, ...]) -> Window:
-    """The cells within `margin` of the box round some places, which are in cells."""
-    rows = slice(int(places.imag.min()), int(places.imag.max()) + 1)
-    columns = slice(int(places.real.min()), int(places.real.max()) + 1)
-    return Window(rows, columns).grown(int(margin) + 1, shape)
+def cells_beside(tail: complex, head: complex, reach: float, shape: tuple[int, ...]) -> Integers:
+    """Those within `reach` of a segment, in order. The work follows their number."""
+    low, high = sorted((tail.imag, head.imag))
+    rows = np.arange(max(int(low - reach), 0), min(int(high + reach) + 1, shape[0]))
+    step = head - tail
+    shares = (rows[:, None] + 0.5 + np.array([-reach, reach]) - tail.imag) / (step.imag or 1e-9)
+    across = tail.real + step.real * shares.clip(0, 1)
+    firsts = (across.min(axis=1) - reach).clip(0, shape[1]).astype(np.int64)
+    counts = (across.max(axis=1) + reach + 1).clip(0, shape[1]).astype(np.int64) - firsts
+    rows, columns = rows.repeat(counts), _runs_from(firsts, counts)
+    near = project(columns + 0.5 + 1j * (rows + 0.5), tail, step)[1] <= reach
+    return rows[near] * shape[1] + columns[near]
 
 
-def centres_in(window: Window) -> ComplexPoints:
-    return np.r_[window.columns] + 0.5 + 1j * (np.r_[window.rows][:, None] + 0.5)
-
-
-def near_line(places: ComplexPoints, corners: ComplexPoints, reach: float) -> Mask:
-    near = np.zeros(places.shape, np.bool_)
-    for tail, head in pairwise(corners):
-        near |= beside(places, tail, head)[1] <= reach
-    return near
+def _runs_from(firsts: Integers, counts: Integers) -> Integers:
+    """For each first number, so many from it on."""
+    return np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())

@@ -1,18 +1,20 @@
 """From a route along lanes to poses: its centre line where that is clear, and plans elsewhere."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints, Points, as_complex, distances_along
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Fence, Layers
-from astar_planner.planning.ends import PoseLike
+from astar_planner.maps.windows import Window
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.floor import Floor
 from astar_planner.planning.lanes.centre_line import (
     SAME,
     CentreLine,
@@ -21,34 +23,21 @@ from astar_planner.planning.lanes.centre_line import (
     centre_line,
 )
 from astar_planner.planning.lanes.choice import LaneRoute
-from astar_planner.planning.lanes.network import LEAST_REACH, centres_in, near_line, window_round
+from astar_planner.planning.lanes.network import LEAST_REACH, cells_beside
 from astar_planner.planning.lanes.overlay import Lanes
-from astar_planner.planning.plan import Plan
+from astar_planner.planning.lanes.stretches import Stretch
+from astar_planner.planning.method import Method
+from astar_planner.planning.path_check import obstructed_segments
+from astar_planner.planning.plan import Plan, joined
+from astar_planner.planning.request import Place, PoseLike, Request
 
 ON_LANE = 0.5  # m; an end that costs no more to reach the lanes from is on them already
 MERGING = 1.0  # m along the lane that such an end takes to meet its centre line
 RUN_UPS = (1, 2, 6)  # a way past an obstacle may start this many times as far before it
 
 
-@dataclass(frozen=True)
-class FreePlanner:
-    """The planner as it is on free floor: none of these calls heeds the lanes."""
-
-    layers: Layers
-    plan: Callable[[PoseLike, PoseLike], Plan]
-    plan_on: Callable[[Layers, PoseLike, PoseLike], Plan]
-    blocked: Callable[[Points], np.ndarray]
-    cost: Callable[[Points], float]
-
-    @property
-    def body(self) -> float:
-        """How far the robot reaches from its pose, in metres."""
-        settings = self.layers.settings
-        return float(np.hypot(*np.transpose(settings.outline)).max() + settings.padding)
-
-
 class TripEnd(NamedTuple):
-    pose: PoseLike
+    pose: Place
     stretch: float  # the cost between it and the lanes
 
 
@@ -60,17 +49,55 @@ class NoWayPastError(Exception):
 
 
 class LanePathBuilder:
-    def __init__(self, free: FreePlanner, route: LaneRoute, start: TripEnd, goal: TripEnd) -> None:
-        self._free, self._start, self._goal = free, start, goal
-        self._grid, self._settings = free.layers.grid, free.layers.settings
-        self._corners, self._edges = route.corners, route.edges
-        self._turning = self._settings.minimum_turning_radius
-        self._body = free.body
+    """`free` plans the floor off the lanes."""
 
-    def plan(self) -> Plan:
-        """The path. Its cost and cells are the caller's to set."""
+    def __init__(
+        self,
+        free: Method,
+        request: Request,
+        budget: Budget,
+        first: Stretch,
+        route: LaneRoute,
+        last: Stretch,
+    ) -> None:
+        self._free, self._request, self._budget = free, request, budget
+        self._vias = first.via, last.via
+        self._start = TripEnd(first.via or request.start, first.cost)
+        self._goal = TripEnd(last.via or request.goal, last.cost)
+        self._grid, self._settings = free.floor.grid, free.floor.settings
+        self._corners, self._edges = route.corners, route.edges
+        self._turning, self._body = (
+            self._settings.minimum_turning_radius,
+            self._settings.outer_radius,
+        )
+
+    def plan(self, confined: bool = False) -> Plan:
+        """The path. Its cost and cells are the caller's to set.
+
+        If `confined`, an end within `lane_deviation` of its lane may not stray farther to meet it.
+        """
+        self._confined = confined
+        (after_start, before_goal), request = self._vias, self._request
+        legs = []
+        if after_start:
+            legs.append(self._plan_freely(self._free, request.start, after_start))
+            self._start = self._start._replace(pose=tuple(legs[0].poses[-1].tolist()))
+        legs.append(self._between_ends())
+        if before_goal:
+            legs.append(self._plan_freely(self._free, legs[-1].poses[-1], request.goal))
+        return joined(legs)
+
+    def _plan_freely(self, method: Method, start: PoseLike, goal: PoseLike) -> Plan:
+        return method.plan(
+            Request(tuple(start), tuple(goal), self._request.tolerance), self._budget
+        )
+
+    def _blocked(self, poses: Points) -> NDArray[np.intp]:
+        return obstructed_segments(self._free.floor.costmap, poses, 0)
+
+    def _between_ends(self) -> Plan:
         if len(self._corners) < 2:
-            return self._free.plan(self._start.pose, self._goal.pose)
+            return self._plan_freely(self._free, self._start.pose, self._goal.pose)
         settings, spacing = self._settings, self._grid.resolution
         rounding = Rounding(spacing, self._turning, settings.lane_deviation, self._judge)
         self._line = centre_line(self._corners, rounding)
@@ -79,7 +106,7 @@ class LanePathBuilder:
             self._line = CentreLine(*(each[moved] for each in self._line))
         self._run = distances_along(as_complex(self._line.poses))
         self._bad = self._line.too_tight.copy()
-        self._bad[self._free.blocked(self._line.poses)] = True
+        self._bad[self._blocked(self._line.poses)] = True
         for run_up in RUN_UPS[:-1]:
             try:
                 return self._joined(self._gaps(run_up))
@@ -160,27 +187,30 @@ class LanePathBuilder:
         on_line = slice(max(first, 0), last + 1)
         bad, legs = self._bad[on_line], line.legs[on_line]
         ends = [end for end, here in ((self._start, opens), (self._goal, closes)) if here]
-        if bad.any() and all(map(self._is_near, ends)):
+        if (bad.any() or self._confined) and all(map(self._is_near, ends)):
             through = as_complex(line.poses[on_line][[0, -1]])
             corners = np.r_[through[0], self._corners[legs[0] + 1 : legs[-1] + 1], through[1]]
+            if self._confined and opens:  # the robot may be short of where it joins
+                lead = self._corners[1] - self._corners[0]
+                corners = np.r_[corners[0] - lead * (self._start.stretch / abs(lead)), corners]
             fenced = self._fenced(corners, ends)
             try:
-                plan = self._free.plan_on(fenced, start, goal)
+                plan = self._plan_freely(type(self._free)(Floor(fenced)), start, goal)
             except PlanningError as error:
                 if error.at_limit:
                     raise
                 # A turn that is too tight shuts the lane that it leads into.
-                blamed = (legs + line.too_tight[on_line])[bad][bad.sum() // 2]
+                blamed = np.append((legs + line.too_tight[on_line])[bad], legs[0])[bad.sum() // 2]
                 raise NoWayPastError(int(self._edges[blamed])) from None
         else:
-            plan = self._free.plan(start, goal)
+            plan = self._plan_freely(self._free, start, goal)
         if plan.goal_offset and not (closes or plan.partial):
             raise NoWayPastError(int(self._edges[legs[-1]]))
         return plan
 
     def _fenced(self, corners: ComplexPoints, trip_ends: list[TripEnd]) -> Layers:
         """The map near some lanes, with a fence round them and round the trip's ends."""
-        grid, layers = self._grid, self._free.layers
+        grid, layers = self._grid, self._free.floor.layers
         ends = np.array([complex(*end.pose[:2]) for end in trip_ends], complex)
         corners, ends = (
             as_complex(grid.to_cells(np.column_stack([each.real, each.imag])))
@@ -190,14 +220,20 @@ class LanePathBuilder:
         stretch = max((end.stretch for end in trip_ends), default=0)
         room = (self._body + self._settings.tolerance + stretch) / grid.resolution
         margin = max(reach, room) + (self._body + self._settings.inflation_radius) / grid.resolution
-        window = window_round(np.append(corners, ends), margin + 2, grid.data.shape)
-        centres = centres_in(window)
-        inside = near_line(centres, corners, reach)
-        for end in ends:
-            inside |= np.abs(centres - end) <= room
+        places = np.append(corners, ends)
+        rows = slice(int(places.imag.min()), int(places.imag.max()) + 1)
+        columns = slice(int(places.real.min()), int(places.real.max()) + 1)
+        window = Window(rows, columns).grown(int(margin) + 3, grid.data.shape)
+        outside = np.ones(grid.data[window].shape, np.bool_)
+        corner = complex(*window.corner)
+        for tail, head in pairwise(corners - corner):
+            outside.flat[cells_beside(tail, head, reach, outside.shape)] = False
+        for end in ends - corner:
+            if not self._confined or outside[int(end.imag), int(end.real)]:
+                outside.flat[cells_beside(end, end, room, outside.shape)] = False
         origin = *grid.to_world(window.corner), grid.origin[2]
         cropped = replace(layers, grid=Grid(grid.data[window], grid.resolution, origin))
-        return cropped.without(Lanes.name).with_overlay(Fence(~inside))
+        return cropped.without(Lanes.name).with_overlay(Fence(outside))
 
     def _judge(self, poses: Points) -> float:
-        return math.inf if len(self._free.blocked(poses)) else self._free.cost(poses)
+        return math.inf if len(self._blocked(poses)) else self._free.price(poses)

@@ -12,17 +12,14 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import kernel
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Cells
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.diagnosis import Diagnosis
+from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.astar import UNIT
-from astar_planner.planning.grid.components import Connections
 from astar_planner.planning.grid.moves import find_moves
-from astar_planner.planning.grid.search import Search
-from astar_planner.planning.grid.tables import Tables
 from astar_planner.planning.joins import nearest_reachable
 from astar_planner.planning.poses.arcs import FREE, CurveEnd
 from astar_planner.planning.poses.ends import EndPoseFinder, GridPose
@@ -45,15 +42,6 @@ ROOMY = 2 - math.sqrt(0.5)
 CHUNK = 1 << 15  # cells converted at a time, which keeps the temporary arrays small
 
 
-class GridParts(NamedTuple):
-    """What a planner has for the robot's core, the largest circle within its outline."""
-
-    costmap: Costmap
-    connections: Connections
-    search: Search
-    tables: Tables
-
-
 class PosePath(NamedTuple):
     way_out: ArcChain  # of no arcs unless the robot is parked
     chain: ArcChain
@@ -66,13 +54,13 @@ class PoseTrip:
     """`tolerance` is in cells."""
 
     robot: RobotModel
-    grid: GridParts
+    floor: Floor
     start: GridPose
     tolerance: float
     budget: Budget
 
     def __post_init__(self) -> None:
-        costmap, connections = self.grid[:2]
+        costmap, connections = self.floor.costmap, self.floor.connections
         self._ends = EndPoseFinder(self.robot, costmap, connections.for_robot, self.budget)
         self._diagnosis = Diagnosis(costmap, connections, self.budget)
         self._failures = FailureExplainer(costmap, self.robot.scene, self._diagnosis)
@@ -96,7 +84,7 @@ class PoseTrip:
             return self._between(starts, firsts, goals)
         if self._on_map(goal):
             return self._to_stand_in(starts, firsts, goal, self.tolerance)
-        edge = nearest_reachable(self.grid.connections.for_robot, next(iter(firsts)), goal.point)
+        edge = nearest_reachable(self.floor.connections.for_robot, next(iter(firsts)), goal.point)
         reach = 4 * self.robot.steering.size
         path = self._to_stand_in(starts, firsts, GridPose(complex(*edge.point), FREE), reach)
         return path._replace(partial_reason=Reason.GOAL_OUTSIDE_MAP)
@@ -112,7 +100,7 @@ class PoseTrip:
         return None
 
     def _on_map(self, pose: GridPose) -> bool:
-        return bool(self.grid.costmap.layers.grid.contains(*pose.point))
+        return bool(self.floor.grid.contains(*pose.point))
 
     def _already_at(self, goal: GridPose, goals: Roots) -> ArcChain | None:
         if abs(goal.place - self.start.place) > SAME:
@@ -175,7 +163,7 @@ class PoseTrip:
 
     def _along_partial_route(self, starts: Roots) -> Solution:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""
-        scene, grid_search = self.robot.scene, self.grid.search
+        scene, grid_search = self.robot.scene, self.floor.search
         route, remaining = _measured(
             scene.cost, scene.multiplier, grid_search.route_to(grid_search.nearest())
         )
@@ -218,13 +206,13 @@ class PoseTrip:
                     raise
 
     def _guide(self, first: Cell, last: Cell) -> Guide:
-        cells = self.grid.search.find(first, last, self.grid.tables, self.budget)
+        cells = self.floor.search.find(first, last, self.floor.tables, self.budget)
         scene = self.robot.scene
         return Guide(*_measured(scene.cost, scene.multiplier, cells), NO_FIELD)
 
     def _flood(self, guide: Guide) -> NDArray[np.float32]:
         """Each cell's cost to the guide's end, by passages with room to spare; else negative."""
-        search, scene = self.grid.search, self.robot.scene
+        search, scene = self.floor.search, self.robot.scene
         steps = min(math.floor((scene.core_radius + ROOMY) / scene.nearness_unit), MAX_COST)
         roomy = np.where(scene.nearness > MAX_COST - steps, np.uint8(INSCRIBED), scene.cost)
         for end in guide.route[[0, -1]]:

@@ -1,0 +1,134 @@
+"""The method for a site with lanes. It leaves the floor beside them to the robot's own method."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from astar_planner.base.geometry import Points
+from astar_planner.errors import PlanningError, Reason
+from astar_planner.maps.windows import Window
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.ends import EndpointFinder
+from astar_planner.planning.grid.dijkstra import Floats, Integers
+from astar_planner.planning.grid.end_cells import EndCells
+from astar_planner.planning.lanes.choice import LaneChoice
+from astar_planner.planning.lanes.many_goals import lane_field, lane_matrix
+from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
+from astar_planner.planning.lanes.overlay import Lanes, named
+from astar_planner.planning.lanes.path_builder import LanePathBuilder, NoWayPastError
+from astar_planner.planning.lanes.rule import course_of
+from astar_planner.planning.lanes.stretches import Stretch, Stretches
+from astar_planner.planning.method import Method
+from astar_planner.planning.plan import Plan, cells_under, joined
+from astar_planner.planning.request import Pairs, Request
+
+
+class LaneMethod(Method):
+    def __init__(self, lanes: Lanes, free: Method) -> None:
+        super().__init__(free.floor)
+        self._lanes, self._free, self.by_cells = lanes, free, free.by_cells
+        self._samples = LaneSamples(lanes, self.floor.grid, self.floor.settings.max_speed)
+        self._network: LaneNetwork | None = None
+        course_of(self.floor.costmap, lanes, np.zeros((2, 2)))  # compile off every plan's clock
+
+    @property
+    def network(self) -> LaneNetwork:
+        self._network = self._network or LaneNetwork(self._samples, self.floor.costmap)
+        return self._network
+
+    def update(self, changed: list[Window]) -> None:
+        self._free.update(changed)
+        self._network = None
+
+    def plan(self, request: Request, budget: Budget) -> Plan:
+        floor, grid = self.floor, self.floor.grid
+        # An outline may stand where the largest circle within it, on its base, could not.
+        reach = request.tolerance + (0 if self.by_cells else floor.settings.outer_radius)
+        ends = EndpointFinder(floor, reach, budget).find(request)
+        if ends.partial_reason:  # toward a goal off the map
+            edge = tuple(grid.to_world(ends.goal.point).tolist())
+            toward = self.plan(request._replace(goal=edge), budget)
+            return replace(toward, partial_reason=ends.partial_reason, goal_offset=ends.goal_offset)
+
+        start, goal = np.array([ends.start.cell, ends.goal.cell]) @ (1, grid.width)
+        stretches = Stretches(floor, self.network)
+        firsts, last = stretches.firsts(start, request.start, budget), stretches.last(goal, budget)
+        longest = stretches.longest_direct(firsts[:1], [last]).item()
+        if abs(grid.centres(start) - grid.centres(goal)) <= longest:
+            plan = self._free.plan(request, budget)
+            if plan.cost <= longest and not self._trespass(plan):
+                return plan
+        plan = self._along_lanes(request, firsts, last, budget)
+        return replace(plan, expansions=budget.expansions)
+
+    def join(self, legs: list[Plan], last: Request) -> Plan:
+        return self._checked(joined(legs))
+
+    def price(self, poses: Points) -> float:
+        floor, points = self.floor, self.floor.grid.pulled_in(poses)[0]
+        course = course_of(floor.costmap, self._lanes, points)
+        costs = floor.step_costs(course.places.view(np.float64).reshape(-1, 2))
+        on = np.flatnonzero(course.follows)
+        middles, lengths = (course.places[on] + course.places[on + 1]) / 2, np.diff(course.places)
+        paces = self.network.paces(course.lanes[on], middles)
+        costs[on] = paces * np.abs(lengths[on]) * floor.grid.resolution
+        return float(costs.sum())
+
+    def known_costs(self, pairs: Pairs) -> Floats:
+        if not self.by_cells:
+            return super().known_costs(pairs)
+        floor = self.floor
+        return EndCells(floor, pairs).costs(partial(lane_matrix, floor, self.network, pairs))
+
+    def field(self, goals: Integers, pairs: Pairs) -> Floats:
+        return lane_field(self.floor, self.network, pairs, goals, super().field(goals, pairs))
+
+    def _along_lanes(
+        self, request: Request, firsts: list[Stretch], last: Stretch, budget: Budget
+    ) -> Plan:
+        choice = LaneChoice(self.network)
+        while last.allowed and (found := choice.best_route(firsts, last)):
+            first, route = found
+            try:
+                builder = LanePathBuilder(self._free, request, budget, first, route, last)
+                plan = builder.plan()
+            except NoWayPastError as error:
+                if choice.shut[error.edge]:
+                    break
+                choice.shut[error.edge] = True
+                continue
+            if self._trespass(plan):
+                with suppress(NoWayPastError):
+                    plan = builder.plan(confined=True)
+                self._checked(plan)
+            cost = first.cost + route.cost + last.cost if self.by_cells else self.price(plan.poses)
+            cells, ids = cells_under(self.floor.grid, plan.poses), self._lanes.ids[route.edges]
+            return replace(plan, cost=float(cost), cells=cells, lanes=tuple(ids.tolist()))
+        trip = "({:.2f}, {:.2f}) to ({:.2f}, {:.2f})".format(*request.start[:2], *request.goal[:2])
+        message = (
+            f"no open route along the lanes leads from {trip}: {choice.why_not(firsts[0], last)}"
+        )
+        raise PlanningError(Reason.NO_PATH, message)
+
+    def _checked(self, plan: Plan) -> Plan:
+        if trespass := self._trespass(plan):
+            raise PlanningError(Reason.NO_PATH, f"the way to or from the lanes {trespass}")
+        return plan
+
+    def _trespass(self, plan: Plan) -> str:
+        """Where a path breaks the rule of the lanes, in words; empty if it does not."""
+        if len(plan.poses) < 2:
+            return ""
+        floor, lanes = self.floor, self._lanes
+        course = course_of(floor.costmap, lanes, floor.grid.pulled_in(plan.poses)[0])
+        for step in np.flatnonzero(course.broken)[:1]:
+            lane, (x, y, _) = course.lanes[[step]], plan.poses[course.segments[step]]
+            if lanes.closed(floor.settings)[lane].all():
+                return f"follows closed {named(lanes.ids[lane])}, near ({x:.2f}, {y:.2f})"
+            return (
+                f"goes against one-way {named(lanes.ids[lane])}, near ({x:.2f}, {y:.2f}): "
+                "turn the start or the goal to face along it"
+            )
+        return ""

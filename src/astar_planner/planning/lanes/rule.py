@@ -1,0 +1,193 @@
+"""The one rule of lanes, by which every path is judged. Units are cells.
+
+A step follows an open lane that it heads along within `lane_deviation`. Any other step answers to
+the nearest lane in plain sight: it trespasses as far as it advances along a closed one, or against
+a one-way one. A path may trespass by MOST_TRESPASS, and by any length to leave a closed lane.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex, densely, project
+from astar_planner.base.jit import helper, kernel
+from astar_planner.base.kernel_geometry import length_of
+from astar_planner.maps.clearance import clearance, keeps_clearance
+from astar_planner.maps.inflation import ROUNDING, Costs
+from astar_planner.maps.obstacles import LayeredMap
+from astar_planner.planning.lanes.overlay import Lanes
+
+MOST_TRESPASS = 0.5  # m
+AISLE = 3.0  # m; lanes that are no farther apart may share one
+TIE = 0.25  # cells; lanes that are no farther apart lie on each other
+NO_LANE = -1
+
+
+class Course(NamedTuple):
+    """What each step of a path, cut to about a cell, does on the lanes."""
+
+    places: ComplexPoints  # between the steps
+    segments: NDArray[np.intp]  # of the path that each is part of
+    lanes: NDArray[np.int64]  # that it follows or answers to, or NO_LANE
+    follows: NDArray[np.bool_]
+    trespass: NDArray[np.float64]  # m so far, on a step that adds to it; else 0
+
+    @property
+    def broken(self) -> NDArray[np.bool_]:
+        return self.trespass > MOST_TRESPASS
+
+
+def course_of(world: LayeredMap, lanes: Lanes, points: Points) -> Course:
+    """`points` are two or more, on the grid."""
+    grid, settings = world.layers.grid, world.layers.settings
+    cell, closed, ends = grid.resolution, lanes.closed(settings), lanes.in_cells(grid)
+    places, segments = densely(as_complex(points), 1.0)
+    reaches = world.radius, settings.lane_deviation / cell + TIE, AISLE / 2 / cell
+    nearest, follows, advances = _trace(world.cost, ends, closed, places, *reaches)
+
+    on_lane = np.flatnonzero(nearest != NO_LANE)
+    if len(on_lane) and closed[nearest[on_lane[0]]]:
+        leaving = on_lane[np.logical_and.accumulate(closed[nearest[on_lane]])]
+        gets_out = (
+            len(leaving) < len(on_lane) or _gap(places[-1], ends[~closed]) * cell <= MOST_TRESPASS
+        )
+        near_end = _to_open_lane(world, ends[~closed], places[leaving[0]]) if gets_out else 0.0
+        one_way = not lanes.graph.two_way[nearest[leaving[0]]]
+        if gets_out and (one_way or advances[leaving].sum() <= 2 * near_end):
+            advances[leaving] = 0
+    total = advances.cumsum() * cell
+    trespass = (total - np.minimum.accumulate(total.clip(max=0))) * (advances > 0)
+    if len(advances) * cell > MOST_TRESPASS and nearest[-1] != NO_LANE and closed[nearest[-1]]:
+        foot = feet(places[-1], ends[nearest[-1:]])[0]
+        if _gap(foot, ends[~closed]) * cell > AISLE:  # it ends in a closed aisle
+            trespass[-1] = math.inf
+    return Course(places, segments, nearest, follows, trespass)
+
+
+def broken_segments(world: LayeredMap, poses: Points) -> NDArray[np.intp]:
+    """Those of a path in metres that break the rule."""
+    for lanes in world.layers.of_kind(Lanes) if len(poses) > 1 else ():
+        course = course_of(world, lanes, world.layers.grid.pulled_in(poses)[0])
+        return np.unique(course.segments[course.broken])
+    return np.empty(0, np.intp)
+
+
+def feet(place: complex, ends: ComplexPoints) -> ComplexPoints:
+    """The point of each lane that is nearest to a place."""
+    tails, steps = ends[:, 0], ends[:, 1] - ends[:, 0]
+    return tails + steps * project(place, tails, steps)[0]
+
+
+def _gap(place: complex, ends: ComplexPoints) -> float:
+    return float(np.abs(feet(place, ends) - place).min(initial=math.inf))
+
+
+def _to_open_lane(world: LayeredMap, ends: ComplexPoints, place: complex) -> float:
+    """How far the nearest is; infinity if the robot cannot drive straight to it."""
+    places = feet(place, ends)
+    foot = places[np.abs(places - place).argmin()]
+    clear = keeps_clearance(
+        world.cost, (place.real, place.imag), (foot.real, foot.imag), world.radius
+    )
+    return abs(foot - place) if clear else math.inf
+
+
+@kernel
+def _trace(
+    cost: Costs,
+    ends: ComplexPoints,
+    closed: NDArray[np.bool_],
+    places: ComplexPoints,
+    radius: float,
+    deviation: float,
+    half_aisle: float,
+) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64]]:
+    """Each step's lane, whether it follows that, and its trespass: negative if it goes onward."""
+    count, gaps = len(places) - 1, np.empty(len(ends))
+    lanes, follows, advances = np.full(count, NO_LANE), np.zeros(count, np.bool_), np.zeros(count)
+    lane = NO_LANE
+    for i in range(count):
+        a, b = places[i], places[i + 1]
+        # Most steps go on along the centre line, which saves a look at every other lane.
+        if lane == NO_LANE or closed[lane] or _offset(ends, lane, a, b) > TIE:
+            lane, least = NO_LANE, deviation
+            for other in range(len(ends)):
+                offset = _offset(ends, other, a, b)
+                if offset < least and not closed[other]:
+                    lane, least = other, offset
+        follows[i] = lane != NO_LANE
+        if not follows[i]:
+            for other in range(len(ends)):
+                gaps[other] = length_of(_foot(ends, other, a) - a)
+            lane = _nearest_in_sight(cost, ends, closed, gaps, a, b, radius, half_aisle)
+        if lane != NO_LANE:
+            lanes[i], advances[i] = lane, _trespass(ends, closed, lane, a, b)
+    return lanes, follows, advances
+
+
+@helper
+def _nearest_in_sight(
+    cost: Costs,
+    ends: ComplexPoints,
+    closed: NDArray[np.bool_],
+    gaps: NDArray[np.float64],
+    a: complex,
+    b: complex,
+    radius: float,
+    half_aisle: float,
+) -> int:
+    """Among equals, the lane that allows most. Past a hidden one, only the same aisle's count."""
+    reach = math.inf
+    for _ in range(len(gaps)):
+        gap = gaps.min()
+        if gap >= reach:
+            break
+        lane, least = NO_LANE, math.inf
+        for other in range(len(gaps)):
+            if gaps[other] <= gap + TIE:
+                gaps[other] = math.inf
+                trespass = _trespass(ends, closed, other, a, b) + closed[other] * ROUNDING
+                if trespass < least:
+                    lane, least = other, trespass
+        if gap <= radius:
+            return lane
+        # The robot need only reach the lane with its edge, as a lane may run close to a wall.
+        end = a + (_foot(ends, lane, a) - a) * (1 - radius / gap)
+        needed = max(radius - TIE, ROUNDING)
+        if clearance(cost, a.real, a.imag, end.real, end.imag, needed) >= needed:
+            return lane
+        reach = half_aisle
+    return NO_LANE
+
+
+@helper
+def _share(ends: ComplexPoints, lane: int, place: complex) -> float:
+    """From 0 abreast of the lane's tail to 1 abreast of its head."""
+    step = ends[lane, 1] - ends[lane, 0]
+    return ((place - ends[lane, 0]) * step.conjugate()).real / (step.real**2 + step.imag**2 + 1e-30)
+
+
+@helper
+def _foot(ends: ComplexPoints, lane: int, place: complex) -> complex:
+    share = min(max(_share(ends, lane, place), 0.0), 1.0)
+    return ends[lane, 0] + share * (ends[lane, 1] - ends[lane, 0])
+
+
+@helper
+def _offset(ends: ComplexPoints, lane: int, a: complex, b: complex) -> float:
+    """How far beside a lane a step is; infinity unless it heads along it, within 60 degrees."""
+    step, share = ends[lane, 1] - ends[lane, 0], _share(ends, lane, (a + b) * 0.5)
+    if not 0 <= share <= 1 or ((b - a) * step.conjugate()).real <= length_of((b - a) * step) / 2:
+        return math.inf
+    return length_of(ends[lane, 0] + share * step - (a + b) * 0.5)
+
+
+@helper
+def _trespass(
+    ends: ComplexPoints, closed: NDArray[np.bool_], lane: int, a: complex, b: complex
+) -> float:
+    advance = length_of(_foot(ends, lane, b) - _foot(ends, lane, a))
+    onward = _share(ends, lane, b) > _share(ends, lane, a)
+    return -advance if onward and not closed[lane] else advance
