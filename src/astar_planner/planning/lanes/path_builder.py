@@ -187,7 +187,7 @@ class LanePathBuilder:
         on_line = slice(max(first, 0), last + 1)
         bad, legs = self._bad[on_line], line.legs[on_line]
         ends = [end for end, here in ((self._start, opens), (self._goal, closes)) if here]
-        if (bad.any() or self._confined) and all(map(self._is_near, ends)):
+        if self._confined or (bad.any() and all(map(self._is_near, ends))):
             through = as_complex(line.poses[on_line][[0, -1]])
             corners = np.r_[through[0], self._corners[legs[0] + 1 : legs[-1] + 1], through[1]]
             if self._confined and opens:  # the robot may be short of where it joins
