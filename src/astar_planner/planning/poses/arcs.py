@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.jit import helper, lean_kernel, signed
 from astar_planner.base.kernel_geometry import length_of, wrapped
+from astar_planner.maps.grid import Point
 from astar_planner.planning.poses.clearance import RobotMap, chord, drive, room_at
 from astar_planner.planning.poses.collision import encloses_obstacle
 
@@ -39,12 +40,16 @@ class Steering(NamedTuple):
     per_start: float  # each time the robot sets off, or changes direction
 
 
-class CurveEnd(NamedTuple):
-    """An end of a curve, and how the path moves beyond it: 1 forward, -1 backward, or 0."""
+class GridPose(NamedTuple):
+    """An end of a path or of a curve."""
 
     place: complex
-    yaw: float
-    direction: int
+    yaw: float  # or FREE
+    direction: int = 0  # in which the robot drives beyond it: 1 forward, -1 backward, 0 it stops
+
+    @property
+    def point(self) -> Point:
+        return self.place.real, self.place.imag
 
 
 @helper
@@ -85,8 +90,8 @@ def _offer(curves: Arcs, count: int, arcs: tuple[float, float, float, float, flo
 @lean_kernel
 def _with_line(
     steering: Steering,
-    a: CurveEnd,
-    b: CurveEnd,
+    a: GridPose,
+    b: GridPose,
     first: float,
     last: float,
     curves: Arcs,
@@ -117,7 +122,7 @@ def _with_line(
 
 
 @lean_kernel
-def _three_turns(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, count: int) -> int:
+def _three_turns(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, count: int) -> int:
     """Add the curves of three tightest arcs, such as a three-point turn."""
     for radius in (steering.radius, -steering.radius):
         centre_a = a.place + cmath.rect(radius, a.yaw) * 1j
@@ -143,7 +148,7 @@ def _three_turns(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, cou
 
 @lean_kernel
 def _one_turn(
-    steering: Steering, a: CurveEnd, b: CurveEnd, radius: float, curves: Arcs, count: int
+    steering: Steering, a: GridPose, b: GridPose, radius: float, curves: Arcs, count: int
 ) -> int:
     """Add the curves of a line, an arc and a line, such as passing a bay to back into it."""
     turn, across = wrapped(b.yaw - a.yaw), (b.place - a.place) * cmath.rect(1.0, -a.yaw)
@@ -161,7 +166,7 @@ def _one_turn(
 
 
 @lean_kernel
-def _two_arcs(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, count: int) -> int:
+def _two_arcs(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, count: int) -> int:
     """Add the two arcs with equal chords that join the poses, if they are not too tight."""
     across = b.place - a.place
     backward = steering.reverses and (across * cmath.rect(1.0, -a.yaw)).real < 0
@@ -180,7 +185,7 @@ def _two_arcs(steering: Steering, a: CurveEnd, b: CurveEnd, curves: Arcs, count:
 
 
 @lean_kernel
-def _price(steering: Steering, curve: Arcs, a: CurveEnd, b: CurveEnd) -> float:
+def _price(steering: Steering, curve: Arcs, a: GridPose, b: GridPose) -> float:
     """A curve's effort. The path beyond `b` is taken to have paid for setting off."""
     cost, direction = 0.0, a.direction
     for index in range(0, 6, 2):
@@ -204,7 +209,7 @@ def workspace() -> Arcs:
 
 @lean_kernel
 def connect(
-    scene: RobotMap, steering: Steering, a: CurveEnd, b: CurveEnd, limit: float, curves: Arcs
+    scene: RobotMap, steering: Steering, a: GridPose, b: GridPose, limit: float, curves: Arcs
 ) -> tuple[float, int]:
     """The cost of the best clear curve under `limit` and its row in `curves`, or -1 for none."""
     wide = max(min(2 * steering.size, length_of(b.place - a.place) / 3), steering.size)

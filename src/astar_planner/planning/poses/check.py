@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points, distances_along
 from astar_planner.maps.obstacles import LayeredMap
-from astar_planner.planning.poses.collision import Yaws, blocked_moves, body_of, touching
+from astar_planner.planning.poses.collision import Yaws, blocked_moves, outline_of, touching
 from astar_planner.planning.poses.way_out import WayOutRules
 
 SLACK = 0.05  # cells that a way out may stray once its poses have been sent and read back
@@ -16,7 +16,7 @@ def clear_moves(
 ) -> NDArray[np.bool_]:
     """Which segments are clear. `points` are the places of `poses` on the grid, in cells."""
     grid = world.layers.grid
-    body = body_of(world.layers.settings, grid.resolution)
+    body = outline_of(world.layers.settings, grid.resolution)
     places = np.ascontiguousarray(points).view(np.complex128).ravel()
     yaws = poses[:, 2] - grid.origin[2] if poses.shape[1] > 2 else _along(places)
     known = np.abs(yaws) < 1e9

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import helper, lean_kernel
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, Costs
-from astar_planner.planning.poses.collision import Body, bow, outline_hits
+from astar_planner.planning.poses.collision import Outline, bow, outline_hits
 
 # Between poses the robot cuts the arc's chord, which is up to 1.25 * 0.1 / 8 away.
 LONGEST_STEP, WIDEST_TURN, SPARE = 1.25, 0.1, 0.02
@@ -31,7 +31,7 @@ class RobotMap(NamedTuple):
     nearness: Costs  # MAX_COST less the distance to an obstacle, in steps of `nearness_unit`
     nearness_unit: float
     multiplier: float
-    body: Body
+    body: Outline
     rim: ComplexPoints  # points around the outline, at most a cell apart
     core: complex  # the centre of the body's largest circle; it pays the cells' costs
     core_radius: float

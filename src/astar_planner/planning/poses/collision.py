@@ -23,7 +23,7 @@ Yaws = NDArray[np.float64]
 PRECISION = 1e-3  # a turning robot that passes nearer than this may count as touching
 
 
-class Body(NamedTuple):
+class Outline(NamedTuple):
     """A padded polygon in the base frame. A round robot is one point, padded by its radius."""
 
     corners: ComplexPoints
@@ -32,10 +32,10 @@ class Body(NamedTuple):
     stays_on_map: bool
 
 
-def body_of(settings: Settings, resolution: float) -> Body:
+def outline_of(settings: Settings, resolution: float) -> Outline:
     outline = corners(settings.outline) / resolution
     reach = float(np.abs(outline).max())
-    return Body(outline, settings.padding / resolution, reach, not settings.allow_unknown)
+    return Outline(outline, settings.padding / resolution, reach, not settings.allow_unknown)
 
 
 @lean_kernel
@@ -50,7 +50,13 @@ def _passes_within(a: complex, b: complex, box: complex, distance: float) -> boo
 
 @lean_kernel
 def outline_hits(
-    cost: Costs, body: Body, a: complex, facing_a: complex, b: complex, facing_b: complex, by: float
+    cost: Costs,
+    body: Outline,
+    a: complex,
+    facing_a: complex,
+    b: complex,
+    facing_b: complex,
+    by: float,
 ) -> bool:
     """Whether the outline comes within `by` of an obstacle, if every track were a segment."""
     height, width = cost.shape
@@ -92,14 +98,14 @@ def outline_hits(
 
 
 @helper
-def bow(body: Body, distance: float, turn: float) -> float:
+def bow(body: Outline, distance: float, turn: float) -> float:
     """The most that a track strays from its segment: an eighth of its acceleration."""
     farthest = body.reach + body.padding + distance + 2
     return (farthest * turn * turn + 2 * distance * abs(turn)) / 8
 
 
 @lean_kernel
-def encloses_obstacle(cost: Costs, body: Body, place: complex, facing: complex) -> bool:
+def encloses_obstacle(cost: Costs, body: Outline, place: complex, facing: complex) -> bool:
     height, width = cost.shape
     reach = body.reach
     for row in range(max(int(place.imag - reach), 0), min(int(place.imag + reach) + 1, height)):
@@ -120,7 +126,7 @@ def encloses_obstacle(cost: Costs, body: Body, place: complex, facing: complex) 
 
 
 @kernel
-def touching(cost: Costs, body: Body, places: ComplexPoints, yaws: Yaws) -> NDArray[np.bool_]:
+def touching(cost: Costs, body: Outline, places: ComplexPoints, yaws: Yaws) -> NDArray[np.bool_]:
     """At which of these poses the body touches an obstacle."""
     result = np.empty(len(places), np.bool_)
     by = max(body.padding, ROUNDING)
@@ -132,7 +138,9 @@ def touching(cost: Costs, body: Body, places: ComplexPoints, yaws: Yaws) -> NDAr
 
 
 @kernel
-def blocked_moves(cost: Costs, body: Body, places: ComplexPoints, yaws: Yaws) -> NDArray[np.bool_]:
+def blocked_moves(
+    cost: Costs, body: Outline, places: ComplexPoints, yaws: Yaws
+) -> NDArray[np.bool_]:
     """For each even move from one pose to the next, whether the body touches an obstacle."""
     result = np.empty(len(places) - 1, np.bool_)
     by = max(body.padding, ROUNDING)

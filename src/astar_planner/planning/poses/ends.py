@@ -4,19 +4,18 @@ import cmath
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.maps.clearance import keeps_clearance
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell, Point
+from astar_planner.maps.grid import Cell
 from astar_planner.maps.inflation import INSCRIBED, ROUNDING
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.grid.components import Components
 from astar_planner.planning.joins import centre
 from astar_planner.planning.nearby import Sight, outwards
-from astar_planner.planning.poses.arcs import FREE
+from astar_planner.planning.poses.arcs import FREE, GridPose
 from astar_planner.planning.poses.clearance import SPARE
 from astar_planner.planning.poses.collision import touching
 from astar_planner.planning.poses.robot import RobotModel
@@ -26,16 +25,6 @@ from astar_planner.planning.poses.way_out import WayOutRules
 
 USUAL_HEADINGS = 32
 WAY_OUT_COST = 10.0  # for each cell of it, so that the shortest is taken if it leads to the goal
-
-
-class GridPose(NamedTuple):
-    place: complex
-    yaw: float  # or FREE
-    direction: int = 0  # 1 at a waypoint, which the robot had better pass without stopping
-
-    @property
-    def point(self) -> Point:
-        return self.place.real, self.place.imag
 
 
 class EndPoseFinder:

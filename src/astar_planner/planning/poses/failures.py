@@ -7,10 +7,8 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.diagnosis import MAPPED, MARK, ZONE, Cause, Culprit, Diagnosis
-from astar_planner.planning.poses.arcs import FREE
+from astar_planner.planning.poses.arcs import FREE, GridPose
 from astar_planner.planning.poses.clearance import RobotMap
-from astar_planner.planning.poses.ends import GridPose
-from astar_planner.planning.poses.search import DeadEnd
 
 NEAR = 3.0  # from the outline; an obstacle further away is not what holds the robot
 
@@ -47,12 +45,11 @@ class FailureExplainer:
         )
 
     def no_manoeuvre(
-        self, start: GridPose, goal: GridPose, dead_end: DeadEnd, cures: Sequence[str]
+        self, start: GridPose, goal: GridPose, stuck: GridPose, cures: Sequence[str]
     ) -> PlanningError:
         """`cures` are the settings whose change alone would give a path."""
 
         def why() -> Cause:
-            stuck = GridPose(dead_end.place, dead_end.yaw)
             culprit = self._beside(stuck, 2 * self._scene.around_core)
             cause = f"{self._settings.body_name} does not fit past"
             if "minimum_turning_radius" in cures:

@@ -21,18 +21,11 @@ from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.astar import UNIT
 from astar_planner.planning.grid.moves import find_moves
 from astar_planner.planning.joins import nearest_reachable
-from astar_planner.planning.poses.arcs import FREE, CurveEnd
-from astar_planner.planning.poses.ends import EndPoseFinder, GridPose
+from astar_planner.planning.poses.arcs import FREE, GridPose
+from astar_planner.planning.poses.ends import EndPoseFinder
 from astar_planner.planning.poses.failures import FailureExplainer
 from astar_planner.planning.poses.robot import RobotModel
-from astar_planner.planning.poses.search import (
-    NO_ARCS,
-    NO_FIELD,
-    DeadEnd,
-    PoseSearch,
-    Roots,
-    Solution,
-)
+from astar_planner.planning.poses.search import NO_ARCS, NO_FIELD, PoseSearch, Roots, Solution
 from astar_planner.planning.poses.shortcuts import ArcChain, smoothed
 from astar_planner.planning.poses.tree import Guide
 
@@ -141,7 +134,7 @@ class PoseTrip:
         lasts = self._ends.cells(goals, self.start.place)
         label = next((label for label in lasts if label in firsts), None)
         if not lasts or (label is None and not explain):
-            raise self._failures.no_manoeuvre(self.start, goal, DeadEnd(*goal[:2]), [])
+            raise self._failures.no_manoeuvre(self.start, goal, goal, [])
         if label is None:
             cells = next(iter(firsts.values())), next(iter(lasts.values()))
             raise self._failures.no_route(self.start, goal, *cells)
@@ -183,7 +176,7 @@ class PoseTrip:
         chain = found.chain
         if len(chain.arcs) and self._settings.smooth:
             ends = (
-                CurveEnd(0j, FREE if end.any_yaw else 0.0, end.direction) for end in (starts, goals)
+                GridPose(0j, FREE if end.any_yaw else 0.0, end.direction) for end in (starts, goals)
             )
             chain = smoothed(self.robot.scene, self.robot.steering, chain, *ends)
         way_out = self._ways_out[found.root] if self._ways_out else chain._replace(arcs=NO_ARCS)

@@ -13,8 +13,7 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.floor import Floor
 from astar_planner.planning.method import Method, ranked
 from astar_planner.planning.plan import Plan, cells_under
-from astar_planner.planning.poses.arcs import FREE
-from astar_planner.planning.poses.ends import GridPose
+from astar_planner.planning.poses.arcs import FREE, GridPose
 from astar_planner.planning.poses.guided_search import PosePath, PoseTrip
 from astar_planner.planning.poses.robot import RobotModel
 from astar_planner.planning.poses.shortcuts import poses_of

@@ -11,7 +11,7 @@ from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
 from astar_planner.maps.windows import Window
 from astar_planner.planning.poses.arcs import Steering
 from astar_planner.planning.poses.clearance import WIDEST_TURN, RobotMap
-from astar_planner.planning.poses.collision import body_of
+from astar_planner.planning.poses.collision import outline_of
 from astar_planner.planning.poses.tree import MOST_MOVES, MOVE, Lattice
 
 # A chord is shorter than its arc, so poses on the tightest arc would turn a little too fast.
@@ -40,7 +40,7 @@ class RobotModel:
 
     def __init__(self, costmap: Costmap) -> None:
         settings, cell = costmap.layers.settings, costmap.layers.grid.resolution
-        body = body_of(settings, cell)
+        body = outline_of(settings, cell)
         self._extent = max(body.reach + body.padding, LEAST_SIZE)
         self._coarsest = max(round(math.log2(0.7 * self._extent)), 3)
         self.steering = self.steering_for(

@@ -13,7 +13,7 @@ from astar_planner.base.heap import at_least, new_heap, with_room
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.poses import tree as kernels
-from astar_planner.planning.poses.arcs import Steering, workspace
+from astar_planner.planning.poses.arcs import GridPose, Steering, workspace
 from astar_planner.planning.poses.clearance import RobotMap
 from astar_planner.planning.poses.collision import Yaws
 from astar_planner.planning.poses.shortcuts import ArcChain
@@ -57,11 +57,6 @@ class Solution(NamedTuple):
     root: int  # which of the starts
     chain: ArcChain
     cost: float
-
-
-class DeadEnd(NamedTuple):
-    place: complex
-    yaw: float
 
 
 class PoseSearch:
@@ -118,11 +113,11 @@ class PoseSearch:
             if self._kept:
                 return
 
-    def dead_end(self) -> DeadEnd:
+    def dead_end(self) -> GridPose:
         """After a failure: where the tree that ran out came nearest to the other end."""
         tree = self._trees[bool(self._trees[0].queue.size[0])]
         node = tree.nodes[tree.state[NEAREST]]
-        return DeadEnd(complex(node["place"]), float(node["yaw"]))
+        return GridPose(complex(node["place"]), float(node["yaw"]))
 
     def _run(self, lattice: Lattice, guide: Guide, most: float) -> None:
         self._lattice = lattice

@@ -16,7 +16,7 @@ from astar_planner.base.jit import helper, kernel, lean_kernel, signed
 from astar_planner.planning.poses.arcs import (
     FREE,
     Arcs,
-    CurveEnd,
+    GridPose,
     Steering,
     connect,
     direction_of,
@@ -48,7 +48,7 @@ class ArcChain(NamedTuple):
 
 
 def smoothed(
-    scene: RobotMap, steering: Steering, chain: ArcChain, first: CurveEnd, last: CurveEnd
+    scene: RobotMap, steering: Steering, chain: ArcChain, first: GridPose, last: GridPose
 ) -> ArcChain:
     """`first` and `last` give the directions beyond the ends, and a FREE yaw if an end may turn."""
     steering = steering._replace(per_bend=steering.size**2)
@@ -90,8 +90,8 @@ def _append(
 
 
 @helper
-def _at_end(pose: CurveEnd, end: CurveEnd) -> CurveEnd:
-    return CurveEnd(pose.place, FREE if end.yaw == FREE else pose.yaw, end.direction)
+def _at_end(pose: GridPose, end: GridPose) -> GridPose:
+    return GridPose(pose.place, FREE if end.yaw == FREE else pose.yaw, end.direction)
 
 
 @lean_kernel
@@ -102,8 +102,8 @@ def _shorten(
     total: int,
     new: NDArray[Any],
     span: float,
-    start: CurveEnd,
-    end: CurveEnd,
+    start: GridPose,
+    end: GridPose,
     curves: Arcs,
 ) -> int:
     """One pass from `old` into `new`, over stretches that overlap by half. Returns the count."""
@@ -117,8 +117,8 @@ def _shorten(
         new[count] = old[taken]
 
         # The stretch is new[first:count].
-        a = CurveEnd(new[first].place, new[first].yaw, direction_of(new[max(first - 1, 0)].length))
-        b = CurveEnd(new[count].place, new[count].yaw, direction_of(old[taken].length))
+        a = GridPose(new[first].place, new[first].yaw, direction_of(new[max(first - 1, 0)].length))
+        b = GridPose(new[count].place, new[count].yaw, direction_of(old[taken].length))
         a, b = a if first else _at_end(a, start), b if taken < total else _at_end(b, end)
         cost, turning, direction = 0.0, 0.0, a.direction
         for index in range(first, count):

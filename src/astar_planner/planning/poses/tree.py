@@ -21,7 +21,7 @@ from astar_planner.base.kernel_geometry import length_of
 from astar_planner.planning.poses.arcs import (
     FREE,
     Arcs,
-    CurveEnd,
+    GridPose,
     Steering,
     connect,
     direction_of,
@@ -169,8 +169,8 @@ def _join(
     a, b = outward.nodes[first], homeward.nodes[last]
     yaw = FREE if homeward.any_yaw and b.parent < 0 else b.yaw
     ends = (
-        CurveEnd(a.place, a.yaw, signed(a.direction)),
-        CurveEnd(b.place, yaw, signed(b.direction)),
+        GridPose(a.place, a.yaw, signed(a.direction)),
+        GridPose(b.place, yaw, signed(b.direction)),
     )
     limit = best[JOIN_COST] - a.cost - b.cost - 1
     cost, row = connect(scene, steering, ends[0], ends[1], limit, curves)

@@ -17,7 +17,7 @@ from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.poses.arcs import Steering
-from astar_planner.planning.poses.collision import Body, Yaws, blocked_moves, touching
+from astar_planner.planning.poses.collision import Outline, Yaws, blocked_moves, touching
 from astar_planner.planning.poses.shortcuts import ArcChain, poses_of
 
 DEEPER = 0.5  # a robot that turns away from a wall swings its tail toward it
@@ -29,7 +29,7 @@ RADII = (1, 2, 4, 8, 16)  # of the arcs that are tried, in robot sizes
 class WayOutRules:
     """What a way out from one pose must avoid."""
 
-    def __init__(self, world: LayeredMap, body: Body, place: complex, yaw: float) -> None:
+    def __init__(self, world: LayeredMap, body: Outline, place: complex, yaw: float) -> None:
         self._world, self._body, self._place, self._yaw = world, body, place, yaw
         settings, cell = world.layers.settings, world.layers.grid.resolution
         self._extent = body.reach + body.padding
