@@ -1,6 +1,5 @@
 """How kernels are compiled. They may call each other, and read constants, across files."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -29,24 +28,24 @@ def lean_kernel(function: Function) -> Function:
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    remember_source(function)
-    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
-    try:
-        compiled._cache = KernelCache(function)
-    except RuntimeError:
-        warnings.warn(
-            "no folder for compiled code is writable, so every start compiles again; "
-            "set NUMBA_CACHE_DIR to one that is",
-            stacklevel=1,
-        )
+    compiled: Any = _compiled(function, nogil=True, **options)
+    compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It becomes part of their code."""
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def subroutine(function: Function) -> Function:
+    """A helper that is too large to copy into each caller, and that makes no array."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     remember_source(function)
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, njit(forceinline=True, **options)(function))
+    return cast(Function, njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -1,16 +1,19 @@
 """Compiled kernels on disk, used only if they are whole and their source is unchanged.
 
-Numba's own cache looks at the date of one source file, and fails for good on a damaged entry.
-Here each entry starts with a checksum of its code and of all that the code was made from.
+Numba's own cache looks at the date of one source file, fails for good on a damaged entry, and
+reads only from a folder that it could write to. Here each entry starts with a checksum of its code
+and of all that the code was made from.
 """
 
-import contextlib
 import hashlib
 import inspect
+import os
 import pickle
 import sys
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -18,6 +21,11 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, serialize, types
+
+NOWHERE = (
+    "no folder for compiled code is writable, so every start compiles again: run "
+    "`astar-planner compile` as the user who installed it, or set NUMBA_CACHE_DIR"
+)
 
 _OPTIONS = Path(__file__).with_name("jit.py").read_bytes()  # they shape every kernel
 _sources: dict[str, bytes] = {}  # each file as it was when it was imported
@@ -29,53 +37,67 @@ def remember_source(function: Callable[..., Any]) -> None:
         _sources[file] = hashlib.sha256(Path(file).read_bytes()).digest()
 
 
-class KernelCache(caching.FunctionCache):
-    """Raises RuntimeError if no folder is writable."""
+class KernelCache(caching.NullCache):
+    """One file for each signature and processor, beside the source or in `NUMBA_CACHE_DIR`.
+
+    What cannot be written there goes to the user's own cache.
+    """
+
+    reduce = caching.CompileResultCacheImpl.reduce
+    rebuild = caching.CompileResultCacheImpl.rebuild
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _Entries(function, Path(self.cache_path))
+        self._function = function
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        for file in self._files(signature, context.codegen()):
+            with suppress(OSError):
+                content = file.read_bytes()
+                if content[:32] == self._checksum(signature, code := content[32:]):
+                    return self.rebuild(context, pickle.loads(code))
+        return None
 
-class _Entries:
-    """One file for each signature and processor. A `key` names both, the signature first."""
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            raise TypeError(f"{self._function.__name__} holds an address, so it cannot be stored")
+        code = serialize.dumps(self.reduce(compiled))
+        for file in self._files(signature, compiled.codegen):
+            with suppress(OSError):
+                _write_whole(file, self._checksum(signature, code) + code)
+                return
+        warnings.warn(NOWHERE, stacklevel=1)
 
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        self._function, self._folder = function, folder
-        self._name = f"{Path(inspect.getfile(function)).stem}.{function.__qualname__}"
+    def _files(self, signature: Any, codegen: Any) -> tuple[Path, Path]:
+        versions = numba.__version__, np.__version__, sys.version_info[:2]
+        source, variant = Path(inspect.getfile(self._function)), (signature, codegen.magic_tuple())
+        name = f"{source.stem}.{self._function.__qualname__}.{_digest((variant, versions))}.nbc"
+        elsewhere = Path(f"{source.parent.name}_{_digest(source.parent)}", name)
+        chosen = os.environ.get("NUMBA_CACHE_DIR")
+        users = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "numba")
+        first = chosen / elsewhere if chosen else source.parent / "__pycache__" / name
+        return first, users / elsewhere
 
-    def load(self, key: tuple[Any, ...]) -> Any:
-        try:
-            content = self._file(key).read_bytes()
-        except OSError:
-            return None
-        checksum, code = content[:32], content[32:]
-        return pickle.loads(code) if checksum == self._checksum(key, code) else None
-
-    def save(self, key: tuple[Any, ...], compiled: Any) -> None:
-        code, draft = serialize.dumps(compiled), self._folder / f"{uuid.uuid4().hex}.tmp"
-        with contextlib.suppress(OSError):  # a full disk costs only the next start's time
-            try:
-                draft.write_bytes(self._checksum(key, code) + code)
-                draft.replace(self._file(key))
-            finally:
-                draft.unlink(missing_ok=True)
-
-    def flush(self) -> None:
-        for file in self._folder.glob(f"{self._name}.*.nbc"):
-            file.unlink()
-
-    def _file(self, key: tuple[Any, ...]) -> Path:
-        variant = repr((key[:2], numba.__version__, np.__version__, sys.version_info[:2]))
-        return (
-            self._folder / f"{self._name}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
-        )
-
-    def _checksum(self, key: tuple[Any, ...], code: bytes) -> bytes:
+    def _checksum(self, signature: Any, code: bytes) -> bytes:
         checksum = hashlib.sha256(code + _OPTIONS)
-        for part in _ingredients((key[0], key[2:], self._function), set()):
+        for part in _ingredients((signature, self._function), set()):
             checksum.update(part)
         return checksum.digest()
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def _write_whole(file: Path, content: bytes) -> None:
+    """Other processes may be reading it, or writing the same."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f"{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[bytes]:

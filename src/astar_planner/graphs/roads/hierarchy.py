@@ -11,14 +11,12 @@ import numpy as np
 from numba import typeof
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.jit import helper, kernel, lean_kernel, unsigned
 from astar_planner.graphs.graph import Floats, Graph, Indices
 from astar_planner.graphs.grouping import grouped
 from astar_planner.graphs.roads.contraction import UpwardArcs, contracted
 
 UP, DOWN = 0, 1
-
-unsigned: Any = np.uint64  # numba tests a signed index for wrapping at every use
 
 
 class Metric(NamedTuple):

@@ -17,7 +17,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from astar_planner.base.heap import Heap, clear, new_heap, pop, push
-from astar_planner.base.jit import helper, kernel, lean_kernel, prefetch, signed, unsigned
+from astar_planner.base.jit import (
+    helper,
+    kernel,
+    lean_kernel,
+    prefetch,
+    signed,
+    subroutine,
+    unsigned,
+)
 from astar_planner.planning.grid.astar import COLUMN_STEP, FIRST_MOVE, ROW_STEP, GridGraph
 from astar_planner.planning.grid.moves import LEVEL, NO_MOVE, OPEN
 from astar_planner.planning.grid.search import grid_graph
@@ -111,7 +119,7 @@ def _follow(work: Sweep, order: Integers) -> None:
             _settle(work, tile, signed(0))
 
 
-@lean_kernel
+@subroutine
 def _settle(work: Sweep, tile: int, table: int) -> int:
     """Returns which of the 3 x 3 tiles around this one gained in `table`, as bits."""
     graph = work.graph

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import helper, lean_kernel, signed
+from astar_planner.base.jit import helper, lean_kernel, signed, subroutine
 from astar_planner.base.kernel_geometry import length_of, wrapped
 from astar_planner.maps.grid import Point
 from astar_planner.planning.poses.clearance import RobotMap, chord, drive, room_at
@@ -87,7 +87,7 @@ def _offer(curves: Arcs, count: int, arcs: tuple[float, float, float, float, flo
     return count + 1
 
 
-@lean_kernel
+@subroutine
 def _with_line(
     steering: Steering,
     a: GridPose,
@@ -121,7 +121,7 @@ def _with_line(
     return count
 
 
-@lean_kernel
+@subroutine
 def _three_turns(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, count: int) -> int:
     """Add the curves of three tightest arcs, such as a three-point turn."""
     for radius in (steering.radius, -steering.radius):
@@ -146,7 +146,7 @@ def _three_turns(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, cou
     return count
 
 
-@lean_kernel
+@subroutine
 def _one_turn(
     steering: Steering, a: GridPose, b: GridPose, radius: float, curves: Arcs, count: int
 ) -> int:
@@ -165,7 +165,7 @@ def _one_turn(
     return count
 
 
-@lean_kernel
+@subroutine
 def _two_arcs(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, count: int) -> int:
     """Add the two arcs with equal chords that join the poses, if they are not too tight."""
     across = b.place - a.place
@@ -184,7 +184,7 @@ def _two_arcs(steering: Steering, a: GridPose, b: GridPose, curves: Arcs, count:
     return _offer(curves, count, (first, one, last, two, 0.0, 0.0))
 
 
-@lean_kernel
+@subroutine
 def _price(steering: Steering, curve: Arcs, a: GridPose, b: GridPose) -> float:
     """A curve's effort. The path beyond `b` is taken to have paid for setting off."""
     cost, direction = 0.0, a.direction

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import helper, lean_kernel
+from astar_planner.base.jit import helper, subroutine
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, Costs
 from astar_planner.planning.poses.collision import Outline, bow, outline_hits
 
@@ -98,7 +98,7 @@ def chord(length: float, turn: float) -> complex:
     return half * (length * half.imag / (turn / 2) if turn else length)
 
 
-@lean_kernel
+@subroutine
 def _arc_hits(scene: RobotMap, place: complex, facing: complex, length: float, turn: float) -> bool:
     steps = max(math.ceil(abs(turn) / WIDEST_TURN), 1)
     length, turn = length / steps, turn / steps
@@ -112,7 +112,7 @@ def _arc_hits(scene: RobotMap, place: complex, facing: complex, length: float, t
     return False
 
 
-@lean_kernel
+@subroutine
 def drive(
     scene: RobotMap,
     place: complex,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints, corners
-from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.jit import helper, kernel, subroutine
 from astar_planner.base.kernel_geometry import length_of, squared_distance_to_box, wrapped
 from astar_planner.maps.inflation import LETHAL, ROUNDING, Costs
 from astar_planner.settings import Settings
@@ -38,7 +38,7 @@ def outline_of(settings: Settings, resolution: float) -> Outline:
     return Outline(outline, settings.padding / resolution, reach, not settings.allow_unknown)
 
 
-@lean_kernel
+@subroutine
 def _passes_within(a: complex, b: complex, box: complex, distance: float) -> bool:
     """Whether a segment comes within `distance` of the rectangle from 0 to `box`."""
     if min(a.real, b.real) > box.real + distance or max(a.real, b.real) < -distance:
@@ -48,7 +48,7 @@ def _passes_within(a: complex, b: complex, box: complex, distance: float) -> boo
     return squared_distance_to_box(a, b, box) <= distance * distance
 
 
-@lean_kernel
+@subroutine
 def outline_hits(
     cost: Costs,
     body: Outline,
@@ -104,7 +104,7 @@ def bow(body: Outline, distance: float, turn: float) -> float:
     return (farthest * turn * turn + 2 * distance * abs(turn)) / 8
 
 
-@lean_kernel
+@subroutine
 def encloses_obstacle(cost: Costs, body: Outline, place: complex, facing: complex) -> bool:
     height, width = cost.shape
     reach = body.reach

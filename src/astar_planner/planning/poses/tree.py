@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.hash_table import HashTable, hashed, slot_of
 from astar_planner.base.heap import Heap, pop, push
-from astar_planner.base.jit import helper, kernel, lean_kernel, signed
+from astar_planner.base.jit import helper, kernel, lean_kernel, signed, subroutine
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.planning.poses.arcs import (
     FREE,
@@ -154,7 +154,7 @@ def _estimate(
     return remaining[target] + rate * distance + misalignment * min(size, remaining[target] / 4)
 
 
-@lean_kernel
+@subroutine
 def _join(
     scene: RobotMap,
     steering: Steering,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import helper, kernel, lean_kernel
+from astar_planner.base.jit import helper, kernel, subroutine
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
 from astar_planner.planning.grid.moves import LEVEL, OPEN, Bytes
@@ -53,7 +53,7 @@ def _across_border(start: float, change: float, size: int) -> int:
     return -1 if start >= border else 1
 
 
-@lean_kernel
+@subroutine
 def _walk(terrain: Terrain, a: complex, b: complex, allowed: float) -> tuple[float, bool]:
     """The cost that a segment has on top of its length, and whether it stays on safe floor.
 
