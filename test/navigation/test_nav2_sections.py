@@ -94,6 +94,9 @@ def test_a_lattice_file_gives_a_cars_turning_radius(tmp_path, model, radius):
         json.dumps({"lattice_metadata": {"motion_model": model, "turning_radius": 0.8}})
     )
     assert configuration(server).planning.minimum_turning_radius == radius
+    assert configuration(
+        server | {"GridBased.allow_reverse_expansion": True}
+    ).planning.allow_reverse
 
 
 def test_the_sources_of_every_enabled_layer_are_required():

@@ -85,6 +85,58 @@ def test_a_car_turns_round_rather_than_reverse_a_long_way():
     assert -steps(plan.poses).real.clip(max=0).sum() < 4
 
 
+@pytest.mark.parametrize("radius", [0.4, 0.8, 1.0])
+@pytest.mark.parametrize("yaw", [(), (0,), (math.pi,), (UP,)])
+@pytest.mark.parametrize("behind", [6, 9])
+def test_a_car_turns_round_for_a_goal_far_behind_it(radius, yaw, behind):
+    settings = replace(CAR, minimum_turning_radius=radius)
+    plan = drive(floor_plan(20, 10), settings, (14, 5, 0), (14 - behind, 5, *yaw))
+    assert -steps(plan.poses).real.clip(max=0).sum() < 2.5
+    assert plan.cost == pytest.approx(Planner(floor_plan(20, 10), settings).path_cost(plan.poses))
+
+
+def test_a_car_backs_a_short_way_or_where_it_cannot_turn():
+    assert gears(drive(floor_plan(20, 10), CAR, (14, 5, 0), (12, 5, 0)).poses) == [-1]
+    assert gears(drive(floor_plan(20, 1.1), CAR, (14, 0.55, 0), (8, 0.55, 0)).poses) == [-1]
+
+
+@pytest.mark.parametrize("gap", [0.0005, 0.01, 0.05])
+def test_a_robot_that_may_reverse_backs_off_a_wall_at_its_nose(gap):
+    start = 4.4 - gap, 1.0, 0
+    plan = drive(two_rooms(1), replace(LONG, allow_reverse=True), start, (2, 4, 0))
+    assert gears(plan.poses)[0] == -1
+
+
+@pytest.mark.parametrize("reverses", [False, True])
+@pytest.mark.parametrize(
+    ("goal", "length", "offset"),
+    [
+        ((5.1, 3.02, 0), 0.1, 0.02),
+        ((5.1, 3.02), 0.1, 0.02),
+        ((5.5, 2.8, 0), 0.5, 0.2),
+        ((5.0, 3.1, 0), 0.0, 0.1),
+        ((5.05, 3.0, 0.1), 0.08, 0.03),
+        ((5.5, 3.02, 0), 0.5, 0.0),
+    ],
+)
+def test_a_car_stops_beside_a_goal_that_it_has_all_but_reached(goal, length, offset, reverses):
+    settings = replace(CAR, tolerance=0.25, allow_reverse=reverses)
+    plan = drive(floor_plan(10, 6), settings, (5, 3, 0), goal)
+    assert (plan.length, plan.goal_offset) == pytest.approx((length, offset), abs=0.002)
+
+
+@pytest.mark.parametrize(("aside", "tolerance"), [(0.02, 0.01), (0.4, 0.5)])
+def test_a_car_manoeuvres_for_a_goal_further_aside(aside, tolerance):
+    settings = replace(CAR, tolerance=tolerance)
+    assert drive(floor_plan(10, 6), settings, (5, 3, 0), (5.1, 3 + aside, 0)).goal_offset == 0
+
+
+def test_a_car_stops_beside_the_stand_in_of_a_blocked_goal():
+    settings = replace(CAR, allow_reverse=False)
+    plan = drive(floor_plan(10, 6), settings, (8.9, 3.06, 0), (9.4, 3, 0))
+    assert plan.length < 0.3
+
+
 def test_a_round_robot_may_have_a_turning_radius():
     settings = Settings(minimum_turning_radius=0.6, max_planning_time=0)
     assert gears(drive(two_rooms(0.7), settings, (2, 2.5, 3), (8, 2.5, 3)).poses) == [1]

@@ -24,7 +24,7 @@ Arcs = NDArray[np.float64]  # (N, 2) length and turn
 NOTHING = 1e-9  # a length or a turn that is only rounding
 SHORTEST_ARC = 0.02  # the direction of a shorter step would be lost in rounding
 TRIES = 3  # of the candidates that look cheapest, how many are driven
-REVERSING = 2.0  # times the cost of the same way forward
+REVERSING = 2.5  # times the cost of the same way forward; robots reverse slowly, and often blind
 FREE = math.inf  # the yaw of an end that may face any way
 
 

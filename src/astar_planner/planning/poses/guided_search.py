@@ -24,9 +24,10 @@ from astar_planner.planning.joins import nearest_reachable
 from astar_planner.planning.poses.arcs import FREE, GridPose
 from astar_planner.planning.poses.ends import EndPoseFinder
 from astar_planner.planning.poses.failures import FailureExplainer
+from astar_planner.planning.poses.near_miss import NEAR_ENOUGH, near_miss
 from astar_planner.planning.poses.robot import RobotModel
 from astar_planner.planning.poses.search import NO_ARCS, NO_FIELD, PoseSearch, Roots, Solution
-from astar_planner.planning.poses.shortcuts import ArcChain, smoothed
+from astar_planner.planning.poses.shortcuts import ArcChain, poses_of, smoothed
 from astar_planner.planning.poses.tree import Guide
 
 SAME = 1e-6  # cells, or radians
@@ -57,7 +58,7 @@ class PoseTrip:
         self._ends = EndPoseFinder(self.robot, costmap, connections.for_robot, self.budget)
         self._diagnosis = Diagnosis(costmap, connections, self.budget)
         self._failures = FailureExplainer(costmap, self.robot.scene, self._diagnosis)
-        self._settings = costmap.layers.settings
+        self._settings, self._resolution = costmap.layers.settings, costmap.layers.grid.resolution
         self._ways_out: list[ArcChain] = []
 
     def to(self, goal: GridPose, allow_beyond_map: bool = False) -> PosePath:
@@ -69,6 +70,7 @@ class PoseTrip:
         if goals and (standing := self._already_at(goal, goals)):
             return PosePath(standing, standing)
 
+        self._goal = goal
         starts = self._leave()
         firsts = self._ends.cells(starts, goal.place)
         if not firsts:
@@ -131,6 +133,8 @@ class PoseTrip:
         self, starts: Roots, firsts: dict[int, Cell], goals: Roots, explain: bool = True
     ) -> PosePath:
         goal = GridPose(complex(goals.places[0]), FREE if goals.any_yaw else float(goals.yaws[0]))
+        if beside := self._stop_beside(goal):
+            return PosePath(beside._replace(arcs=NO_ARCS), beside, moved=True)
         lasts = self._ends.cells(goals, self.start.place)
         label = next((label for label in lasts if label in firsts), None)
         if not lasts or (label is None and not explain):
@@ -153,6 +157,14 @@ class PoseTrip:
             cures = self._cures(starts, goals, guide) if explain and search.exhausted() else ()
             raise self._failures.no_manoeuvre(self.start, goal, search.dead_end(), list(cures))
         return self._path(found, starts, goals)
+
+    def _stop_beside(self, end: GridPose) -> ArcChain | None:
+        """`end` is the goal or its stand-in."""
+        if self._ways_out or not (chain := near_miss(self.robot, self.start, end)):
+            return None
+        stop = poses_of(*chain)[0][-1]
+        near = abs(stop - end.place) * self._resolution <= NEAR_ENOUGH
+        return chain if near and abs(stop - self._goal.place) <= self.tolerance else None
 
     def _along_partial_route(self, starts: Roots) -> Solution:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""

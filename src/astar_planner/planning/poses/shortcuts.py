@@ -1,7 +1,8 @@
 """Smooth a chain of arcs, and turn it into poses. Units are cells.
 
 Stretches of several lengths are each replaced by a curve between their ends, if that is clear and
-cheaper. Bending now has a price, so curves come out as wide as the room allows.
+cheaper. Bending now has a price, so curves come out as wide as the room allows. That price must not
+talk a car out of turning round, so no curve reverses much further than the stretch did.
 """
 
 import cmath
@@ -120,19 +121,20 @@ def _shorten(
         a = GridPose(new[first].place, new[first].yaw, direction_of(new[max(first - 1, 0)].length))
         b = GridPose(new[count].place, new[count].yaw, direction_of(old[taken].length))
         a, b = a if first else _at_end(a, start), b if taken < total else _at_end(b, end)
-        cost, turning, direction = 0.0, 0.0, a.direction
+        cost, turning, reversing, direction = 0.0, 0.0, 0.0, a.direction
         for index in range(first, count):
             cost, turning = cost + new[index].cost, turning + abs(new[index].turn)
+            reversing -= min(new[index].length, 0.0)
             following = direction_of(new[index].length)
-            cost, direction = (
-                cost + steering.per_start * (following and following != direction),
-                following,
-            )
+            cost += steering.per_start * (following and following != direction)
+            direction = following
         cost -= steering.per_start * (direction and direction == b.direction)
         if turning > STRAIGHT:
             _, row = connect(scene, steering, a, b, cost - 0.01, curves)
             length = abs(curves[row, 0]) + abs(curves[row, 2]) + abs(curves[row, 4])
-            if row >= 0 and first + length / steering.size + 4 + total - taken < len(new):
+            backward = (length - curves[row, 0] - curves[row, 2] - curves[row, 4]) / 2
+            fits = first + length / steering.size + 4 + total - taken < len(new)
+            if row >= 0 and fits and backward <= reversing + steering.size:
                 new[first].yaw = curves[row, 6]
                 count = _append(scene, steering, new, first, curves[row, :6])
 

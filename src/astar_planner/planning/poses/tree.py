@@ -49,6 +49,7 @@ MOVE = np.dtype([("length", "f8"), ("turn", "f8"), ("chord", "c16"), ("rotation"
 MOST_MOVES, STAY = 15, 15  # an item of the queue is a parent, and a move in 4 bits
 WEIGHT = 1.3  # of the estimate
 SHOT_RANGE = 5.0  # robot sizes from the goal, within which each pose tries a curve to it
+ROOT_RANGE = 20.0  # the same for the first pose of a robot that may reverse
 
 # What a tree keeps between batches, by position in `Tree.state`.
 NODES, NEAREST, NEAREST_ESTIMATE = range(3)
@@ -253,7 +254,9 @@ def grow(
         if left < state[NEAREST_ESTIMATE]:
             state[NEAREST], state[NEAREST_ESTIMATE] = index, int(left)
         weight = weight_at(scene, place, facing)
-        if promising and left < SHOT_RANGE * steering.size * weight:
+        # Backing up always comes nearer, so a search would give up before it had turned round.
+        shot_range = ROOT_RANGE if steering.reverses and not index else SHOT_RANGE
+        if promising and left < shot_range * steering.size * weight:
             first, last = (index, signed(0)) if sense > 0 else (signed(0), index)
             _join(scene, steering, outward, homeward, first, last, curves, best)
         spot = hashed(_bin(place, node.yaw, coarsest, 2.0), len(meeting_points))

@@ -101,13 +101,13 @@ def _read_planners(server: Section, setup: Nav2Setup) -> None:
         else:
             planner.use("allow_unknown", "allow_unknown, unless another id forbids it")
 
-    if cars := [limits for planner in planners if (limits := _car_limits(planner))]:
-        radii, reverses = zip(*cars, strict=True)
+    if steerings := [limits for planner in planners if (limits := _steering(planner))]:
+        radii, reverses = zip(*steerings, strict=True)
         setup.parameters.update(minimum_turning_radius=max(radii), allow_reverse=all(reverses))
 
 
-def _car_limits(planner: Section) -> tuple[float, bool] | None:
-    """The turning radius and whether it may reverse, if the plugin plans for a car."""
+def _steering(planner: Section) -> tuple[float, bool] | None:
+    """The turning radius and whether it may reverse, if the plugin plans headings."""
     kind = _kind(planner.use("plugin", "replaced by this planner", ""))
     if kind == "SmacPlannerHybrid":
         radius = planner.number("minimum_turning_radius", "minimum_turning_radius")
@@ -122,7 +122,7 @@ def _car_limits(planner: Section) -> tuple[float, bool] | None:
     try:
         lattice = json.loads(Path(file).read_bytes())["lattice_metadata"]
         is_car = lattice["motion_model"] == "ackermann"
-        return (float(lattice["turning_radius"]), reverse) if is_car else None
+        return float(lattice["turning_radius"]) if is_car else 0.0, reverse
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ValueError(
             f"{planner.path('lattice_filepath')} gives no turning radius ({error!r}): mend it, or "
