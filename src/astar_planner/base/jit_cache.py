@@ -26,6 +26,7 @@ NOWHERE = (
     "no folder for compiled code is writable, so every start compiles again: run "
     "`astar-planner compile` as the user who installed it, or set NUMBA_CACHE_DIR"
 )
+unstored: set[str] = set()  # the kernels that this has befallen
 
 _OPTIONS = Path(__file__).with_name("jit.py").read_bytes()  # they shape every kernel
 _sources: dict[str, bytes] = {}  # each file as it was when it was imported
@@ -66,6 +67,7 @@ class KernelCache(caching.NullCache):
             with suppress(OSError):
                 _write_whole(file, self._checksum(signature, code) + code)
                 return
+        unstored.add(self._function.__name__)
         warnings.warn(NOWHERE, stacklevel=1)
 
     def _files(self, signature: Any, codegen: Any) -> tuple[Path, Path]:

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -16,13 +15,12 @@ if TYPE_CHECKING:
 
 def _make_node(**options: Any) -> "PlannerNode":
     # Imported here, where `run` can explain a missing numba and Ctrl-C is already handled.
-    with frozen_for_gc(), warnings.catch_warnings(record=True) as caught:
+    with frozen_for_gc():
         from astar_planner.ros.planner_interface import PlannerNode
         from astar_planner.ros.rclpy_workarounds import shorten_gil_turns
 
     shorten_gil_turns()
     node = PlannerNode(**options)
-    node.server.notify(Notice("start-up", "; ".join({str(each.message) for each in caught})))
     node.server.start()
     threading.Thread(target=_freeze_when_loaded, args=(node,), daemon=True).start()
     return node
@@ -30,8 +28,11 @@ def _make_node(**options: Any) -> "PlannerNode":
 
 def _freeze_when_loaded(node: "PlannerNode") -> None:
     """The server's loop reports a failure to load."""
+    from astar_planner.base.jit_cache import NOWHERE, unstored
+
     with frozen_for_gc(), suppress(Exception):
         node.server.wait_until_ready()
+    node.server.notify(Notice("start-up", NOWHERE if unstored else ""))
 
 
 def main(**options: Any) -> int:
