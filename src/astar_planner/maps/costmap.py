@@ -5,9 +5,9 @@ import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.maps.extra_cost import extra_costs, sources_of
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation, Pause, no_pause
 from astar_planner.maps.layers import ExtraCost, Layers, Marks
+from astar_planner.maps.masks import cost_sources, extra_costs
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
 
@@ -59,7 +59,7 @@ class Costmap(LayeredMap):
         """Take `layers`, and return where they differ from the last ones."""
         grid, keepout, marks = self.layers.grid, self._keepout, self._marks
         extra = self._extra
-        if sources_of(layers) != sources_of(self.layers):
+        if cost_sources(layers) != cost_sources(self.layers):
             self._extra = extra_costs(layers)
         self._take(layers)
         edits = []

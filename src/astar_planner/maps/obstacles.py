@@ -1,7 +1,6 @@
 """A map and its overlays laid on the same cells, before any inflation."""
 
 import math
-from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +10,8 @@ from astar_planner.base.jit import kernel
 from astar_planner.maps.clearance import RADIUS_SLACK, keeps_clearance
 from astar_planner.maps.grid import Grid, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, UNKNOWN, Costs
-from astar_planner.maps.keepout import keepout_cells
 from astar_planner.maps.layers import Keepout, Layers, Marks, inscribed_radius
+from astar_planner.maps.masks import keepout_cells
 from astar_planner.maps.windows import Window
 
 Indices = NDArray[np.int64]
@@ -25,7 +24,7 @@ class LayeredMap:
 
     def __init__(self, layers: Layers) -> None:
         self.layers = layers
-        self._keepout = _keepout_cells(layers)
+        self._keepout = keepout_cells(layers)
         self._cells_of = {
             each: _marked_cells(layers.grid, each.points) for each in layers.of_kind(Marks)
         }
@@ -98,7 +97,7 @@ class LayeredMap:
         """Lay the overlays that are new. The geometry is the same as before."""
         old, self.layers = self.layers, layers
         if layers.of_kind(Keepout) != old.of_kind(Keepout):
-            self._keepout = _keepout_cells(layers)
+            self._keepout = keepout_cells(layers)
         if layers.of_kind(Marks) != old.of_kind(Marks):
             known = self._cells_of
             self._cells_of = {
@@ -165,18 +164,6 @@ _COST_SETTINGS = (
     "allow_unknown",
     "unknown_cost",
 )
-
-
-def _keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
-    masks = [
-        keepout_cells(each.mask, layers.grid, each.lowest_wall(layers.settings))
-        for each in layers.of_kind(Keepout)
-    ]
-    if not masks:
-        return None
-    covered: NDArray[np.int8] = reduce(np.maximum, masks)
-    covered.flags.writeable = False  # like a grid's data, so one compiled comparison serves
-    return covered
 
 
 def _marked_cells(grid: Grid, points: Points) -> Indices:

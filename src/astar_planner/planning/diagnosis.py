@@ -63,13 +63,28 @@ class Diagnosis:
         x, y = self._grid.to_world(point)
         return f"({x:.2f}, {y:.2f})"
 
-    def outside(self, reason: Reason, name: str, point: Point) -> PlanningError:
-        far_corner = self.named((self._grid.width, self._grid.height))
-        return PlanningError(
-            reason,
-            f"the {name} {self.named(point)} is outside the map, whose opposite corners are "
-            f"{self.named((0, 0))} and {far_corner}: check its frame and the map's origin",
-        )
+    def check_on_map(self, start: Point, goal: Point, beyond_map: bool) -> None:
+        """With `beyond_map`, the goal may be anywhere."""
+        for name, point in [("start", start), ("goal", goal)][: 1 if beyond_map else 2]:
+            if not self._grid.contains(*point):
+                far_corner = self.named((self._grid.width, self._grid.height))
+                raise PlanningError(
+                    Reason(f"{name}_outside_map"),
+                    f"the {name} {self.named(point)} is outside the map, whose opposite corners "
+                    f"are {self.named((0, 0))} and {far_corner}: check its frame and the map's "
+                    "origin",
+                )
+
+    def no_route(self, start: Point, goal: Point, first: Cell, last: Cell) -> PlanningError:
+        """The ends join the grid at cells of different components."""
+        subject = f"no route joins {self.named(start)} and {self.named(goal)}:"
+        return self.failure(Reason.NO_PATH, subject, lambda: self.between(first, last))
+
+    def out_of_reach(self, goal: Point, first: Cell, beside: Cell) -> PlanningError:
+        """A blocked goal could move to a cell `beside` it, but that is in another component."""
+        words = "is too near an obstacle, and no route leads to its side:"
+        subject = f"the goal {self.named(goal)} {words}"
+        return self.failure(Reason.GOAL_BLOCKED, subject, lambda: self.between(first, beside))
 
     def failure(self, reason: Reason, subject: str, why: Callable[[], Cause]) -> PlanningError:
         """The reason is known already, so running out of time costs only its details."""

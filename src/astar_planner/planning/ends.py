@@ -45,11 +45,8 @@ class EndpointFinder:
     def find(self, request: Request) -> Endpoints:
         start = self._grid.point_in_cells(request.start[0], request.start[1])
         goal = self._grid.point_in_cells(request.goal[0], request.goal[1])
-        if not self._grid.contains(*start):
-            raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", start)
+        self._diagnosis.check_on_map(start, goal, request.beyond_map)
         beyond_map = not self._grid.contains(*goal)
-        if beyond_map and not request.beyond_map:
-            raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal)
 
         if start == goal and self._costmap.is_clear(start, goal):
             here = End(start, (int(start[0]), int(start[1])))
@@ -100,13 +97,12 @@ class EndpointFinder:
             if found and (ends := self._ends([found[1]], goals, goal)):
                 return found[0], *ends
 
-        named = self._diagnosis.named
         if goals:
-            subject = f"no route joins {named(start)} and {named(goal)}:"
-            why = partial(self._diagnosis.between, starts[0].cell, goals[0].cell)
-            raise self._diagnosis.failure(Reason.NO_PATH, subject, why)
-        why = partial(self._why_out_of_reach, goal, starts[0].cell, at_goal)
-        raise self._diagnosis.failure(Reason.GOAL_BLOCKED, f"the goal {named(goal)}", why)
+            raise self._diagnosis.no_route(start, goal, starts[0].cell, goals[0].cell)
+        if len(at_goal):
+            raise self._diagnosis.out_of_reach(goal, starts[0].cell, tuple(at_goal[0].tolist()))
+        subject = f"the goal {self._diagnosis.named(goal)}"
+        raise self._diagnosis.failure(Reason.GOAL_BLOCKED, subject, partial(self._no_room, goal))
 
     def _ends(self, starts: list[End], goals: list[End], goal: Point) -> tuple[End, End] | None:
         """A start and a goal in one component. With no `goals` to join, the goal is moved."""
@@ -149,10 +145,7 @@ class EndpointFinder:
         advice = "move the robot, or raise tolerance"
         return f"{words}, and has no way out within {metres:.3g} m: {advice}", culprit
 
-    def _why_out_of_reach(self, goal: Point, start: Cell, at_goal: Cells) -> Cause:
-        if len(at_goal):
-            words, culprit = self._diagnosis.between(start, tuple(at_goal[0].tolist()))
-            return f"is too near an obstacle, and no route leads to its side: {words}", culprit
+    def _no_room(self, goal: Point) -> Cause:
         words, culprit = self._too_near(goal, self._tolerance)
         return (
             f"{words}, and the robot can reach no place within the tolerance of "

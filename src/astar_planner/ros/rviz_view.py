@@ -16,8 +16,8 @@ from visualization_msgs.msg import MarkerArray
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL
-from astar_planner.maps.keepout import keepout_cells
-from astar_planner.maps.layers import Keepout, Layers
+from astar_planner.maps.layers import Layers
+from astar_planner.maps.masks import keepout_cells
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.status import Status
 from astar_planner.planning.planner import Planner
@@ -91,8 +91,7 @@ class RvizView:
         grid, threshold = planner.grid, planner.settings.occupied_threshold
         picture = _SHADES[planner.costmap]
         picture[(grid.data < 0) & (planner.costmap != LETHAL)] = NOT_MAPPED
-        for keepout in planner.layers.of_kind(Keepout):
-            zones = keepout_cells(keepout.mask, grid, keepout.lowest_wall(planner.settings))
+        if (zones := keepout_cells(planner.layers)) is not None:
             picture[zones != 0] = KEPT_OUT
         picture[grid.data >= threshold] = WALL
         self._pictures.publish(grid_message(Header(frame_id=frame), grid, picture.tobytes()))

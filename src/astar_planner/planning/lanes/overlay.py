@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import ComplexPoints, as_complex
 from astar_planner.graphs.graph import Graph
 from astar_planner.maps.grid import Grid
-from astar_planner.maps.layers import Layers, Overlay
+from astar_planner.maps.layers import Overlay
 from astar_planner.settings import Settings
 
 BARB = 0.45  # m
@@ -57,10 +57,6 @@ class Lanes(Overlay):
     def in_cells(self, grid: Grid) -> ComplexPoints:
         """`ends`, as columns and rows."""
         return as_complex(grid.to_cells(self.graph.positions))[self.graph.edges]
-
-
-def with_lanes(layers: Layers, graph: Graph | None) -> Layers:
-    return layers.without(Lanes.name) if graph is None else layers.with_overlay(Lanes(graph))
 
 
 def named(ids: NDArray[Any]) -> str:

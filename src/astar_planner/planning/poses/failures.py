@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.costmap import Costmap
-from astar_planner.maps.grid import Cell
 from astar_planner.planning.diagnosis import MAPPED, MARK, ZONE, Cause, Culprit, Diagnosis
 from astar_planner.planning.poses.arcs import FREE, GridPose
 from astar_planner.planning.poses.clearance import RobotMap
@@ -30,19 +29,6 @@ class FailureExplainer:
             "m: move or turn the goal, or raise tolerance"
         )
         return self._blocked(Reason.GOAL_BLOCKED, "goal", goal, rest)
-
-    def out_of_reach(self, goal: GridPose, first: Cell, last: Cell) -> PlanningError:
-        subject = f"the goal {self._named(goal)} is too near an obstacle, and no route leads there:"
-        return self._diagnosis.failure(
-            Reason.GOAL_BLOCKED, subject, lambda: self._diagnosis.between(first, last)
-        )
-
-    def no_route(self, start: GridPose, goal: GridPose, first: Cell, last: Cell) -> PlanningError:
-        """Not even the largest circle within the robot gets from one cell to the other."""
-        subject = f"no route joins {self._named(start)} and {self._named(goal)}:"
-        return self._diagnosis.failure(
-            Reason.NO_PATH, subject, lambda: self._diagnosis.between(first, last)
-        )
 
     def no_manoeuvre(
         self, start: GridPose, goal: GridPose, stuck: GridPose, cures: Sequence[str]

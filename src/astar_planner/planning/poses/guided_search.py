@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import kernel
+from astar_planner.base.geometry import ComplexPoints, as_complex
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Cell, Cells
-from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
+from astar_planner.maps.inflation import INSCRIBED, MAX_COST
 from astar_planner.maps.windows import Window
-from astar_planner.planning.budget import Budget
+from astar_planner.planning.budget import Budget, until_a_limit
 from astar_planner.planning.diagnosis import Diagnosis
 from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.astar import UNIT
@@ -29,6 +28,7 @@ from astar_planner.planning.poses.robot import RobotModel
 from astar_planner.planning.poses.search import NO_ARCS, NO_FIELD, PoseSearch, Roots, Solution
 from astar_planner.planning.poses.shortcuts import ArcChain, poses_of, smoothed
 from astar_planner.planning.poses.tree import Guide
+from astar_planner.planning.shaping.straightening import measure
 
 SAME = 1e-6  # cells, or radians
 # Two cells to spare, less the way from any point to its cell's centre.
@@ -58,25 +58,21 @@ class PoseTrip:
         self._ends = EndPoseFinder(self.robot, costmap, connections.for_robot, self.budget)
         self._diagnosis = Diagnosis(costmap, connections, self.budget)
         self._failures = FailureExplainer(costmap, self.robot.scene, self._diagnosis)
-        self._settings, self._resolution = costmap.layers.settings, costmap.layers.grid.resolution
+        self._settings = costmap.layers.settings
         self._ways_out: list[ArcChain] = []
 
     def to(self, goal: GridPose, allow_beyond_map: bool = False) -> PosePath:
-        if not self._on_map(self.start):
-            raise self._diagnosis.outside(Reason.START_OUTSIDE_MAP, "start", self.start.point)
-        if not self._on_map(goal) and not allow_beyond_map:
-            raise self._diagnosis.outside(Reason.GOAL_OUTSIDE_MAP, "goal", goal.point)
+        self._diagnosis.check_on_map(self.start.point, goal.point, allow_beyond_map)
         goals = self._ends.at(goal) if self._on_map(goal) else None
         if goals and (standing := self._already_at(goal, goals)):
             return PosePath(standing, standing)
 
-        self._goal = goal
         starts = self._leave()
         firsts = self._ends.cells(starts, goal.place)
         if not firsts:
             raise self._failures.start_blocked(self.start)
         if goals:
-            return self._between(starts, firsts, goals)
+            return self._between(starts, firsts, goals, goal)
         if self._on_map(goal):
             return self._to_stand_in(starts, firsts, goal, self.tolerance)
         edge = nearest_reachable(self.floor.connections.for_robot, next(iter(firsts)), goal.point)
@@ -118,7 +114,7 @@ class PoseTrip:
     ) -> PosePath:
         for goals in self._ends.near(goal, tolerance, list(firsts)):
             try:
-                path = self._between(starts, firsts, goals, explain=False)
+                path = self._between(starts, firsts, goals, goal)
                 return path._replace(moved=not path.partial_reason)
             except PlanningError as error:
                 if error.reason is not Reason.NO_PATH:
@@ -126,14 +122,16 @@ class PoseTrip:
         # A goal beyond a shut door is better explained by the door.
         if (beyond := self._ends.floor_near(goal, tolerance)) and beyond[0] not in firsts:
             first = next(iter(firsts.values()))
-            raise self._failures.out_of_reach(goal, first, beyond[1])
+            raise self._diagnosis.out_of_reach(goal.point, first, beyond[1])
         raise self._failures.goal_blocked(goal, tolerance)
 
     def _between(
-        self, starts: Roots, firsts: dict[int, Cell], goals: Roots, explain: bool = True
+        self, starts: Roots, firsts: dict[int, Cell], goals: Roots, asked: GridPose
     ) -> PosePath:
+        """`goals` are at the goal that was `asked` for, or at a stand-in."""
         goal = GridPose(complex(goals.places[0]), FREE if goals.any_yaw else float(goals.yaws[0]))
-        if beside := self._stop_beside(goal):
+        explain = goal.place == asked.place
+        if beside := self._stop_beside(goal, asked):
             return PosePath(beside._replace(arcs=NO_ARCS), beside, moved=True)
         lasts = self._ends.cells(goals, self.start.place)
         label = next((label for label in lasts if label in firsts), None)
@@ -141,7 +139,7 @@ class PoseTrip:
             raise self._failures.no_manoeuvre(self.start, goal, goal, [])
         if label is None:
             cells = next(iter(firsts.values())), next(iter(lasts.values()))
-            raise self._failures.no_route(self.start, goal, *cells)
+            raise self._diagnosis.no_route(self.start.point, goal.point, *cells)
 
         search = PoseSearch(self.robot.scene, self.robot.steering, starts, goals, self.budget)
         guide = None
@@ -158,26 +156,23 @@ class PoseTrip:
             raise self._failures.no_manoeuvre(self.start, goal, search.dead_end(), list(cures))
         return self._path(found, starts, goals)
 
-    def _stop_beside(self, end: GridPose) -> ArcChain | None:
-        """`end` is the goal or its stand-in."""
+    def _stop_beside(self, end: GridPose, asked: GridPose) -> ArcChain | None:
         if self._ways_out or not (chain := near_miss(self.robot, self.start, end)):
             return None
         stop = poses_of(*chain)[0][-1]
-        near = abs(stop - end.place) * self._resolution <= NEAR_ENOUGH
-        return chain if near and abs(stop - self._goal.place) <= self.tolerance else None
+        near = abs(stop - end.place) * self.floor.grid.resolution <= NEAR_ENOUGH
+        return chain if near and abs(stop - asked.place) <= self.tolerance else None
 
     def _along_partial_route(self, starts: Roots) -> Solution:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""
         scene, grid_search = self.robot.scene, self.floor.search
-        route, remaining = _measured(
-            scene.cost, scene.multiplier, grid_search.route_to(grid_search.nearest())
-        )
+        guide = self._along(grid_search.route_to(grid_search.nearest()))
+        route = guide.route
         allowance = replace(self._settings, max_iterations=len(route) + 500, max_planning_time=0)
         last = (self._ends.at(GridPose(place, FREE)) for place in route[::-4].tolist())
         goals = next(filter(None, last), starts)
         search = PoseSearch(scene, self.robot.steering, starts, goals, Budget(allowance))
         with contextlib.suppress(PlanningError):
-            guide = Guide(route, remaining, NO_FIELD)
             if found := search.find(self.robot.lattices[:1], guide, self._flood):
                 return found
         return search.nearest()
@@ -203,17 +198,17 @@ class PoseTrip:
                 continue
             steering = self.robot.steering_for(*changed)
             search = PoseSearch(self.robot.scene, steering, starts, goals, self.budget)
-            try:
+            with until_a_limit():
                 if search.find(self.robot.lattices_for(steering), guide, self._flood):
                     yield name
-            except PlanningError as error:
-                if error.reason is Reason.CANCELLED:
-                    raise
 
     def _guide(self, first: Cell, last: Cell) -> Guide:
-        cells = self.floor.search.find(first, last, self.floor.tables, self.budget)
-        scene = self.robot.scene
-        return Guide(*_measured(scene.cost, scene.multiplier, cells), NO_FIELD)
+        return self._along(self.floor.search.find(first, last, self.floor.tables, self.budget))
+
+    def _along(self, cells: Cells) -> Guide:
+        route = as_complex(cells + 0.5)
+        backwards = np.append(measure(self.floor.terrain, route)[0], 0)[::-1]
+        return Guide(route, backwards.cumsum()[::-1].copy(), NO_FIELD)
 
     def _flood(self, guide: Guide) -> NDArray[np.float32]:
         """Each cell's cost to the guide's end, by passages with room to spare; else negative."""
@@ -232,17 +227,3 @@ class PoseTrip:
             chunk = slice(first, first + CHUNK)
             np.multiply(search.costs_so_far(chunk), 1 / UNIT, out=field.ravel()[chunk])
         return field
-
-
-@kernel
-def _measured(
-    cost: Costs, multiplier: float, cells: Cells
-) -> tuple[ComplexPoints, NDArray[np.float64]]:
-    """The centres of a route's cells, and the cost from each to its end."""
-    route, remaining = np.empty(len(cells), np.complex128), np.zeros(len(cells))
-    for i in range(len(cells) - 1, -1, -1):
-        route[i] = complex(cells[i, 0] + 0.5, cells[i, 1] + 0.5)
-        if i + 1 < len(cells):
-            weight = 1 + multiplier * cost[cells[i, 1], cells[i, 0]] / MAX_COST
-            remaining[i] = remaining[i + 1] + weight * abs(route[i + 1] - route[i])
-    return route, remaining

@@ -1,6 +1,8 @@
-"""Lay a mask, with an origin and resolution of its own, over a map."""
+"""Lay masks, each with an origin and resolution of its own, over a map: as walls, or as cost."""
 
 import math
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +10,44 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points
 from astar_planner.base.jit import kernel
 from astar_planner.maps.grid import Grid
+from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
+from astar_planner.maps.layers import ExtraCost, Fence, Keepout, Layers, Overlay
 
 SLIVER = 1e-6  # cells; a thinner overlap is rounding, as where both grids share their borders
 
 
-def keepout_cells(mask: Grid, grid: Grid, threshold: int) -> NDArray[np.int8]:
-    """1 for each cell of `grid` that a mask cell at or above `threshold` overlaps, else 0."""
-    covered = highest_over(mask, grid, threshold)
-    return np.sign(covered, out=covered)
+def keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
+    """1 for each cell of the map that a keepout zone overlaps, else 0; None with no mask."""
+    masks = (
+        highest_over(each.mask, layers.grid, each.lowest_wall(layers.settings))
+        for each in layers.of_kind(Keepout)
+    )
+    return _highest([np.sign(each, out=each) for each in masks])
+
+
+def cost_sources(layers: Layers) -> list[Overlay]:
+    return [each for each in layers.overlays if isinstance(each, ExtraCost | Fence | Keepout)]
+
+
+def extra_costs(layers: Layers) -> Costs | None:
+    """The least that each cell of the map costs, or None if nothing adds to it."""
+    grids = [each.grid for each in layers.of_kind(ExtraCost)]
+    for keepout in layers.of_kind(Keepout):
+        values = keepout.mask.data
+        if ((values > 0) & (values < keepout.lowest_wall(layers.settings))).any():
+            grids.append(keepout.mask)
+    percents = (highest_over(grid, layers.grid, 1).view(np.uint8) for grid in grids)
+    costs = [(each.astype(np.uint16) * MAX_COST // 100).astype(np.uint8) for each in percents]
+    costs += [fence.outside.view(np.uint8) * np.uint8(INSCRIBED) for fence in layers.of_kind(Fence)]
+    return _highest(costs)
+
+
+def _highest(grids: list[NDArray[Any]]) -> NDArray[Any] | None:
+    if not grids:
+        return None
+    highest = reduce(np.maximum, grids)
+    highest.flags.writeable = False  # like a grid's data, so one compiled comparison serves
+    return highest
 
 
 def highest_over(mask: Grid, grid: Grid, threshold: int) -> NDArray[np.int8]:
