@@ -62,3 +62,18 @@ def test_a_kernel_follows_the_files_that_it_depends_on_and_no_others(run, tmp_pa
     ]:
         (tmp_path / name).write_text(FILES[name].replace(old, new))
         assert run() == expected
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="no folder is read-only for root")
+def test_a_folder_that_cannot_be_written_is_still_read(run, tmp_path):
+    (folder,) = (tmp_path / "cache").iterdir()
+    folder.chmod(0o555)
+    assert run() == "12 loaded"
+    folder.chmod(0o755)
+
+
+def test_another_processor_gets_code_of_its_own(run, monkeypatch):
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    assert [run(), run()] == ["12 compiled", "12 loaded"]
+    monkeypatch.delenv("NUMBA_CPU_NAME")
+    assert run() == "12 loaded"

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import demo, many, plan
+from astar_planner.cli import compile, demo, many, plan
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     plan.add_command(subparsers)
     many.add_commands(subparsers)
     demo.add_commands(subparsers)
+    compile.add_command(subparsers)
     args = parser.parse_args(
         [_for_argparse(arg) for arg in (sys.argv[1:] if argv is None else argv)]
     )

@@ -389,6 +389,7 @@ def _use_grid_kernels() -> None:
 
 def _use_heading_kernels() -> None:
     square = [(0.3, 0.2), (-0.3, 0.2), (-0.3, -0.2), (0.3, -0.2)]
-    settings = Settings(footprint=square, max_planning_time=0)
+    settings = Settings(footprint=square, minimum_turning_radius=0.3, max_planning_time=0)
     planner = Planner(Grid(np.zeros((30, 30), np.int8), 0.1), settings)
     planner.blocked_segments(planner.plan((0.25, 1.0, 0.0), (2.0, 2.0, 3.0)).poses)
+    planner.plan((1.0, 1.0, 0.0), (1.1, 1.02, 0.0))

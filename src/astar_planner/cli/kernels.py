@@ -1,0 +1,97 @@
+"""Every kernel, in parts that can be compiled side by side.
+
+Numba learns a kernel's types from its first call, so each part is compiled by using it.
+"""
+
+import gc
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from numba.core import event
+
+from astar_planner.base import jit_cache
+from astar_planner.demo.robot import Robot
+from astar_planner.demo.sensors import Lidar
+from astar_planner.demo.world import Box, World
+from astar_planner.graphs.graph import Graph
+from astar_planner.graphs.router import Router
+from astar_planner.maps.grid import Grid
+from astar_planner.planning.grid.landmarks import load_table_kernels
+from astar_planner.planning.planner import Planner, warm_up
+from astar_planner.sensing.warm_up import warm_up_sensor
+from astar_planner.settings import Settings
+
+CORNER = [(1.0, 1.0), (5.0, 1.0), (5.0, 5.0)], [(0, 1), (1, 2)]  # a graph's nodes and edges
+
+
+def _tables() -> None:
+    for count in (16, 8):  # the default, and what a large map gets
+        load_table_kernels(Settings(landmarks=count))
+
+
+def _sensors() -> None:
+    for data_type in ("LaserScan", "PointCloud2"):
+        warm_up_sensor(data_type)
+
+
+def _graphs() -> None:
+    router = Router(Graph(*CORNER))
+    router.route(0, 2)
+    router.cost_matrix([0], [2])
+    with suppress(ImportError):  # the hierarchy is an extra
+        router.prepare()
+        router.cost_matrix([0], [2])
+
+
+def _lanes() -> None:
+    planner = Planner(Grid(np.zeros((60, 60), np.int8), 0.1), Settings(max_planning_time=0))
+    planner.set_lanes(Graph(*CORNER))
+    planner.blocked_segments(planner.plan((1, 2), (4, 5)).poses)
+    planner.cost_matrix([(1, 2)], [(4, 5)])
+    planner.cost_field((4, 5))
+
+
+def _simulator() -> None:
+    world = World(Grid([[0]], 5.0))
+    world.boxes.append(Box(3.0, 3.0))
+    robot = Robot(world, (1.0, 1.0, 0.0))
+    robot.drive(1.0, 0.0, 0.1)
+    Lidar(strays=1).measure(robot, lambda at: np.ones((len(at), 3)), 0.0, np.random.default_rng(0))
+
+
+# The parts that build on the grid planner come last, when its code is in the cache.
+PARTS: dict[str, Callable[[], object]] = {
+    "the grid planner": warm_up,
+    "landmark tables": _tables,
+    "sensors": _sensors,
+    "graphs": _graphs,
+    "the simulator": _simulator,
+    "long robots and cars": lambda: warm_up(Settings(minimum_turning_radius=1.0)),
+    "lanes and many goals": _lanes,
+}
+
+
+class _Dots(event.Listener):
+    """One for each kernel, and none for its helpers."""
+
+    def on_start(self, _: event.Event) -> None:
+        pass
+
+    def on_end(self, compiled: event.Event) -> None:
+        if compiled.data["dispatcher"].targetoptions.get("nogil"):
+            print(end=".", file=sys.stderr, flush=True)
+
+
+def compile_part(name: str) -> None:
+    """For a process that does nothing else."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(200_000)  # collecting as often as usual takes a fourteenth of the time
+    warnings.filterwarnings("ignore", jit_cache.NOWHERE)
+    with event.install_listener("numba:compile", _Dots()):
+        PARTS[name]()
+    if jit_cache.unstored:
+        raise OSError("no folder for compiled code is writable: set NUMBA_CACHE_DIR to one")
