@@ -19,7 +19,7 @@ from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
 from astar_planner.planning.lanes.overlay import Lanes, named
 from astar_planner.planning.lanes.path_builder import LanePathBuilder, NoWayPastError
 from astar_planner.planning.lanes.rule import course_of
-from astar_planner.planning.lanes.stretches import Stretch, Stretches
+from astar_planner.planning.lanes.stretches import PLANNED_TRESPASS, TIE, Stretch, Stretches
 from astar_planner.planning.method import Method
 from astar_planner.planning.plan import Plan, cells_under, joined
 from astar_planner.planning.request import Pairs, Request
@@ -55,10 +55,11 @@ class LaneMethod(Method):
         start, goal = np.array([ends.start.cell, ends.goal.cell]) @ (1, grid.width)
         stretches = Stretches(floor, self.network)
         firsts, last = stretches.firsts(start, request.start, budget), stretches.last(goal, budget)
-        longest = stretches.longest_direct(firsts[:1], [last]).item()
-        if abs(grid.centres(start) - grid.centres(goal)) <= longest:
-            plan = self._free.plan(request, budget)
-            if plan.cost <= longest and not self._trespass(plan):
+        apart = abs(grid.centres(start) - grid.centres(goal))
+        if apart <= max(TIE * (firsts[0].cost + last.cost), PLANNED_TRESPASS):
+            longest = stretches.longest_direct(firsts[:1], [last]).item()
+            plan = self._free.plan(request, budget) if apart <= longest else None
+            if plan and plan.cost <= longest and not self._trespass(plan):
                 return plan
         plan = self._along_lanes(request, firsts, last, budget)
         return replace(plan, expansions=budget.expansions)

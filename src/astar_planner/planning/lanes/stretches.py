@@ -88,6 +88,8 @@ class Stretches:
         return lawful
 
     def _cheapest(self, cell: int, lane_cells: Integers, budget: Budget) -> Stretch:
+        if cell in lane_cells[lane_cells.searchsorted(cell) :][:1]:
+            return Stretch(cell, 0.0)
         index, cost = self._dijkstra.cheapest(cell, lane_cells, budget)
         return Stretch() if index == NONE else Stretch(int(lane_cells[index]), cost)
 
