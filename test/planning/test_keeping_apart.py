@@ -10,6 +10,7 @@ import pytest
 from astar_planner import Grid, Planner, PlanningError, Settings
 from astar_planner.planning.path_check import PathChecker
 from harness import reference
+from harness.rooms import room
 
 
 def reason(planner, start, goal, **options):
@@ -183,3 +184,19 @@ def test_a_bad_argument_is_refused_and_changes_nothing(change):
         change(planner)
     assert planner.layers is layers
     assert np.array_equal(planner.plan((1, 1), (7, 1)).poses, before)
+
+
+@pytest.mark.parametrize(
+    "robot", [{}, {"footprint": [(0.3, 0.2), (-0.3, 0.2), (-0.3, -0.2), (0.3, -0.2)]}]
+)
+def test_a_goal_in_a_hollow_too_small_for_the_robot_moves_out_of_it(robot):
+    def plan_into(side):
+        x, y = 5 + side, 3 + side
+        walls = [(5, 3, x, 3.05), (5, y - 0.05, x, y), (5, 3, 5.05, y), (x - 0.05, 3, x, y)]
+        planner = Planner(room(*walls), Settings(tolerance=3, max_planning_time=0, **robot))
+        return planner.plan((1, 1, 0), (5.15, 3.15, 0))
+
+    assert 0.3 < plan_into(0.45).goal_offset < 0.6
+    with pytest.raises(PlanningError, match="no route leads to its side") as caught:
+        plan_into(1.5)
+    assert "tolerance" not in str(caught.value)

@@ -189,7 +189,8 @@ def test_a_goal_too_near_moves_to_the_nearest_reachable_place_with_room_to_spare
             lines = np.stack(np.broadcast_arrays(goal[:2], places[within]), axis=1).reshape(-1, 2)
             if within.any():
                 within[within] = scene.walls.segment_clearances(lines)[::2] > 1e-3 * scene.cell
-            if isinstance(answer, Plan) and scene.walls.clearance(goal) > 0:
+            # Where walls hide all the floor, the goal is inside a thing, and may move out of it.
+            if isinstance(answer, Plan) and scene.walls.clearance(goal) > 0 and within.any():
                 way = [goal[:2], answer.poses[-1, :2]]
                 assert scene.walls.segment_clearances(way, shrink=1e-3)[0] > 0
         spare = within & (room[cells[:, 1], cells[:, 0]] > roomy + scene.slack)

@@ -20,6 +20,7 @@ from astar_planner.maps.grid import Grid
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration, group_from
 from astar_planner.navigation.status import Status
+from astar_planner.planning.planner import Planner
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.transforms import Stamped, Transform
 
@@ -45,13 +46,21 @@ class Stack(Protocol):
 class InProcessStack:
     """`parameters` are those of both nodes, by their ROS names."""
 
+    make_planner = staticmethod(Planner.from_layers)
+
     def __init__(
         self, parameters: Mapping[str, Any], clock: Callable[[], float], _number: int
     ) -> None:
         self.outputs, self._localisation = Recorder(clock), Localisation(clock)
         self.paths, self.statuses = self.outputs.paths, self.outputs.statuses
         configuration = Configuration.from_parameters({**REPEATABLE, **parameters})
-        self.server = Server(self.outputs, self._localisation, configuration, clock=clock)
+        self.server = Server(
+            self.outputs,
+            self._localisation,
+            configuration,
+            clock=clock,
+            make_planner=self.make_planner,
+        )
         self._names = {each.topic or name: name for name, each in configuration.sources.items()}
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))

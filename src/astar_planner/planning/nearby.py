@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points
 from astar_planner.base.jit import kernel
 from astar_planner.maps.clearance import clearance
+from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, ROUNDING, Costs
-from astar_planner.maps.obstacles import LayeredMap
+from astar_planner.maps.layers import Overlay
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 
@@ -70,18 +71,20 @@ def _ring(cost: Costs, x: float, y: float, inner: float, outer: float) -> Cells:
 class Sight:
     """What lies within `reach` of a point, and a few cells more, with no obstacle between.
 
-    A point that is in an obstacle sees out of it: out of one on the map, past everything. Marks
-    are only the outline of a thing, so where they hide all the floor the point is inside it.
+    A point that is in an obstacle sees out of it: out of one on the map, past everything. A lidar
+    draws only the outline of a thing, so where walls or marks hide all the floor on which the robot
+    fits, the point is inside one.
     """
 
     def __init__(
         self,
-        world: LayeredMap,
+        world: Costmap,
         point: Point,
         reach: float,
         budget: Budget,
         walls_only: bool = False,
     ) -> None:
+        reach += 2 * world.radius  # a corner of a room is so far from its floor
         window = Window.around(point, reach + 3, world.cost.shape)
         self._corner = np.array(window.corner)
         x, y = point[0] - window.corner[0], point[1] - window.corner[1]
@@ -94,17 +97,28 @@ class Sight:
 
         walls = world.mapped(window)
         budget.spend(window.area)
-        self._barriers = walls * np.uint8(0 if walls[row, column] else LETHAL)
-        if walls_only or walls[row, column]:
-            return
-        zones, marked = world.kept_out(window), world.marked(window)
-        if not zones[row, column]:
-            self._barriers[zones] = LETHAL
-        if marked.any() and not marked[row, column]:
-            unmarked = self._barriers.copy()
-            self._barriers[marked] = LETHAL
-            if not any(map(len, rings(world.cost, point, reach, budget, self.visible))):
-                self._barriers = unmarked
+
+        def floor_is_hidden() -> bool:
+            return not any(map(len, rings(world.cost, point, reach, budget, self.visible)))
+
+        def in_a_hollow() -> bool:
+            """By the map alone: a person who stands by a wall does not make one."""
+            bare = world.cost_with(world.layers.without_kind(Overlay), window, budget.spend)
+            floor = rings(np.ascontiguousarray(bare), (x, y), reach, budget)
+            return not any(len(self.visible(cells + self._corner)) for cells in floor)
+
+        self._barriers = walls * np.uint8(LETHAL)
+        if walls[row, column] or (floor_is_hidden() and in_a_hollow()):
+            self._barriers[:] = 0
+        elif not walls_only:
+            zones, marked = world.kept_out(window), world.marked(window)
+            if not zones[row, column]:
+                self._barriers[zones] = LETHAL
+            if marked.any() and not marked[row, column]:
+                unmarked = self._barriers.copy()
+                self._barriers[marked] = LETHAL
+                if floor_is_hidden():
+                    self._barriers = unmarked
 
     def visible(self, cells: Cells) -> Cells:
         return cells[self.shows(np.add(cells, 0.5, dtype=np.float64))]

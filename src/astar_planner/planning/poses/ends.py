@@ -115,7 +115,10 @@ class EndPoseFinder:
         for cell in outwards(cost, (core.real, core.imag), reach, self._budget, members):
             moved = goal._replace(place=complex(*centre(cell)) - offset)
             on_map = self._costmap.layers.grid.contains(*moved.point)
-            roots = self.at(moved, spare) if on_map else None
-            if roots and sight.shows(np.array([moved.point]))[0]:
+            if (
+                on_map
+                and sight.shows(np.array([moved.point]))[0]
+                and (roots := self.at(moved, spare))
+            ):
                 return roots
         return None
