@@ -36,6 +36,20 @@ def test_the_matrix_has_the_costs_of_plan(room, places, capsys):
     assert (code, out.splitlines()[1]) == (1, "dock,0.000,nan,inf")
 
 
+def test_the_matrix_names_a_moved_goal_and_tells_a_limit_from_no_route(room, places, capsys):
+    places.write_text("name,x,y\ndock,-1,-1\nshelf,0.15,-1\nyard,9,9\n")
+    code, out, warning = run(capsys, "matrix", room, places, "--json")
+    assert code == 0 and "moved: 'shelf' by 0.1" in warning
+    plan = json.loads(run(capsys, "plan", room, "--start", -1, -1, "--goal", 0.15, -1, "--json")[1])
+    assert json.loads(out)["moved"] == {"shelf": pytest.approx(plan["goal_offset"])}
+    code, out, warning = run(capsys, "matrix", room, places, "--json", "--max-iterations", 5)
+    at_limit = json.loads(out)["at_limit"]
+    assert code == 1 and ["dock", "shelf"] in at_limit and ["dock", "yard"] not in at_limit
+    assert "met a limit, the first from 'dock' to 'shelf'" in warning
+    code, out, _ = run(capsys, "nearest", room, places, "--start", 2, 1, "--max-iterations", 5)
+    assert code == 1 and "iteration_limit" in out
+
+
 def test_the_nearest_place_is_by_route_and_not_by_distance(room, places, capsys):
     places.write_text("x,y\n0.5,-1\n-2.5,1\n")
     code, out, _ = run(capsys, "nearest", room, places, "--start", -0.5, -1)

@@ -12,7 +12,7 @@ from typing import Any
 
 from astar_planner.cli import plan
 from astar_planner.cli.places import read_places
-from astar_planner.errors import PlanningError, Reason
+from astar_planner.errors import MovedGoalsWarning, PlanningError
 
 QUIET_SECONDS = 1.0  # before the first line of progress, and between two
 
@@ -38,33 +38,33 @@ def _add_command(subparsers: Any, name: str, summary: str) -> Any:
 
 
 def run_matrix(args: argparse.Namespace) -> int:
+    import numpy as np
+
     starts = read_places(args.places)
     goals = read_places(args.to) if args.to else starts
     planner = plan.planner_for(args)
-    try:
-        costs = planner.cost_matrix([*starts.values()], [*goals.values()], progress=_Progress())
-    except PlanningError as error:
-        if error.reason is Reason.INVALID_INPUT:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            costs = planner.cost_matrix([*starts.values()], [*goals.values()], progress=_Progress())
+        except PlanningError as error:
             raise ValueError(str(error)) from error
-        print(f"No matrix ({error.reason}): {error}", file=sys.stderr)
-        return plan.NO_PLAN
-    unknown = [
-        [s, g]
-        for s, row in zip(starts, costs.tolist(), strict=True)
-        for g, cost in zip(goals, row, strict=True)
-        if math.isnan(cost)
-    ]
+    rows, columns, moved = [*starts], [*goals], {}
+    for warning in (each.message for each in caught):
+        if isinstance(warning, MovedGoalsWarning):
+            moved = {columns[index]: metres for index, metres in warning.offsets.items()}
+            moves = ", ".join(f"{name!r} by {metres:.2f} m" for name, metres in moved.items())
+            warning = f"the robot does not fit at every goal, so these were moved: {moves}"
+        warnings.warn(warning, stacklevel=1)
+    unknown = [(rows[s], columns[g]) for s, g in zip(*np.isnan(costs).nonzero(), strict=True)]
     if unknown:
-        cure = "raise --max-planning-time or --max-iterations"
         first = "the first from {!r} to {!r}".format(*unknown[0])
-        warnings.warn(
-            f"{len(unknown):,} pairs met a limit and are nan, {first}; {cure}", stacklevel=1
-        )
+        cure = "raise --max-planning-time or --max-iterations"
+        warnings.warn(f"{len(unknown):,} pairs met a limit, {first}; {cure}", stacklevel=1)
     if args.json:
-        rows = [[cost if cost < math.inf else None for cost in row] for row in costs.tolist()]
-        print(
-            json.dumps({"starts": [*starts], "goals": [*goals], "costs": rows, "at_limit": unknown})
-        )
+        known = [[cost if cost < math.inf else None for cost in row] for row in costs.tolist()]
+        result = {"starts": rows, "goals": columns, "costs": known}
+        print(json.dumps({**result, "at_limit": unknown, "moved": moved}))
     else:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(["from", *map(_as_text, goals)])
