@@ -17,6 +17,7 @@ ROS = [
     "ros-visualization-msgs==5.5.1",
 ]
 PLOT = ["matplotlib>=3.5.1"]
+REPLAY = [*PLOT, "rosbags>=0.11.11,<0.12"]  # replay/bag.py extends its ROS 1 reader
 ROADS = ["pymetis>=2025.2.2"]  # an extra, because it may need a compiler on Arm
 PEERS = ["edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"]
 REFERENCES = ["scipy>=1.8.0", "shapely>=2"]  # what tests and benchmarks check results against
@@ -50,11 +51,12 @@ setup(
     extras_require={
         "ros": ROS,
         "plot": PLOT,
+        "replay": REPLAY,
         "roads": ROADS,
         "web": PLOT,
         "demo": ROS + PLOT,
-        "test": [*PLOT, *ROADS, "networkx", "playwright", "pytest>=7", *REFERENCES],
-        "bench": [*PLOT, *ROADS, *PEERS, *REFERENCES],
+        "test": [*REPLAY, *ROADS, "networkx", "playwright", "pytest>=7", *REFERENCES],
+        "bench": [*REPLAY, *ROADS, *PEERS, *REFERENCES],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

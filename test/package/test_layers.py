@@ -22,6 +22,7 @@ HEIGHTS = {
     "plotting": 4,
     "ros": 4,
     "demo": 5,
+    "replay": 5,
     "cli": 6,
 }
 CORE = ("base", "graphs", "maps", "planning", "sensing", "control", "navigation")
@@ -34,7 +35,7 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"bond", "pymetis", "google", "gz", "map_msgs", "nav2_msgs"}
+OPTIONAL = {"bond", "pymetis", "rosbags", "google", "gz", "map_msgs", "nav2_msgs"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import compile, demo, many, plan
+from astar_planner.cli import compile, demo, many, plan, replay
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -15,17 +15,17 @@ _NEGATIVE_NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    arguments = [_for_argparse(arg) for arg in (sys.argv[1:] if argv is None else argv)]
     parser = argparse.ArgumentParser(
         prog="astar-planner", description="Plan clear, optimal paths on occupancy grid maps."
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     plan.add_command(subparsers)
     many.add_commands(subparsers)
+    replay.add_command(subparsers, chosen=arguments[:1] == ["replay"])
     demo.add_commands(subparsers)
     compile.add_command(subparsers)
-    args = parser.parse_args(
-        [_for_argparse(arg) for arg in (sys.argv[1:] if argv is None else argv)]
-    )
+    args = parser.parse_args(arguments)
 
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")

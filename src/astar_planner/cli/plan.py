@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from astar_planner.cli.outputs import protect_inputs
+from astar_planner.cli.parameters import add_settings
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
 from astar_planner.start_up import frozen_for_gc
@@ -60,26 +61,7 @@ def add_planner_options(parser: Any) -> None:
     add("--lanes", type=Path, metavar="FILE", help="keep to the lanes of this Nav2 route graph")
     add("--json", action="store_true", help="print the whole result as JSON")
     add("--prepare", action="store_true", help="build the landmark tables first, as the node does")
-    _add_settings(parser.add_argument_group("settings"))
-
-
-def _add_settings(group: Any) -> None:
-    for field in fields(Settings):
-        spec, kind = field.metadata["spec"], type(field.default)
-        how: dict[str, Any] = {"type": kind, "choices": spec.choices or None}
-        if kind is bool:
-            how = {"action": argparse.BooleanOptionalAction}
-        elif spec.item:
-            how = {"type": spec.item, "nargs": "*", "metavar": "ITEM"}
-        elif spec.parse:
-            how["metavar"] = "TEXT"
-        elif not spec.choices:
-            how["metavar"] = spec.unit.upper() or "N"
-        default = (
-            "none" if spec.item or spec.parse else f"{field.default} {spec.unit}".strip().lower()
-        )
-        description = f"{spec.description} Default: {default}.".replace("%", "%%")
-        group.add_argument(f"--{field.name.replace('_', '-')}", help=description, **how)
+    add_settings(parser.add_argument_group("settings"), Settings)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,0 +1,132 @@
+"""Settings from options and from a ROS parameter file, for commands that run with no ROS."""
+
+import argparse
+import difflib
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, cast
+
+from astar_planner.settings import Checked
+
+NODE, SERVER, COSTMAP = "astar_planner", "planner_server", "global_costmap"
+MAX_BYTES = 1_000_000
+
+
+def add_parameter_file(parser: Any) -> None:
+    parser.add_argument(
+        "--params",
+        "--params-file",
+        type=Path,
+        metavar="FILE",
+        help="a ROS parameter file, the planner's or Nav2's; options override it",
+    )
+
+
+def add_settings(options: Any, group: type[Checked], names: Any = None) -> None:
+    """An option for each setting of the group, or for those with these names."""
+    for field in (each for each in fields(group) if names is None or each.name in names):
+        spec, default = field.metadata["spec"], cast(Any, field.default)
+        kind = type(default)
+        how: dict[str, Any] = {"type": kind, "choices": spec.choices or None}
+        if kind is bool:
+            how = {"action": argparse.BooleanOptionalAction}
+        elif spec.item:
+            how = {"type": spec.item, "nargs": "*", "metavar": "ITEM"}
+        elif not spec.choices:
+            how["metavar"] = "TEXT" if kind is str else spec.unit.upper() or "N"
+        shown = "none" if default in ("", ()) else f"{default} {spec.unit}".strip().lower()
+        description = f"{spec.description} Default: {shown}.".replace("%", "%%")
+        options.add_argument(f"--{field.name.replace('_', '-')}", help=description, **how)
+
+
+def parameters_of(args: argparse.Namespace, *groups: type[Checked]) -> dict[str, Any]:
+    """The file's parameters by their ROS names, and over them the options of these groups."""
+    names = [field.name for group in groups for field in fields(group)]
+    chosen = {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    if not args.params:
+        return chosen
+    given = read_parameters(args.params, getattr(args, "namespace", ""))
+    if "robot_radius" in chosen:  # which the file's footprint would replace
+        given.pop("footprint", None)
+    return given | chosen
+
+
+def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
+    """What the node would take from this file. Raises ValueError, naming the file."""
+    from astar_planner.navigation.settings import GROUPS
+    from astar_planner.ros.nav2.sections import read_sections
+
+    known = [field.name for group in GROUPS for field in fields(group)]
+    try:
+        sections = dict(_sections(_document(file.expanduser()), ""))
+        shared = {
+            k: v for node, its in sections.items() if node.endswith("*") for k, v in its.items()
+        }
+        own, server, costmap = (
+            _section(sections, node, namespace) for node in (NODE, SERVER, COSTMAP)
+        )
+        if not (shared or own or server or costmap):
+            raise ValueError(f"it has no ros__parameters for /**, {NODE} or {COSTMAP}")
+        for name in (shared | own).keys() - known:
+            if "." not in name and (near := difflib.get_close_matches(name, known, 1, 0.85)):
+                warnings.warn(f"{file}: {name} is no parameter; is it {near[0]}?", stacklevel=1)
+        if not (server or costmap):
+            return shared | own
+        return read_sections(
+            shared | server, shared | costmap, shared | own, known, shared
+        ).parameters
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
+
+
+def _document(file: Path) -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """ROS reads 5e-2 as a number, and PyYAML as text."""
+
+    number = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", number, list("-+.0123456789"))
+    with file.open("rb") as stream:
+        content = stream.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
+    try:
+        if any(isinstance(each, yaml.AliasToken) for each in yaml.scan(content)):
+            raise ValueError("it uses an alias (*name), which ROS does not read")
+        return yaml.load(content, Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = "a tab; indent with spaces" if r"'\t'" in str(error.problem) else error.problem
+        raise ValueError(f"not valid YAML at line {line}: {cause}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise ValueError("it is not YAML text in UTF-8") from None
+
+
+def _sections(content: Any, node: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each node's full name, and its parameters by dotted name."""
+    for key, value in content.items() if isinstance(content, dict) else ():
+        if key == "ros__parameters":
+            yield node, dict(_flattened(value or {}, ""))
+        else:
+            yield from _sections(value, f"{node}/{str(key).strip('/')}")
+
+
+def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _flattened(each, f"{name}.{key}" if name else str(key))
+    else:
+        yield name, value
+
+
+def _section(sections: dict[str, dict[str, Any]], node: str, namespace: str) -> dict[str, Any]:
+    found = [name for name in sections if name.endswith(f"/{node}")]
+    if len(found) > 1 and namespace:
+        found = [name for name in found if name.startswith(f"/{namespace.strip('/')}/")]
+    if len(found) > 1:
+        raise ValueError(f"it has sections for {' and '.join(found)}; keep one of them")
+    return sections[found[0]] if found else {}

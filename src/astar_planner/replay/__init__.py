@@ -1,0 +1,1 @@
+"""Runs a recording through the real server, with no ROS. Needs rosbags."""
