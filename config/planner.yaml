@@ -96,6 +96,12 @@
     # Age at which a far mark that no trip depends on is forgotten.
     mark_lifetime: 20.0  # s
 
+    # ---- Records of failures ----
+    # How many to keep; 0 writes none.
+    failure_records: 10
+    # Most that they take together.
+    failure_records_size: 100.0  # MB
+
     # ---- Nav2 ----
     # The id that Nav2 may name. An empty one is taken too.
     planner_id: GridBased

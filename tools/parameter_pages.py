@@ -10,6 +10,7 @@ from pathlib import Path
 from astar_planner.control.pursuit import FollowerSettings, PursuitSettings
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.planning.site import SiteSettings
+from astar_planner.records.keeper import RecordSettings
 from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
@@ -22,6 +23,7 @@ SECTIONS = {
     "Lanes and costs": [SiteSettings],
     "Goals": [GoalSettings],
     "Pose and sensors": [SensingSettings],
+    "Records of failures": [RecordSettings],
     "Nav2": [Nav2Settings],
     "Follower": [FollowerSettings, PursuitSettings],
 }

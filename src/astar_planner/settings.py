@@ -2,8 +2,9 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from astar_planner.footprint import Polygon, checked_footprint
 Value = TypeVar("Value", bool, int, float, str)
 
 MAX_RADIUS = 100.0  # m
+NEAR_MISS = 0.87  # difflib's likeness of two names; one slip in eight letters leaves this much
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,14 @@ def list_setting(item: type[Value], description: str) -> tuple[Value, ...]:
 def parsed_setting(parse: Callable[[Any], Any], description: str, *, unit: str) -> Any:
     """Declare a field that ROS and the command line give as text, which is empty by default."""
     return field(default="", metadata={"spec": Spec(description, unit, parse=parse)})
+
+
+def near_miss(name: str, known: Collection[str]) -> str:
+    """The known name with the same prefix that `name` is a slip for; else empty text."""
+    prefix, dot, last = name.rpartition(".")
+    siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == prefix]
+    matches = get_close_matches(last.lower().replace("-", "_"), siblings, 1, NEAR_MISS)
+    return prefix + dot + matches[0] if matches else ""
 
 
 _KINDS: dict[type, tuple[type, str]] = {

@@ -20,6 +20,7 @@ HEIGHTS = {
     "control": 2,
     "navigation": 3,
     "plotting": 4,
+    "records": 4,
     "ros": 4,
     "demo": 5,
     "replay": 5,

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 import pytest
 
-from astar_planner.ros.parameter_files import near_miss
+from astar_planner.settings import near_miss
 from tools.parameter_pages import SECTIONS
 
 

@@ -1,7 +1,6 @@
 """Settings from options and from a ROS parameter file, for commands that run with no ROS."""
 
 import argparse
-import difflib
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
 
-from astar_planner.settings import Checked
+from astar_planner.settings import Checked, near_miss
 
 NODE, SERVER, COSTMAP = "astar_planner", "planner_server", "global_costmap"
 MAX_BYTES = 1_000_000
@@ -58,6 +57,7 @@ def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
     """What the node would take from this file. Raises ValueError, naming the file."""
     from astar_planner.navigation.settings import GROUPS
     from astar_planner.ros.nav2.sections import read_sections
+    from astar_planner.sensing.settings import SourceSettings
 
     known = [field.name for group in GROUPS for field in fields(group)]
     try:
@@ -70,9 +70,14 @@ def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
         )
         if not (shared or own or server or costmap):
             raise ValueError(f"it has no ros__parameters for /**, {NODE} or {COSTMAP}")
-        for name in (shared | own).keys() - known:
-            if "." not in name and (near := difflib.get_close_matches(name, known, 1, 0.85)):
-                warnings.warn(f"{file}: {name} is no parameter; is it {near[0]}?", stacklevel=1)
+        for name in sorted((shared | own).keys() - known):
+            prefix = name[: name.rfind(".") + 1]
+            right = [prefix + each.name for each in fields(SourceSettings)] if prefix else known
+            if name not in right and (meant := near_miss(name, right)):
+                slip = f"{name} is not a parameter of {NODE}; did you mean {meant}?"
+                if name in own:
+                    raise ValueError(slip)
+                warnings.warn(f"{file}: {slip}", stacklevel=1)  # it may be another node's
         if not (server or costmap):
             return shared | own
         return read_sections(

@@ -5,13 +5,14 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from astar_planner.cli.outputs import protect_inputs
-from astar_planner.cli.parameters import add_settings
+from astar_planner.cli.parameters import add_parameter_file, add_settings, parameters_of
+from astar_planner.cli.places import read_places
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.settings import Settings
 from astar_planner.start_up import frozen_for_gc
@@ -23,6 +24,17 @@ if TYPE_CHECKING:
 NO_PLAN = 1
 EXIT_CODES = "Exit code: 0 for a plan, 1 for no plan, 2 for bad input."
 POSITION: dict[str, Any] = {"nargs": 2, "type": float, "metavar": ("X", "Y")}
+ROBOT = {
+    "robot_radius",
+    "footprint",
+    "footprint_padding",
+    "minimum_turning_radius",
+    "allow_reverse",
+    "max_speed",
+    "max_acceleration",
+    "max_turn_rate",
+}
+SEARCH = {"heuristic", "heuristic_weight", "connectivity", "landmarks", "smooth"}
 
 
 def add_command(subparsers: Any) -> None:
@@ -40,6 +52,8 @@ def add_command(subparsers: Any) -> None:
     add("--goal", required=True, help="where it should go", **POSITION)
     add("--yaw", type=float, metavar="RAD", help="heading at the goal (default: along the path)")
     add("--via", action="append", default=[], help="a waypoint; repeat for more", **POSITION)
+    pose = {"nargs": 3, "type": float, "metavar": ("X", "Y", "RAD")}
+    add("--via-pose", dest="via", action="append", help="a waypoint with a heading", **pose)
     add("--plot", type=Path, metavar="FILE", help="draw the search and the path: .png, .svg, .pdf")
     add_planner_options(parser)
 
@@ -57,20 +71,32 @@ def add_start(parser: Any) -> None:
 
 
 def add_planner_options(parser: Any) -> None:
-    add = parser.add_argument
+    parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
+    add_parameter_file(parser)
+    robot = parser.add_argument_group("the robot")
+    add = parser.add_argument_group(
+        "what lies on the map; all but --lanes may be repeated"
+    ).add_argument
     add("--lanes", type=Path, metavar="FILE", help="keep to the lanes of this Nav2 route graph")
-    add("--json", action="store_true", help="print the whole result as JSON")
-    add("--prepare", action="store_true", help="build the landmark tables first, as the node does")
-    add_settings(parser.add_argument_group("settings"), Settings)
+    files: dict[str, Any] = {"type": Path, "action": "append", "default": [], "metavar": "FILE"}
+    add("--keepout", help="a mask, as a map_server YAML, whose occupied cells are walls", **files)
+    add("--costs", help="a map_server YAML of extra cost, from 0 to 100", **files)
+    add("--marks", help="obstacles that the map lacks, as CSV with the columns x and y", **files)
+    other = parser.add_argument_group("clearance, costs and limits")
+    search = parser.add_argument_group("the search itself, for teaching and experiments")
+    search.add_argument(
+        "--prepare", action="store_true", help="build the landmark tables first, as the node does"
+    )
+    names = {field.name for field in fields(Settings)}
+    for options, chosen in ((robot, ROBOT), (other, names - ROBOT - SEARCH), (search, SEARCH)):
+        add_settings(options, Settings, chosen)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plot:
-        # matplotlib would add the suffix itself, after the check.
-        if args.plot.suffix in ("", "."):
-            args.plot = Path(f"{str(args.plot).rstrip('.')}.png")
-        protect_inputs([args.plot], [args.map, args.lanes])
-    start, planner = start_of(args), planner_for(args)
+    # matplotlib would add the suffix itself, after the check.
+    if args.plot and args.plot.suffix in ("", "."):
+        args.plot = Path(f"{str(args.plot).rstrip('.')}.png")
+    start, planner = start_of(args), planner_for(args, outputs=[args.plot] if args.plot else [])
     goals = [*args.via, args.goal if args.yaw is None else [*args.goal, args.yaw]]
     plan, result = attempt(
         lambda: planner.plan_through(start, goals) if args.via else planner.plan(start, goals[0])
@@ -89,23 +115,35 @@ def start_of(args: argparse.Namespace) -> list[float]:
     return args.start if args.start_yaw is None else [*args.start, args.start_yaw]
 
 
-def planner_for(args: argparse.Namespace) -> "Planner":
-    chosen = {field.name: getattr(args, field.name) for field in fields(Settings)}
-    settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
-    if settings.closed_lanes and not args.lanes:
+def planner_for(args: argparse.Namespace, outputs: Sequence[Path] = ()) -> "Planner":
+    """It also refuses `outputs` that would replace any of the files that it reads."""
+    given = parameters_of(args, Settings)
+    settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
+    lanes_file = args.lanes or (given.get("lanes_file") and Path(str(given["lanes_file"])))
+    if settings.closed_lanes and not lanes_file:
         raise ValueError("--closed-lanes needs --lanes")
+    inputs = [args.map, args.params, lanes_file, *args.keepout, *args.costs, *args.marks]
+    protect_inputs(outputs, inputs)
 
     from astar_planner.graphs.geojson import load_graph
     from astar_planner.maps.map_files import load_map
 
     # Before numba loads, so that a bad file is refused at once.
-    grid, lanes = load_map(args.map), args.lanes and load_graph(args.lanes)
+    grid, lanes = load_map(args.map), lanes_file and load_graph(lanes_file)
+    masks, costs = ([*map(load_map, files)] for files in (args.keepout, args.costs))
+    marks = {f"marks {file}": read_places(file) for file in args.marks}
 
     with frozen_for_gc():
+        from astar_planner.maps.layers import ExtraCost, Keepout, Layers, Marks
         from astar_planner.planning.planner import Planner
 
         _load_kernels(settings)
-    planner = Planner(grid, settings)
+    overlays = [
+        *(Keepout(mask, f"keepout {n}" if n else "keepout") for n, mask in enumerate(masks)),
+        *(ExtraCost(f"costs/{n}", grid) for n, grid in enumerate(costs)),
+        *(Marks(name, [place[:2] for place in places.values()]) for name, places in marks.items()),
+    ]
+    planner = Planner.from_layers(Layers(grid, settings, tuple(overlays)))
     if lanes:
         planner.set_lanes(lanes)
     if args.prepare:

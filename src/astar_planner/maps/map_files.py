@@ -5,7 +5,9 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
+from PIL import Image
 
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.map_image import read_image
@@ -33,6 +35,27 @@ def load_map(path: str | os.PathLike[str]) -> Grid:
     for doubt in doubts:
         warnings.warn(f"{file}: {doubt}", stacklevel=2)
     return grid
+
+
+def save_map(file: Path, grid: Grid) -> Path:
+    """Write that YAML and a PNG beside it, from which `load_map` gives exactly this grid."""
+    values = grid.data[::-1].view(np.uint8)
+    image = Image.fromarray(np.ascontiguousarray(values))
+    is_trinary = {0, 100, 255} >= {value for _, value in image.getcolors() or ()}
+    if is_trinary:  # the greys of map_saver, which people can look at
+        image = image.point([{0: 254, 100: 0}.get(n, SAVED_UNKNOWN_GREY) for n in range(256)])
+    image.save(file.with_suffix(".png"), compress_level=1)
+    description = {
+        "image": file.with_suffix(".png").name,
+        "mode": "trinary" if is_trinary else "raw",
+        "resolution": grid.resolution,
+        "origin": grid.origin,
+        "negate": 0,
+        "occupied_thresh": 0.65,
+        "free_thresh": 0.196,
+    }
+    file.write_text(yaml.safe_dump(description, default_flow_style=None, sort_keys=False))
+    return file
 
 
 def _load_map_server_map(file: Path, doubts: list[str]) -> Grid:

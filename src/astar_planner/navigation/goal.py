@@ -251,6 +251,8 @@ class Goal:
             self._end(status.message, f"gave up after {timeout:g} s: {error}")
 
     def _end(self, message: str, explanation: str) -> None:
+        if message != ARRIVED:
+            self.trip.give_up(message, explanation)
         self.trip.withdraw()
         self.state = Ended(replace(self._status(message, explanation), active=False))
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points
 from astar_planner.errors import Reason
 from astar_planner.maps.grid import Grid
+from astar_planner.navigation.failure import with_ends
 from astar_planner.navigation.status import Report, Status
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.notice import Notice
@@ -82,7 +83,8 @@ class Outbox:
             self._status = status
             self._send(status)
             self._outputs.markers(frame, status)
-            self._outputs.log(f"{status.message}: {status.explanation}", warning=status.failed)
+            line = with_ends(f"{status.message}: {status.explanation}", status.start, [status.goal])
+            self._outputs.log(line, warning=status.failed)
         elif self._clock() >= self.next_due or (news and not any(n.refused for n in news)):
             self._send(status)
 

@@ -14,6 +14,7 @@ import numpy as np
 from astar_planner.base.geometry import Points, Pose, as_complex, distances_along
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.detours import Outcome, attempt
+from astar_planner.navigation.failure import with_ends
 from astar_planner.navigation.inbox import MOST_WAITING, drain
 from astar_planner.navigation.searcher import Searcher
 from astar_planner.navigation.trip import Trip
@@ -49,6 +50,13 @@ class Answer:
     plan: Plan | None = None
     error: PlanningError | None = None
     seconds: float = 0.0
+    start: Pose | None = None  # with `goals`, what was searched for
+    goals: Sequence[Pose] = ()
+
+    def __str__(self) -> str:
+        failure = self.error and f"{self.error.reason}: {self.error}"
+        outcome = f"ok: {self.plan.length:.2f} m" if self.plan else str(failure)
+        return with_ends(outcome, self.start, self.goals)
 
 
 @dataclass(frozen=True)
@@ -190,12 +198,13 @@ class QueryDesk:
             if not (offer := trip.result()):
                 return None
             ticket.searching = False
-            if offer.outcome.error and trip.prefers(offer):
-                trip.withdraw()
-                return Answer(world.frame, None, offer.outcome.error, offer.seconds)
+            ends = offer.request.start, offer.request.goals
+            if (error := offer.outcome.error) and trip.prefers(offer):
+                trip.give_up(error.reason.value, str(error), ticket.query.tolerance)
+                return Answer(world.frame, None, error, offer.seconds, *ends)
             world.require_overlays()
             if trip.offer(offer, offer.request.start):
-                return Answer(world.frame, trip.plan, None, offer.seconds)
+                return Answer(world.frame, trip.plan, None, offer.seconds, *ends)
             if ticket.searches >= MOST_SEARCHES:
                 restless = "the obstacles change faster than a path can be found; ask again"
                 raise PlanningError(Reason.TIME_LIMIT, restless)

@@ -7,7 +7,9 @@ from enum import Enum, auto
 from functools import partial
 
 from astar_planner.base.geometry import Points, Pose
+from astar_planner.errors import Reason
 from astar_planner.navigation import offers
+from astar_planner.navigation.failure import Failure
 from astar_planner.navigation.offers import Course, Finder, Offer, Request
 from astar_planner.navigation.progress import REST_DISTANCE
 from astar_planner.navigation.searcher import Job, Searcher
@@ -74,6 +76,17 @@ class Trip:
         if self._job:
             self._job.stop.set()
         self.course = self.request = self._job = None
+
+    def give_up(self, reason: str, explanation: str, tolerance: float | None = None) -> None:
+        """Withdraw for good, and report where the robot is stuck, or else the last search."""
+        if self.request and reason not in (Reason.CANCELLED, Reason.INVALID_INPUT):
+            layers, start = self.request.layers, self.request.start
+            if self.course and reason == Reason.NO_PROGRESS:
+                layers, start = self._world.layers, self.course.robot
+            self._world.on_failure(
+                Failure(reason, explanation, layers, start, self.goals, tolerance)
+            )
+        self.withdraw()
 
     # Is the path still good?
 

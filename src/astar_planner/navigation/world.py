@@ -10,6 +10,7 @@ from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks, Overlay
+from astar_planner.navigation.failure import Failure
 from astar_planner.navigation.inbox import GridFeeds, Inbox, drain
 from astar_planner.navigation.settings import Configuration
 from astar_planner.planning.body import Body, body_for
@@ -43,6 +44,7 @@ class WorldModel:
         self.localisation, self.clock = localisation, clock
         self.sensors = Sensors(localisation, clock)
         self.frame = "map"
+        self.on_failure: Callable[[Failure], None] = lambda _: None  # it must be quick
         # By a mask's name: the topic on which it is due, or "" if no plan need wait for it.
         self.awaited_masks: dict[str, Callable[[], str]] = {}
         self._layers: Layers | None = None

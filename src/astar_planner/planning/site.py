@@ -4,6 +4,7 @@ import os
 import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from astar_planner.errors import PlanningError, Reason
@@ -86,5 +87,5 @@ def have_same_rules(one: Layers, other: Layers) -> bool:
 def _read(path: str, _version: int) -> tuple[Lanes, str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        lanes = Lanes(load_graph(path))
+        lanes = Lanes(load_graph(path), Path(path).read_bytes())
     return lanes, "; ".join(str(each.message) for each in caught)

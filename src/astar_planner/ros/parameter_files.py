@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 from rclpy.node import Node
 
 from astar_planner.ros.rclpy_workarounds import destroy, given_names
+from astar_planner.settings import near_miss
 
-NEAR_MISS = 0.87  # difflib's likeness of two names; one slip in eight letters leaves this much
 _NAMED_BY_NO_SECTION = "_astar_planner_wildcard"
 
 
@@ -68,14 +67,6 @@ def check_names(node: Node, read_elsewhere: Collection[str] = ()) -> None:
             raise ValueError(text)
         if meant or name not in shared:
             node.get_logger().warning(text)
-
-
-def near_miss(name: str, known: Collection[str]) -> str:
-    """The known name with the same prefix that `name` is a slip for; else empty text."""
-    prefix, dot, last = name.rpartition(".")
-    siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == prefix]
-    matches = get_close_matches(last.lower().replace("-", "_"), siblings, 1, NEAR_MISS)
-    return prefix + dot + matches[0] if matches else ""
 
 
 def why_unreadable(error: Exception) -> str:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -18,6 +21,7 @@ from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import GROUPS, Configuration, group_from
 from astar_planner.planning.planner import Planner
+from astar_planner.records.keeper import RecordKeeper, RecordSettings
 from astar_planner.ros import messages
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.nav2.settings import Nav2Settings
@@ -35,12 +39,13 @@ from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Transform
 
-NODE_GROUPS = (*GROUPS, Nav2Settings)
+NODE_GROUPS = (*GROUPS, Nav2Settings, RecordSettings)
 
 
 @dataclass(frozen=True)
 class NodeConfiguration(Configuration):
     nav2: Nav2Settings = field(default_factory=Nav2Settings)
+    records: RecordSettings = field(default_factory=RecordSettings)
 
 
 class PlannerNode(Node):
@@ -66,6 +71,11 @@ class PlannerNode(Node):
         self.server: Server = Server(
             self._outputs, feed.localisation, self._settings.value, make_planner=make_planner
         )
+        # A folder for each robot, as several may share a machine.
+        folder = Path(get_logging_directory(), "astar_planner_failures", self.get_namespace()[1:])
+        warn = partial(self._outputs.log, warning=True)
+        self._records = RecordKeeper(folder, lambda: self._settings.value.records, warn)
+        self.server.world.on_failure = self._records.add
 
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
@@ -98,6 +108,7 @@ class PlannerNode(Node):
     def stop(self) -> None:
         self.server.stop()
         self._outputs.flush()
+        self._records.flush(timeout=1.0)
 
     def read_parameters(self, given: Mapping[str, Any]) -> NodeConfiguration:
         """Raises ValueError for any that this node would refuse."""
@@ -174,10 +185,7 @@ class PlannerNode(Node):
         def done(answer: Answer) -> None:
             poses = answer.plan.poses if answer.plan else ()
             complete(packed_path(self._outputs.header(answer.frame), poses))
-            if answer.error:
-                self._outputs.log(f"get_plan: {answer.error.reason}: {answer.error}", warning=True)
-            elif answer.plan:
-                self._outputs.log(f"get_plan: ok: {answer.plan.length:.2f} m")
+            self._outputs.log(f"get_plan: {answer}", warning=answer.plan is None)
 
         try:
             start = from_ros.stamped_from(request.start.header, request.start.pose)
@@ -198,4 +206,8 @@ def checked_configuration(
     configuration = Configuration.from_parameters(given, in_use)
     check_topics(configuration.sources)
     check_cost_topics(configuration.site.cost_layers)
-    return NodeConfiguration(**vars(configuration), nav2=group_from(Nav2Settings, given))
+    return NodeConfiguration(
+        **vars(configuration),
+        nav2=group_from(Nav2Settings, given),
+        records=group_from(RecordSettings, given),
+    )

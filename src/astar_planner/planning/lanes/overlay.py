@@ -22,6 +22,7 @@ class Lanes(Overlay):
     """A graph in the map's frame. `closed_lanes` holds its edges' ids."""
 
     graph: Graph
+    source: bytes = b""  # the file as it was read, for a record of a failure
     name = "lanes"
 
     def __post_init__(self) -> None:

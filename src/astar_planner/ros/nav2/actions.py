@@ -144,7 +144,7 @@ class Actions:
             result.path.header = self._header(answer.frame)
             if not handle.is_cancel_requested:  # or it could wipe a later goal's path
                 self._results.publish(result.path)
-            return _error_code(answer.error, query), f"{answer.error.reason}: {answer.error}"
+            return _error_code(answer.error, query), str(answer)
         result.path = packed_path(self._header(answer.frame), answer.plan.poses)
         self._results.publish(path_bytes(result.path.header, answer.plan.poses))
         return None

@@ -1,0 +1,1 @@
+"""A record of each failed plan, from which `astar-planner plan` repeats it."""
