@@ -76,6 +76,25 @@ class Tab:
     def press(self, *place):
         self._press(*self.pixel_at(*place))
 
+    def drag(self, start, end, button="left"):
+        self.page.mouse.move(*self.pixel_at(*start))
+        self.page.mouse.down(button=button)
+        self.page.mouse.move(*self.pixel_at(*end), steps=4)
+        self.page.mouse.up(button=button)
+
+    def heading(self):
+        return float(self.page.locator("#heading").inner_text())
+
+    def watch_status(self):
+        """Gives a function that lists each status since, with the robot's pose at its start."""
+        self.page.evaluate("""() => {
+            const text = (id) => document.getElementById(id).textContent;
+            window.said = [];
+            new MutationObserver(() => said.push(["status", "position", "heading"].map(text)))
+                .observe(document.getElementById("status"), { childList: true });
+        }""")
+        return lambda: self.page.evaluate("said")
+
     def expect(self, text):
         playwright.expect(self.page.get_by_text(re.compile(text))).to_be_visible(timeout=PATIENCE)
 

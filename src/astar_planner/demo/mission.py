@@ -37,6 +37,8 @@ class PlannerStatus(NamedTuple):
     message: str = ""
     explanation: str = ""
     active: bool = False
+    partial: bool = False
+    goal_offset: float = 0.0
 
     def __str__(self) -> str:
         return f"{self.message}: {self.explanation}"
@@ -192,7 +194,13 @@ class Mission:
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         values = {each.key: each.value for each in message.values}
-        status = PlannerStatus(message.message, values["explanation"], values["goal"] == "active")
+        status = PlannerStatus(
+            message.message,
+            values["explanation"],
+            values["goal"] == "active",
+            values.get("partial") == "true",
+            float(values.get("goal_offset", 0)),
+        )
         if status != self._status:
             self._status = status
             if status.message != IDLE:

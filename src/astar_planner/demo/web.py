@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 from std_srvs.srv import Trigger
 
-from astar_planner.base.geometry import Points, as_complex, path_length
-from astar_planner.demo.mission import Mission, Moment, PlannerStatus
+from astar_planner.base.geometry import Points, Pose
+from astar_planner.base.polyline import Polyline, Projection
+from astar_planner.demo import plain_words as words
+from astar_planner.demo.mission import Mission, Moment
 from astar_planner.demo.pictures import SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
@@ -26,6 +28,8 @@ from astar_planner.sensing import from_ros
 SPEED_UP = 3.0  # at most, over real time
 MAX_IMAGE_SIDE = 2048  # pixels
 BOX_REACH = 0.1  # m: a click this near a box means that box
+AT_REST = 0.005, 0.01, 0.5  # less than these metres and radians, in these seconds
+ROOM = 0.1  # m round a parked robot
 
 COLOURS = {
     "robot": drawing.START_COLOUR,
@@ -37,16 +41,6 @@ COLOURS = {
     "scan": SCAN_COLOUR,
     "box": "#0e9aa7",
     "mark": "#7a3fb5",
-}
-# The planner's own explanations advise settings, which nobody can change from the page.
-FAILURES = {
-    "goal_blocked": "The robot does not fit there. Pick a goal on open floor.",
-    "goal_outside_map": "That goal is off the map. Pick one on the floor.",
-    "start_blocked": "The robot is hemmed in. Remove the boxes beside it.",
-    "no_path": "There is no way to that goal. Pick another, or remove a box.",
-    "no_progress": "The robot is getting no nearer. Pick another goal, or remove a box.",
-    "no_scan": "The lidar is silent, so the robot waits.",
-    "no_pose": "The robot's position is not known, so it waits.",
 }
 
 # From the scale of the costmap topic back to costs. Index -1 is the unknown value.
@@ -62,7 +56,9 @@ class Page:
     def __init__(self, mission: Mission, port: int) -> None:
         self._mission, self._grid = mission, mission.places.grid
         self._walls = World(self._grid)
-        self._goal: Points = np.empty((0, 2))
+        self._goal: Pose | None = None
+        self._course: tuple[Polyline, Projection] | None = None
+        self._moved = mission.now()
         self._contacts: list[tuple[float, float]] = []
         self._contact_count = self._pictures = 0
 
@@ -98,25 +94,47 @@ class Page:
         """Returns what to tell the user, if the status will not say it."""
         if order.action == "stop":
             self._cancel.call_async(Trigger.Request())
-            self._goal = np.empty((0, 2))
+            self._goal = None
             return ""
         x, y = self._grid.to_world(np.array([order.x, order.y]) / self._grid.resolution).tolist()
         if order.action == "box":
             return self._toggle(Box(x, y))
-        robot = self._mission.simulator.pose
-        self._mission.send_goal((x, y, math.atan2(y - robot[1], x - robot[0])))
-        self._goal = np.array([[x, y]])
+        yaw = self._parking_yaw(x, y) if order.yaw is None else order.yaw + self._grid.origin[2]
+        self._goal = x, y, yaw
+        self._mission.send_goal(self._goal)
         return ""
+
+    def _parking_yaw(self, x: float, y: float) -> float:
+        """For a plain click: square to the map, with room, and most nearly away from the robot."""
+        robot = self._mission.simulator.pose
+        bearing = math.atan2(y - robot[1], x - robot[0])
+
+        def merit(yaw: float) -> tuple[bool, float]:
+            return self._walls.gap(self._model, (x, y, yaw)) > ROOM, math.cos(yaw - bearing)
+
+        return max((self._grid.origin[2] + n * math.pi / 2 for n in range(4)), key=merit)
+
+    def _what_is_at(self, x: float, y: float) -> str:
+        column, row = np.floor(self._grid.to_cells((x, y))).astype(int)
+        if not self._grid.contains(column, row):
+            return words.OUTSIDE
+        across, up = self._grid.data[row], self._grid.data[:, column]
+        # The inside of furniture is unknown too, but it is closed on all sides.
+        ways = across[: column + 1], across[column:], up[: row + 1], up[row:]
+        if any((way < 0).all() for way in ways):
+            return words.OUTSIDE
+        if across[column] < 0 or not self._walls.clearance(x, y):
+            return words.WALL
+        return words.BOX if any(box.distance((x, y)) <= 0 for box in self._mission.boxes) else ""
 
     def _toggle(self, box: Box) -> str:
         mission, place = self._mission, (box.x, box.y)
         if clicked := [each for each in mission.boxes if each.distance(place) < BOX_REACH]:
             mission.remove_box(clicked[0])
             return "Box removed. The planner avoids its place until the lidar sees it empty."
-        column, row = np.floor(self._grid.to_cells(place))
-        if not self._grid.contains(column, row):
+        if not self._grid.contains(*self._grid.to_cells(place)):
             return "No box: that is off the map."
-        if self._grid.data[int(row), int(column)] < 0 or not self._walls.clearance(*place):
+        if self._what_is_at(*place):
             return "No box: that is not open floor."
         if box.distance(mission.simulator.pose[:2]) <= 2 * self._model.reach:
             return "No box: that is too near the robot."
@@ -130,22 +148,49 @@ class Page:
             # One long push against a box is one contact.
             if not self._contacts or math.dist(self._contacts[-1], (x, y)) > self._model.reach:
                 self._contacts.append((x, y))
-        turn = self._grid.origin[2]
+        turn, goal = self._grid.origin[2], self._goal
+        ahead, remaining = self._rest_of_path(moment)
+        facts = words.Facts(
+            remaining,
+            math.dist(goal[:2], (x, y)) if goal else 0.0,
+            self._is_moving(moment),
+            self._what_is_at(*goal[:2]) if goal else "",
+            bool(moment.boxes),
+        )
         state = {
             "picture": self._pictures,
-            "robot": [*self._on_page((x, y))[0], math.degrees(yaw - turn)],
+            "robot": self._pose_on_page(moment.pose),
             "position": f"x {x:.2f} m, y {y:.2f} m",
-            "goal": self._on_page(self._goal),
-            "path": self._on_page(moment.path[:, :2]),
+            "heading": round(math.degrees(math.remainder(yaw, math.tau))),
+            "goal": goal and self._pose_on_page(goal),
+            "path": self._on_page(ahead),
             "scan": self._on_page(moment.returns()),
             "boxes": [
                 [*self._on_page((box.x, box.y))[0], -math.degrees(turn), box.size]
                 for box in moment.boxes
             ],
             "contacts": self._on_page(self._contacts),
-            "status": plain_words(moment.status, moment.path),
+            "status": words.plain_words(moment.status, facts),
         }
         self._server.put_json("/state", state)
+
+    def _rest_of_path(self, moment: Moment) -> tuple[Points, float]:
+        """What the robot has yet to drive, and its length."""
+        if not len(moment.path):
+            return np.empty((0, 2)), 0.0
+        if self._course and self._course[0].poses is moment.path:
+            line, place = self._course
+        else:
+            line, place = Polyline(moment.path), Projection(0, 0.0, 0.0)
+        self._course = line, (place := line.follow(moment.pose[:2], place, 0.5))
+        return moment.path[place.segment :, :2], line.length - place.along
+
+    def _is_moving(self, moment: Moment) -> bool:
+        (metres, radians, seconds), last = AT_REST, self._moved.pose
+        turned = abs(math.remainder(moment.pose[2] - last[2], math.tau))
+        if math.dist(moment.pose[:2], last[:2]) > metres or turned > radians:
+            self._moved = moment
+        return moment.time - self._moved.time < seconds
 
     def _on_costmap(self, message: OccupancyGrid) -> None:
         self._show_costmap(_COSTS[from_ros.grid_from(message).data])
@@ -155,23 +200,12 @@ class Page:
         self._server.documents["/map.png"] = picture, "image/png"
         self._pictures += 1
 
+    def _pose_on_page(self, pose: Pose) -> list[float]:
+        return [*self._on_page(pose[:2])[0], math.degrees(pose[2] - self._grid.origin[2])]
+
     def _on_page(self, points: object) -> list[list[float]]:
         cells = self._grid.to_cells(np.reshape(np.asarray(points, float), (-1, 2)))
         return (cells * self._grid.resolution).round(3).tolist()
-
-
-def plain_words(status: PlannerStatus, path: NDArray[np.float64]) -> tuple[str, str]:
-    """The kind of a status, which gives its colour, and a sentence for a newcomer."""
-    if status.message == "ok":
-        length = path_length(as_complex(path))
-        return "driving", f"Driving along a path of {length:.1f} m."
-    if status.message == "arrived":
-        return "arrived", "Arrived."
-    if status.message == "cancelled":
-        return "idle", "Stopped. Click or tap the floor to drive on."
-    if status.message == "idle":
-        return "idle", "Planning." if status.active else "Click or tap the floor to send the robot."
-    return "failed", FAILURES.get(status.message, f"The planner failed. {status}")
 
 
 def _picture(grid: Grid, costmap: NDArray[np.uint8], mapped: NDArray[np.uint8]) -> bytes:

@@ -26,6 +26,7 @@ class Order(NamedTuple):
     action: str
     x: float
     y: float
+    yaw: float | None  # of a goal that was dragged
     reply: "Future[str]"
 
 
@@ -93,8 +94,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 < length <= MAX_ORDER_BYTES:
             raise ValueError(length)
         given = json.loads(self.rfile.read(length))
-        order = Order(given["action"], float(given["x"]), float(given["y"]), Future())
-        if order.action not in ACTIONS or not math.isfinite(order.x + order.y):
+        yaw = float(given["yaw"]) if "yaw" in given else None
+        order = Order(given["action"], float(given["x"]), float(given["y"]), yaw, Future())
+        if order.action not in ACTIONS or not math.isfinite(order.x + order.y + (yaw or 0)):
             raise ValueError(given)
         return order
 
