@@ -24,6 +24,7 @@ from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
 from astar_planner.plotting import drawing
 from astar_planner.ros import messages
 from astar_planner.sensing import from_ros
+from astar_planner.settings import Settings
 
 SPEED_UP = 3.0  # at most, over real time
 MAX_IMAGE_SIDE = 2048  # pixels
@@ -123,7 +124,7 @@ class Page:
         ways = across[: column + 1], across[column:], up[: row + 1], up[row:]
         if any((way < 0).all() for way in ways):
             return words.OUTSIDE
-        if across[column] < 0 or not self._walls.clearance(x, y):
+        if not 0 <= across[column] < Settings.occupied_threshold:
             return words.WALL
         return words.BOX if any(box.distance((x, y)) <= 0 for box in self._mission.boxes) else ""
 

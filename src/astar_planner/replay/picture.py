@@ -1,5 +1,6 @@
 """The picture of the moment at which a hold-up began. Needs matplotlib."""
 
+import re
 import textwrap
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,8 @@ from astar_planner.sensing import from_ros
 from astar_planner.sensing.transform_tree import TransformError
 from astar_planner.settings import Settings
 
-MARGIN = 2.5  # m round the robot, its goal and its path
+REACH, MARGIN = 10.0, 2.5  # m of the path that are in view, and m round them
+PLACE = re.compile(r"\((-?\d+\.\d+), (-?\d+\.\d+)\)")
 RETURN_COLOUR = "#f08c00"
 
 
@@ -29,13 +31,14 @@ def save_picture(file: Path, player: Player, episode: Episode) -> None:
     layers, path = player.server.world.layers, player.tally.whole_path[:, :2]
     ends = np.array([episode.pose[:2], (episode.goal or episode.pose)[:2]])
     seen = np.vstack([ends, path])
+    seen = seen[np.hypot(*(seen - ends[0]).T) <= REACH]
+    # An explanation ends with the place that is to blame.
+    seen = np.vstack([seen, *np.array(PLACE.findall(episode.explanation)[-1:], float)])
     low, high = seen.min(axis=0) - MARGIN, seen.max(axis=0) + MARGIN
-    middle, half = (low + high) / 2, (high - low).max() / 2
-    low, high = middle - half, middle + half
 
-    figure = Figure(figsize=(10, 8.5))
-    axes = figure.add_axes((0.08, 0.06, 0.7, 0.82))
-    legend = drawing.draw_map(axes, _cropped(layers.grid, middle, half))
+    figure = Figure(figsize=(8, 8))
+    axes = figure.add_axes((0, 0, 1, 1))
+    legend = drawing.draw_map(axes, _cropped(layers.grid, (low + high) / 2, max(high - low) / 2))
     for keepout in layers.of_kind(Keepout):
         rows, columns = np.nonzero(keepout.mask.data >= keepout.lowest_wall(layers.settings))
         cells = keepout.mask.to_world(np.column_stack([columns, rows]) + 0.5)
@@ -58,9 +61,9 @@ def save_picture(file: Path, player: Player, episode: Episode) -> None:
         f"{episode.start:.1f} s, {episode.status}: {episode.explanation}", 115, max_lines=5
     )
     # A frame's name is not a formula.
-    figure.text(0.02, 0.985, title.replace("$", r"\$"), va="top")
+    axes.set_title(title.replace("$", r"\$"), loc="left", fontsize="medium")
     axes.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
-    figure.savefig(file, dpi=100)
+    figure.savefig(file, dpi=100, bbox_inches="tight")
     figure.clear()  # or its images wait for the garbage collector
 
 

@@ -58,7 +58,8 @@ class Tally:
             self._free_for += seconds
             return None
         if self._free_for >= SAME_EPISODE:
-            begun = Episode(since_start, time, state, status.explanation, pose, status.goal)
+            why = status.explanation.rpartition(f"{PARTIAL}: ")[2]  # after the search's figures
+            begun = Episode(since_start, time, state, why, pose, status.goal)
             self.episodes.append(begun)
         self._free_for = 0.0
         self.episodes[-1].seconds += seconds
