@@ -81,6 +81,8 @@
     # ---- Pose and sensors ----
     # The frame whose pose is the start.
     robot_base_frame: base_link
+    # The odometry's frame; if empty, it is told from the tree.
+    odom_frame: ""
     # A pose that has not arrived for this long is lost.
     pose_timeout: 2.0  # s
     # Names of the sensors, with spaces between. Any that you name must be heard.
@@ -89,10 +91,16 @@
     scan_timeout: 2.0  # s
     # Farther returns mark nothing.
     obstacle_max_range: 8.0  # m
-    # Every return this near the robot's body counts.
+    # Every return this near the robot's body counts, or within its stopping distance.
     near_range: 1.8  # m
+    # A return this near a mapped wall is that wall.
+    range_noise: 0.02  # m
     # A farther return this near a mapped wall, plus 4 % of its range, is that wall.
     wall_margin: 0.15  # m
+    # How far the localiser's heading may be off.
+    heading_error: 0.12  # rad
+    # How far a sensor's pitch or roll may differ from TF's.
+    tilt_error: 0.02  # rad
     # Age at which a far mark that no trip depends on is forgotten.
     mark_lifetime: 20.0  # s
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Path
-from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 from astar_planner.sensing.from_ros import cloud_from
 from harness.rooms import room
@@ -122,3 +122,20 @@ def test_a_follower_that_cannot_go_on_says_so(domain, probe):
     for message in ("off_path", "stuck"):
         probe.wait_until(lambda m=message: statuses and statuses[-1].message == m, message)
         where.append((1.0, 3.0))
+
+
+def test_an_optional_source_is_needed_once_its_topic_is_advertised(domain):
+    rig = Rig(domain).ready(room(walled=False))
+    configure = lambda **values: rig.probe.set_parameters("astar_planner", **values)  # noqa: E731
+    assert configure(observation_sources="scan spare", scan_timeout=1.0).successful
+    assert configure(**{"spare.optional": True}).successful
+    scan = LaserScan(header=header("base_link"), angle_increment=0.1, range_max=1.0, ranges=[1.0])
+
+    def hears(text):
+        rig.probe.publish("scan", scan)
+        rig.probe.spin_for(0.1)
+        return text in str(rig.statuses[-1])
+
+    rig.probe.wait_until(lambda: hears("planning without sensor 'spare'"), "the warning")
+    rig.probe.node.create_publisher(LaserScan, "spare", 1)
+    rig.probe.wait_until(lambda: hears("sensor 'spare' has not been heard"), "no_scan")

@@ -124,16 +124,22 @@ def test_an_empty_room_gets_no_marks(simulate, sensor, localiser):
     assert sum(len(path) > 0 for path in trip.paths) == 1, trip
 
 
-def test_a_sensor_that_gives_nan_for_open_space_clears_once_it_is_told_so(simulate):
-    loop, lidar = simulate(corridor()), Lidar(range_max=4.0, open_reading=math.nan)
-    loop.world.people.append(Person(3.0, 0.65, 0.3))
-    robot = loop.add_robot(
-        (1.0, 0.65, 0.0), [lidar], parameters={**FAST, "scan.open_space": "not_a_number"}
-    )
-    loop.run(1)
-    loop.world.people.clear()
-    trip = Drive(loop, robot, (4, 0.65)).run(20)
-    assert trip.arrived and not trip.says("ok", "partial"), trip
+@pytest.mark.parametrize("code", [math.nan, 0.006])
+def test_somebody_who_walks_away_down_a_corridor_leaves_no_trail(simulate, code):
+    loop, lidar = simulate(corridor(20)), Lidar(range_max=5.6, noise=0.01, open_reading=code)
+    loop.world.people.append(Person(2.5, 0.65, stops=[(19.5, 0.65)], pause=1000.0))
+    robot = loop.add_robot((1.0, 0.65, 0.0), [lidar], parameters={**FAST, "robot_radius": 0.3})
+    assert Drive(loop, robot, (8, 0.65)).run(30).arrived
+
+
+@pytest.mark.parametrize("degrees", [1.5, 2.0])
+def test_a_door_opens_as_a_robot_with_a_pitched_lidar_nears_it(simulate, degrees):
+    loop, lidar = simulate(door(0.9)), Lidar(pitch=math.radians(degrees), noise=0.01)
+    loop.world.boxes.append(Box(5.4, 3.0, 0.9, 2.0))
+    robot = loop.add_robot(START, [lidar], parameters=FAST)
+    trip = Drive(loop, robot, GOAL).run(20, until=lambda: robot.robot.pose[0] > 3.5)
+    loop.world.boxes.clear()
+    assert trip.run(20).arrived and "no_path" not in trip.messages, trip
 
 
 def test_another_floors_map_drops_the_marks(simulate):

@@ -108,8 +108,8 @@ def test_a_cloud_in_a_fixed_frame_with_no_sensor_frame_is_seen_from_the_robot(fa
     site.localisation.add_transform(
         "map", Stamped("earth", Transform.from_pose(far, far)), static=True
     )
-    marks = site.show((far + 3.07, far + 3.12, 0.5), frame="earth")
-    assert marks == pytest.approx(np.array([(3.075, 3.125)]))
+    marks = site.show((far + 2.07, far + 3.12, 0.5), frame="earth")
+    assert marks == pytest.approx(np.array([(2.075, 3.125)]))
     assert "set camera.sensor_frame" in site.out.values["warning"]
 
 
@@ -128,7 +128,7 @@ def test_a_table_top_above_the_view_stays_while_its_leg_is_seen():
     for _ in range(10):
         site.show(leg, top, (2.01, 0.11, 0.2))
     marks = site.show(leg, *np.multiply([(2.01, 0.11, z) for z in (0.2, 0.4)], 2))
-    assert sorted(marks.round(3).tolist()) == [[2.925, 3.125], [3.025, 3.025], [5.025, 3.225]]
+    assert sorted(marks.round(3).tolist()) == [[2.925, 3.125], [3.025, 3.025]]
 
 
 @pytest.mark.parametrize(("height", "stays"), [(0.2, True), (1.0, False)])

@@ -173,3 +173,51 @@ def test_an_initial_pose_is_the_start_only_until_a_robot_shows_itself(sign_of_a_
     poses.set_initial_pose(at(3, 4))
     with pytest.raises(PlanningError):
         poses.robot("map", "base_link", 1)
+
+
+def test_ten_seconds_are_kept_at_any_rate_in_bounded_memory():
+    clock = Clock()
+    tree = TransformTree(clock)
+    for step in range(13_000):
+        clock.now = step / 1000
+        tree.add("base", at(math.sin(clock.now), 0, stamp=100 + clock.now))
+    for age in (0.0, 1.8, 9.9):
+        found = tree.lookup("map", "base", 100 + clock.now - age).pose[0]
+        assert found == pytest.approx(math.sin(clock.now - age), abs=1e-4)
+    assert len(tree.chain("map", "base")[1][0].stamps) <= 2100
+
+
+@pytest.mark.parametrize("odom", ["odom", "odom_combined", "wheels"])
+@pytest.mark.parametrize(
+    ("above", "named"),
+    [("static", False), ("nothing", False), ("a correction", False), ("static", True)],
+)
+def test_the_odometry_is_told_from_the_tree_and_not_by_its_name(odom, above, named):
+    clock = Clock()
+    poses = Localisation(clock)
+    poses.odom_frame = odom * named
+    if above == "static":
+        poses.add_transform(odom, at(0, 0), static=True)
+    for step in range(50):
+        clock.now, stamp = step / 50, 100 + step / 50
+        if above == "a correction":
+            poses.add_transform(odom, at(0, step / 100, stamp=stamp - 3))
+        parent = "map" if above == "nothing" else odom
+        poses.add_transform("footprint", at(clock.now, 0, frame=parent, stamp=stamp))
+        poses.add_transform("base_link", at(0, 0, 0.001 * (step % 3), "footprint", stamp))
+    x, y, _ = poses.placement("map", "base_link").of("base_link", 100.5).pose
+    assert (x, y) == pytest.approx((0.5, 0.49 * (above == "a correction")))
+
+
+@pytest.mark.parametrize("period", [1, 40])
+def test_a_correction_beneath_a_static_link_holds_before_the_robot_has_moved(period):
+    clock = Clock()
+    poses = Localisation(clock)
+    poses.add_transform("site", at(0, 0), static=True)
+    for step in range(100):
+        clock.now = step / 10
+        poses.add_transform("base_link", at(0, 0, frame="wheels", stamp=100 + clock.now))
+        if step % period == 0:
+            poses.add_transform("wheels", at(0, step / 100, frame="site", stamp=97 + clock.now))
+        poses.placement("map", "base_link").of("base_link", 100 + clock.now, 0.5, wait=True)
+    assert poses.robot("map", "base_link", 0.5).pose[1] >= 0.8

@@ -1,5 +1,6 @@
 """Subscribes to the observation sources, and reads their messages."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -18,11 +19,15 @@ from astar_planner.sensing import from_ros
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.source import QUEUE_LENGTHS
 
+ROLL_CALL_PERIOD = 1.0  # s between looks for the publishers of optional sources
+
 
 class SensorFeed:
     def __init__(self, node: Node, server: Server, group: CallbackGroup) -> None:
         self._node, self._server, self._group = node, server, group
         self._subscriptions: dict[tuple[str, str, str], Subscription] = {}
+        self._optional: dict[str, str] = {}  # the topics, by name
+        self._next_roll_call = 0.0
 
     def follow(self, sources: Mapping[str, SourceSettings]) -> None:
         """Listen to these sources, and to no others."""
@@ -43,6 +48,11 @@ class SensorFeed:
                     qos,
                     callback_group=self._group,
                 )
+        self._optional = {
+            name: subscription.topic_name
+            for (name, _, _), subscription in self._subscriptions.items()
+            if sources[name].optional
+        }
 
     def _on_message(self, name: str, read: Any, message: LaserScan | PointCloud2) -> None:
         frame = from_ros.frame_name(message.header.frame_id)
@@ -50,6 +60,15 @@ class SensorFeed:
             self._server.observe(name, read(frame, from_ros.seconds(message.header.stamp), message))
         except ValueError as error:
             self._server.refuse(name, frame, error)
+        self._call_the_roll()
+
+    def _call_the_roll(self) -> None:
+        """It needs no timer, as a source is done without only while another is heard."""
+        if self._optional and (now := time.monotonic()) >= self._next_roll_call:
+            self._next_roll_call = now + ROLL_CALL_PERIOD
+            for name, topic in self._optional.items():
+                if self._node.count_publishers(topic):
+                    self._server.world.sensors.expect(name)
 
 
 @contextmanager

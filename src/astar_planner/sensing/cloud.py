@@ -1,20 +1,18 @@
-"""A PointCloud2, placed as a whole, and the range image that shows what it sees through."""
+"""A PointCloud2, placed as a whole, and whether it is blind."""
 
+import cmath
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import helper, kernel
+from astar_planner.sensing import range_image
 from astar_planner.sensing.marks import (
     FIRST_SEEN,
     HIGH,
     LAST_SEEN,
-    LOW,
-    RETURN_COLUMNS,
-    STOOD_A_WHILE,
+    STEADY,
     Spans,
     X,
     Y,
@@ -22,20 +20,16 @@ from astar_planner.sensing.marks import (
     near,
     one_per_cell,
 )
+from astar_planner.sensing.range_image import Coordinates, RangeImage
 from astar_planner.sensing.transforms import Transform
-from astar_planner.sensing.view import Context
+from astar_planner.sensing.view import NO_NEWS, Context, Habits, Verdicts
 from astar_planner.sensing.walls import Flags, Floats, wall_ranges
 
 MAX_POINTS = 4_000_000
-BEARINGS, ELEVATIONS = 512, 256  # bins of the range image: 0.45 to 0.9 degrees each
-COARSEST = 3  # bearings between two columns of a cloud
-HEIGHT_SLACK = 0.03  # m above and below a mark in which rays count
 ONE_OBJECT = 0.15  # m; a high mark this near a lower one is the top of the same thing
-BLIND_ZONE = 1.5  # m at most, for a cloud that does not say where its sensor is
-# An empty cloud is blind if the map has a wall this near, all across this angle, before it.
-MUST_SEE_RANGE, MUST_SEE_ANGLE = 3.0, 0.3  # m, rad
-
-Coordinates = NDArray[np.float32]
+BLIND_ZONE = 1.5  # m; any sensor measures, and sees the floor, from here on
+# A depth camera measures all between these ranges, and within this angle of its axis.
+LEAST_RANGE, SURE_RANGE, SURE_ANGLE = 0.5, 3.0, 0.3  # m, m, rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +50,10 @@ class Cloud:
         return CloudView(self, context)
 
 
-class RangeImage(NamedTuple):
-    """Level distances from the sensor, by bearing and elevation on the grid."""
-
-    x: float
-    y: float
-    z: float
-    free: NDArray[np.float32]  # the longest ray; 0 where there is none
-    blocked: NDArray[np.float32]  # the shortest that ends at an obstacle's height
-
-
 class CloudView:
     """A `View` of a cloud."""
+
+    smear = 0.0
 
     def __init__(self, cloud: Cloud, context: Context) -> None:
         self._context = context
@@ -80,158 +66,88 @@ class CloudView:
             sensor = context.place(sensor_frame, cloud.stamp)
         elif context.in_fixed_frame:
             sensor, self.advice = robot, "sensor_frame to the sensor's own frame"
-        shape = BEARINGS, ELEVATIONS
-        x, y, z = map(float, sensor.translation)
-        free, blocked = np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32)
-        self._image = RangeImage(x, y, z, free, blocked)
+        self.origin = x, y, z = sensor.translation
+        yaw = robot.pose[2]
+        self._image = image = RangeImage.empty(complex(x, y), float(z), cmath.rect(1, yaw))
+        unturned = Transform.from_pose(0.0, 0.0, -yaw)
 
-        limits = source.min_obstacle_height, source.max_obstacle_height, context.reach
         # From the sensor, because a fixed frame's origin may be too far away for 32 bits.
         origin = (placement.inverse() @ sensor).translation
         xs, ys, zs = map(_relative, (cloud.x, cloud.y, cloud.z), origin)
-        matrix = (placement @ Transform(origin)).matrix
-        returns, valid, floor = _project(xs, ys, zs, matrix, limits, cell, self._image)
-        # No sensor lies on the floor. Wherever it really is, it looks over what is near and low.
-        self._blind_zone = min(floor, BLIND_ZONE) if z < source.min_obstacle_height else 0.0
+        rotation = (unturned @ placement).matrix[:, :3].copy()
+        limits = source.obstacle_min_range, context.reach
+        returns, nearest, floor = range_image.project(
+            image, xs, ys, zs, rotation, context.heights, limits, context.noise, cell
+        )
         returns = one_per_cell(returns, cell)
         on_body = context.on_body(robot.inverse().apply(returns[:, :3])[:, :2])
         self.returns = returns[~on_body]
+        self.looks_ahead = image.looks_ahead
 
-        yaw = robot.pose[2]
-        ahead = int(_bearing.py_func(math.cos(yaw), math.sin(yaw)))  # type: ignore[attr-defined]
-        self.looks_ahead = bool(free.take(range(ahead - 8, ahead + 9), 0, mode="wrap").any())
-        self.blindness, self.surrounded = "", False
-        if cloud.x.size and not valid:
-            self.blindness = "no point is valid; is the sensor covered or broken?"
-        elif on_body.any() and free.max() <= distances(returns[on_body], (x, y)).max() + cell:
+        # No sensor lies on the floor. Wherever it really is, it looks over what is near and low.
+        self._is_misplaced = z < context.heights.low or bool(self.advice)
+        self._blind_zone = min(floor, BLIND_ZONE) if z < context.heights.low else 0.0
+        self.habits = self._learn((unturned @ sensor).matrix[:, :3], nearest)
+        self.least_range = min(max(self.habits.nearest, LEAST_RANGE), BLIND_ZONE)
+        self.sure_range = min(SURE_RANGE, context.reach) / 2
+
+        self.blindness, self._is_well = "", nearest < math.inf
+        if not self._is_well:
+            self._judge_emptiness((xs, ys, zs), sensor.matrix)
+        elif on_body.any() and image.free.max() <= distances(returns[on_body], (x, y)).max() + cell:
             self.blindness = "every point is on the robot itself; is the sensor covered?"
-        elif not valid and self._faces_a_wall(sensor.matrix):
-            self.blindness = "it sees nothing where the map has walls; is it covered or broken?"
 
-    def sees_through(self, marks: Spans, own: bool) -> Flags:
-        """The top of a thing goes with the rest of it.
-
-        From nearby, a person's head is above the view. From afar, there may be nothing in range
-        behind it. Either way no ray would ever show that it has gone.
-        """
-        cell = self._context.walls.cell
-        gone = _seen_through(self._image, marks, self._context.reach, cell)
-        if own and gone.any():
-            tops = ~gone & (marks[:, HIGH] > self._image.z)
-            tops[tops] = near(marks[tops], marks[gone], ONE_OBJECT)
-            # What has stood beside something that is still there may be part of it: a table's top.
-            stood = tops & (marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] >= STOOD_A_WHILE)
-            tops[stood] = ~near(marks[stood], self.returns, ONE_OBJECT + cell)
-            gone |= tops
+    def look_at(self, marks: Spans, own: bool) -> Verdicts:
+        context, image = self._context, self._image
+        knows_its_rays = self._is_well and not self._is_misplaced
+        answering = self.habits.answering if knows_its_rays else image.free
+        assert answering is not None
+        verdicts = range_image.look_at(
+            image, answering, marks, context.heights, context.clearing_reach, context.walls.cell
+        )
         if self._blind_zone:  # a cone, whose side is taken to slope at 45 degrees
-            gone &= distances(marks, self._image[:2]) + marks[:, HIGH] > self._blind_zone
-        return gone
+            verdicts[distances(marks, self.origin) + marks[:, HIGH] <= self._blind_zone] = NO_NEWS
+        return verdicts
 
-    def _faces_a_wall(self, sensor: Floats) -> bool:
-        optical = abs(sensor[2, 2]) < abs(sensor[2, 1])  # it looks along z, with y down
-        forward = sensor[:2, 2 if optical else 0]
-        angles = math.atan2(forward[1], forward[0]) + np.linspace(-1, 1, 5) * MUST_SEE_ANGLE
-        directions = np.column_stack([np.cos(angles), np.sin(angles)])
-        origins = np.tile(sensor[:2, 3], (len(angles), 1))
-        reach = min(MUST_SEE_RANGE, self._context.reach)
-        return bool((wall_ranges(self._context.walls, origins, directions, reach) < math.inf).all())
+    def goes_with(self, marks: Spans, gone: Flags) -> Flags:
+        """From nearby a person's head is above the view, and no ray would show that it has gone."""
+        tops = ~gone & (marks[:, HIGH] > self.origin[2])
+        tops[tops] = near(marks[tops], marks[gone], ONE_OBJECT)
+        # What has stood beside something that is still there may be part of it: a table's top.
+        stood = tops & (marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] >= STEADY)
+        tops[stood] = ~near(marks[stood], self.returns, ONE_OBJECT + self._context.walls.cell)
+        return tops
+
+    def _learn(self, aim: Floats, nearest: float) -> Habits:
+        """A sensor that turns on the robot has its rays elsewhere."""
+        known, answering = self._context.habits, self._image.free
+        bin_size = math.tau / range_image.BEARINGS
+        if known.aim is not None and np.abs(aim - known.aim).max() < bin_size / 2:
+            assert known.answering is not None
+            answering, aim = np.maximum(answering, known.answering), known.aim
+        return Habits(answering, aim, min(nearest, known.nearest))
+
+    def _judge_emptiness(self, points: tuple[Coordinates, ...], sensor: Floats) -> None:
+        """No point is valid: that is open space, something too near to measure, or a fault."""
+        axis = 2 if abs(sensor[2, 2]) < abs(sensor[2, 1]) else 0  # an optical frame looks along z
+        ahead = cmath.rect(1, math.atan2(sensor[1, axis], sensor[0, axis]))
+        rays = ahead * np.exp(1j * np.linspace(-SURE_ANGLE, SURE_ANGLE, 5))
+        directions, context = np.column_stack([rays.real, rays.imag]), self._context
+        origins = np.full_like(directions, self.origin[:2])
+        walls = wall_ranges(context.walls, origins, directions, min(SURE_RANGE, context.reach))
+        marks = (context.marks[:, X] + 1j * context.marks[:, Y] - self._image.place) / ahead
+        faced = marks[np.abs(np.angle(marks)) <= SURE_ANGLE].real
+        if min(walls.min(), faced.min(initial=math.inf)) <= LEAST_RANGE:
+            return
+        depths = points[axis]
+        if np.count_nonzero(depths == math.inf) < len(depths) / 2:
+            self.blindness = "no point is valid; is the sensor covered or broken?"
+        elif (walls < math.inf).all():
+            self.blindness = "it sees nothing where the map has walls; is it covered or broken?"
+        elif len(depths):  # REP 117's open space
+            self._is_well, self.least_range = True, LEAST_RANGE
 
 
 def _relative(axis: NDArray, origin: float) -> Coordinates:
     with np.errstate(all="ignore"):
         return np.subtract(axis, origin, out=np.empty(axis.shape, np.float32)).ravel()
-
-
-@helper
-def _bearing(dx: float, dy: float) -> float:
-    """A bin from 0 to BEARINGS. It grows with the angle, and is far quicker than atan2."""
-    share = dy / (abs(dx) + abs(dy))
-    return (1 + share if dx >= 0 else 3 - share) * (BEARINGS / 4 - 1e-6)
-
-
-@helper
-def _elevation(level: float, dz: float) -> int:
-    return int((1 + dz / (level + abs(dz))) * (ELEVATIONS / 2 - 1e-6))
-
-
-@kernel
-def _project(
-    xs: Coordinates,
-    ys: Coordinates,
-    zs: Coordinates,
-    placement: Floats,
-    limits: tuple[float, float, float],
-    cell: float,
-    image: RangeImage,
-) -> tuple[Spans, int, float]:
-    """Fill the image. Gives the obstacles, the count of valid points, and the nearest floor."""
-    lowest, highest, reach = limits
-    (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = placement[0], placement[1], placement[2]
-    returns, count, valid = np.empty((len(xs), RETURN_COLUMNS)), 0, 0
-    last_cell, per_cell, floor = (math.nan, math.nan), 1 / cell, math.inf
-    for index in range(len(xs)):
-        px, py, pz = xs[index], ys[index], zs[index]
-        x = xx * px + xy * py + xz * pz + x0
-        y = yx * px + yy * py + yz * pz + y0
-        z = zx * px + zy * py + zz * pz + z0
-        dx, dy, dz = x - image.x, y - image.y, z - image.z
-        level = math.sqrt(dx * dx + dy * dy)
-        if not 1e-6 < level < 1e6 or not abs(dz) < 1e6:  # NaN, or the zeros of some drivers
-            continue
-        valid += 1
-        pixel = np.uint64(_bearing(dx, dy)), np.uint64(_elevation(level, dz))
-        image.free[pixel] = max(image.free[pixel], np.float32(level))
-        if z < lowest:
-            floor = min(floor, level)
-        if not (lowest <= z <= highest and level * level + dz * dz <= reach * reach):
-            continue
-        image.blocked[pixel] = min(image.blocked[pixel], np.float32(level))
-        # Neighbours in the cloud mostly share a cell.
-        own_cell = np.floor(x * per_cell), np.floor(y * per_cell)
-        if own_cell != last_cell:
-            returns[count, X], returns[count, Y] = x, y
-            returns[count, LOW] = returns[count, HIGH] = z
-            last_cell, count = own_cell, count + 1
-        returns[count - 1, LOW] = min(returns[count - 1, LOW], z)
-        returns[count - 1, HIGH] = max(returns[count - 1, HIGH], z)
-    return returns[:count], valid, floor
-
-
-@kernel
-def _seen_through(image: RangeImage, marks: Spans, reach: float, cell: float) -> Flags:
-    """A mark is gone if some ray crosses its place and goes on, and none ends there or before."""
-    gone = np.zeros(len(marks), np.bool_)
-    for index in range(len(marks)):
-        dx, dy = marks[index, X] - image.x, marks[index, Y] - image.y
-        low, high = marks[index, LOW] - image.z, marks[index, HIGH] - image.z
-        level = math.sqrt(dx * dx + dy * dy)
-        if not 0 < level <= reach + cell:
-            continue
-        first = _elevation(level, low - HEIGHT_SLACK)
-        last = _elevation(level, high + HEIGHT_SLACK)
-        middle = int(_bearing(dx, dy))
-        aside = min(math.ceil(0.5 * cell / level * BEARINGS / math.tau), BEARINGS // 16)
-        passed = stopped = False
-        for turned in range(middle - aside, middle + aside + 1):
-            free, blocked = image.free[turned % BEARINGS], image.blocked[turned % BEARINGS]
-            for elevation in range(first, last + 1):
-                passed |= free[elevation] > level + cell
-                stopped |= blocked[elevation] <= level + cell / 2
-            if stopped:
-                break
-        # The last ray at the edge of the view skims over a low thing, or under a high one.
-        if passed and not stopped and high < -HEIGHT_SLACK:
-            passed = _has_ray(image, middle, 0, _elevation(level, high) - 1)
-        elif passed and not stopped and low > HEIGHT_SLACK:
-            passed = _has_ray(image, middle, _elevation(level, low) + 2, ELEVATIONS)
-        gone[index] = passed and not stopped
-    return gone
-
-
-@helper
-def _has_ray(image: RangeImage, bearing: int, first: int, end: int) -> bool:
-    """Whether any ray near a bearing has an elevation in a span. A coarse cloud skips bearings."""
-    found: Any = False
-    for turned in range(bearing - COARSEST, bearing + COARSEST + 1):
-        found = found or image.free[turned % BEARINGS, first : max(end, 0)].any()
-    return found

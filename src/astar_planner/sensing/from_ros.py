@@ -86,7 +86,9 @@ def cloud_from(frame: str, stamp: float, cloud: Message) -> Cloud:
     height, width, point_step = cloud.height, cloud.width, cloud.point_step
     if not height * width:
         return Cloud(frame, stamp, *np.empty((3, 0, 0)))
-    row_step = cloud.row_step if height > 1 else width * point_step
+    # Several drivers write a wrong row_step. It matters only if there is room for padding.
+    is_padded = height > 1 and len(cloud.data) != height * width * point_step
+    row_step = cloud.row_step if is_padded else width * point_step
     if (
         row_step < width * point_step
         or len(cloud.data) < (height - 1) * row_step + width * point_step

@@ -11,6 +11,8 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.sensing.transform_tree import Link, TransformError, TransformTree
 from astar_planner.sensing.transforms import Stamped, Transform
 
+ODOMETRY_PAUSE = 0.3  # s; odometry is never later or sparser than this, but a localiser may be
+
 
 class RobotPose(NamedTuple):
     """The robot's pose, and where it came from: tf, odom or initialpose."""
@@ -37,6 +39,15 @@ class Placement(NamedTuple):
             self.frame, child, stamp, max_age=max_age, wait=wait, corrections=self.corrections
         )
 
+    def speed(self) -> float:
+        """The robot's, as measured. Of two intervals the slower counts, so a jump is no speed."""
+        stamps = [self.latest_stamp - ODOMETRY_PAUSE * each for each in range(3)]
+        try:
+            now, before, earlier = (self.of(self.base_frame, each).pose[:2] for each in stamps)
+        except TransformError:
+            return 0.0
+        return min(math.dist(now, before), math.dist(before, earlier)) / ODOMETRY_PAUSE
+
 
 class Localisation:
     """Everything heard about frames. One thread may add while others ask.
@@ -51,6 +62,7 @@ class Localisation:
         self._odometry_child = ""
         self._initial_pose: Stamped | None = None
         self._robot_seen = False
+        self.odom_frame = ""  # if the user has named it
         self.latest_stamp = 0.0  # of any moving transform or odometry
 
     def add_transform(self, child: str, pose: Stamped, *, static: bool = False) -> None:
@@ -108,9 +120,28 @@ class Localisation:
                 base_frame = self._odometry_child
             _, links = tree.chain(frame, base_frame)
         moving = [link for link in links if link.moves]
-        corrected = len(moving) > 1 and not moving[-1].parent.endswith("odom")
         stamp = moving[0].stamps[-1] if moving else 0.0
-        return Placement(tree, frame, base_frame, source, moving[-1:] if corrected else [], stamp)
+        return Placement(tree, frame, base_frame, source, self._corrections(links), stamp)
+
+    def _corrections(self, links: list[Link]) -> list[Link]:
+        """The localiser's, among the links from the robot up to the map.
+
+        Of several that move it is the topmost, unless that one is the odometry, and those beneath
+        only let the body sway.
+        """
+        parents = [link.parent for link in links]
+        if self.odom_frame in parents:
+            return [link for link in links[parents.index(self.odom_frame) + 1 :] if link.moves]
+        moving = [link for link in links if link.moves]
+        if len(moving) < 2:
+            return []
+        *beneath, top = moving
+        carries_the_robot = top.has_travelled or top is not links[-1]
+        lag = (beneath[0].stamps[-1] - beneath[0].heard) - (top.stamps[-1] - top.heard)
+        is_prompt = top.pause is not None and max(top.pause, abs(lag)) < ODOMETRY_PAUSE
+        if carries_the_robot and is_prompt and not any(link.has_travelled for link in beneath):
+            return []
+        return [top]
 
     def pose_in(self, frame: str, pose: Stamped) -> Pose:
         """`pose` in `frame`, by the latest transform. Raises `no_transform`."""

@@ -8,17 +8,22 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points
 from astar_planner.base.hash_table import new_table, slot_of
 from astar_planner.base.jit import helper, kernel
-from astar_planner.sensing.transforms import Transform
+from astar_planner.sensing.transforms import Transform, Vector
 from astar_planner.sensing.walls import Flags
 
-# A mark is a row: a place, the heights between which it was seen, when it was first and last
-# seen, and whether other sensors look straight through it, as through glass.
+# A return or a mark is a row that begins with a place, and the heights between which it was seen.
 Spans = NDArray[np.float64]
-X, Y, LOW, HIGH, FIRST_SEEN, LAST_SEEN, PRIVATE = range(7)
-RETURN_COLUMNS, MARK_COLUMNS = 4, 7  # a return has a place and heights only
+X, Y, LOW, HIGH = range(4)
+WEIGHT, RETURN_COLUMNS = 4, 5  # how far a return can be believed on its own
+FIRST_SEEN, LAST_SEEN = 4, 5
+RANGE, BEARING = 6, 7  # the farthest that it was seen from, and the last direction
+SILENT_SINCE = 8  # since when its place has given no reading; else infinite
+DOUBTED_AT = 9  # when another sensor looked through it while its own saw it; else infinite
+HAS_TOP = 10  # whether a tilted lidar has seen where it ends
+MARK_COLUMNS = 11
 
 SAME_THING = 0.1  # m of height between two sightings in one cell; more, and both are kept
-STOOD_A_WHILE = 0.35  # s; a mark that was seen for less may be of somebody walking past
+STEADY = 0.45  # s; several messages of any sensor, and longer than a walker takes to pass a place
 MAX_MARKS = 100_000
 
 
@@ -33,9 +38,9 @@ class MarkStore:
     def points(self) -> Points:
         return np.ascontiguousarray(self.rows[:, :2])
 
-    def update(self, gone: Flags, returns: Spans, cell: float, now: float) -> int:
+    def update(self, gone: Flags, returns: Spans, origin: Vector, cell: float, now: float) -> int:
         """Drop the `gone` marks and add `returns`. Gives the number that did not fit."""
-        self.rows, changed = _merge(self.rows, gone, returns, cell, now)
+        self.rows, changed = _merge(self.rows, gone, returns, complex(*origin[:2]), cell, now)
         self.revision += changed
         excess = max(len(self.rows) - MAX_MARKS, 0)
         if excess:  # the longest unseen are last
@@ -58,6 +63,11 @@ class MarkStore:
 
 def distances(spans: Spans, point: tuple[float, ...]) -> NDArray[np.float64]:
     return np.sqrt((spans[:, X] - point[0]) ** 2 + (spans[:, Y] - point[1]) ** 2)
+
+
+@helper
+def has_stood(mark: Spans) -> bool:
+    return bool(mark[LAST_SEEN] - mark[FIRST_SEEN] >= STEADY)
 
 
 def near(spans: Spans, others: Spans, distance: float) -> Flags:
@@ -97,6 +107,7 @@ def _index(returns: Spans, cell: float, rows: Spans) -> tuple[NDArray, NDArray, 
             row = found_at[slot]
             rows[row, LOW] = min(rows[row, LOW], returns[index, LOW])
             rows[row, HIGH] = max(rows[row, HIGH], returns[index, HIGH])
+            rows[row, WEIGHT] = max(rows[row, WEIGHT], returns[index, WEIGHT])
         else:
             keys[slot], found_at[slot] = key, count
             for column in range(RETURN_COLUMNS):
@@ -113,13 +124,17 @@ def one_per_cell(returns: Spans, cell: float) -> Spans:
 
 @kernel
 def _merge(
-    marks: Spans, gone: Flags, returns: Spans, cell: float, now: float
+    marks: Spans, gone: Flags, returns: Spans, origin: complex, cell: float, now: float
 ) -> tuple[Spans, bool]:
     """The new marks, newest first, and whether they fill other cells than before."""
     rows = np.empty((len(marks) + len(returns), MARK_COLUMNS))
     keys, found_at, fresh = _index(returns, cell, rows)
     for row in range(fresh):
-        rows[row, FIRST_SEEN], rows[row, LAST_SEEN], rows[row, PRIVATE] = now, now, 0.0
+        dx, dy = rows[row, X] - origin.real, rows[row, Y] - origin.imag
+        rows[row, RANGE], rows[row, BEARING] = math.sqrt(dx * dx + dy * dy), math.atan2(dy, dx)
+        rows[row, FIRST_SEEN] = rows[row, LAST_SEEN] = now
+        rows[row, SILENT_SINCE] = rows[row, DOUBTED_AT] = np.inf
+        rows[row, HAS_TOP] = False
     known, count, changed = np.zeros(fresh, np.bool_), fresh, False
     for old in range(len(marks)):
         _, slot = _slot(keys, marks[old, X], marks[old, Y], cell)
@@ -130,8 +145,9 @@ def _merge(
             if gap <= SAME_THING:
                 rows[row, LOW] = min(rows[row, LOW], marks[old, LOW])
                 rows[row, HIGH] = max(rows[row, HIGH], marks[old, HIGH])
+                rows[row, RANGE] = max(rows[row, RANGE], marks[old, RANGE])
                 rows[row, FIRST_SEEN] = marks[old, FIRST_SEEN]
-                rows[row, PRIVATE] = marks[old, PRIVATE]
+                rows[row, DOUBTED_AT] = marks[old, DOUBTED_AT]
                 continue
         if gone[old]:
             changed |= keys[slot] == 0

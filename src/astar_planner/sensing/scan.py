@@ -1,19 +1,18 @@
-"""A LaserScan, placed beam by beam."""
+"""A LaserScan: what its readings mean, and whether it is blind."""
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Points
-from astar_planner.base.jit import helper, kernel
-from astar_planner.sensing.marks import FIRST_SEEN, HIGH, LAST_SEEN, LOW, STOOD_A_WHILE, Spans, X, Y
-from astar_planner.sensing.view import Context
+from astar_planner.sensing import beams
+from astar_planner.sensing.marks import Spans
+from astar_planner.sensing.view import Context, Habits, Verdicts
 from astar_planner.sensing.walls import Flags, Floats, off_floor, wall_ranges
 
 MAX_BEAMS = 100_000
 LONGEST_SWEEP = 1.0  # s; a driver that claims more has left time_increment unset or wrong
+SLOWEST_LIDAR = 0.2  # s for a sweep, where the driver does not say
 POSES_PER_SWEEP = 3
 SAMPLED_BEAMS = 64
 # A scan is blind if the map puts a wall before this share of its beams, and fewer than that return.
@@ -21,11 +20,6 @@ MUST_RETURN, FEWEST_RETURNS = 0.1, 0.01
 # A wide scan cannot lose this share of returns from fixed things between one sweep and the next.
 SURROUNDED = 0.2
 COVERED = 0.95  # share of its beams that end on the robot itself
-
-# A beam that passes this far above or below a mark clears it. A tilted one rises over a low box as
-# the robot nears it, so a mark that has stood for a while needs a beam at its very height.
-ANY_HEIGHT, OTHER_SENSORS_HEIGHT, SAME_HEIGHT = 0.06, 0.02, 0.001  # m
-JUST_BEHIND = 0.25  # m; a return so near behind a mark is the same surface, measured again
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,185 +60,127 @@ class Scan:
             return [self.stamp]
         return [self.stamp + sweep * i / (POSES_PER_SWEEP - 1) for i in range(POSES_PER_SWEEP)]
 
-    def invalid_readings(self) -> dict[str, Flags]:
-        """The beams with each value that some drivers give for open space, against REP 117."""
-        return {
-            "not_a_number": np.isnan(self.ranges),
-            "zero": self.ranges == 0,
-            "above_max": (self.ranges > self.range_max) & (self.ranges < math.inf),
-        }
-
-
-class Beams(NamedTuple):
-    """A scan's rays in the grid's frame."""
-
-    poses: Floats  # (K, 3, 4) of the sensor, evenly over the sweep
-    angle_min: float
-    angle_increment: float
-    range_min: float
-    origins: Points  # (N, 3)
-    directions: Points  # (N, 3)
-    lengths: Floats  # of a return; infinite for open space, and NaN for no reading
+    def open_space(self, meaning: str) -> Flags:
+        """The beams that read open space: by REP 117, or as the source's `open_space` says."""
+        ranges = self.ranges
+        is_open: Flags = (ranges == math.inf) | (ranges == self.range_max)
+        if meaning == "not_a_number":
+            is_open |= np.isnan(ranges)
+        elif meaning == "zero":
+            is_open |= ranges == 0
+        elif meaning == "above_max":
+            is_open |= ranges > self.range_max
+        return is_open
 
 
 class ScanView:
     """A `View` of a scan."""
 
-    def __init__(self, scan: Scan, context: Context) -> None:
-        self._context = context
-        ranges, source = scan.ranges, context.source
-        poses = np.array([context.place(scan.frame, stamp).matrix for stamp in scan.stamps()])
-        local, origins, directions = _aim(poses, scan.angle_min, scan.angle_increment, len(ranges))
+    advice = ""
 
-        invalid = scan.invalid_readings()
-        measured = (ranges >= scan.range_min) & (ranges < scan.range_max) & (ranges > 0)
-        is_open = (ranges == math.inf) | (ranges == scan.range_max)
-        is_open |= invalid.pop(source.open_space, False)
-        lengths = np.where(measured, ranges, np.where(is_open, math.inf, math.nan))
-        geometry = float(scan.angle_min), float(scan.angle_increment), float(scan.range_min)
-        self._beams = Beams(poses, *geometry, origins, directions, lengths)
+    def __init__(self, scan: Scan, context: Context) -> None:
+        self._scan, self._context = scan, context
+        ranges, source, count = scan.ranges, context.source, len(scan.ranges)
+        placed = [context.place(scan.frame, stamp) for stamp in scan.stamps()]
+        poses = np.array([each.matrix for each in placed])
+        angles = float(scan.angle_min), float(scan.angle_increment)
+        local, origins, directions = beams.aim(poses, *angles, count)
+        self.origin = placed[len(placed) // 2].translation
+        self.smear = self._smear(placed[0].pose[2]) if len(placed) == 1 else 0.0
         self._farthest = float(min(context.reach, scan.range_max))
+        self.least_range, self.sure_range = float(scan.range_min), self._farthest / 2
+        self._heights = context.heights
+        if self.origin[2] <= self._heights.low:  # as at base_link: it cannot be looking down
+            self._heights = self._heights._replace(low=-math.inf)
 
         # REP 117's -inf is something nearer than range_min, and there it is marked.
-        too_near = (ranges == -math.inf) | ((ranges > 0) & (ranges < scan.range_min))
-        (hits,) = np.nonzero(measured | (ranges == -math.inf))
-        along = np.maximum(ranges[hits], scan.range_min)[:, None]
-        on_body = context.on_body(context.mount.apply(local[hits] * along)[:, :2])
-        too_near[hits] = on_body
-        hits, along = hits[~on_body], along[~on_body]
-        self.returns = self._obstacles(hits, along)
+        too_near = ranges == -math.inf
+        hit = too_near | (ranges >= scan.range_min) & (ranges < scan.range_max) & (ranges > 0)
+        is_open = scan.open_space(source.open_space)
+        no_return = np.where(is_open, math.inf, math.nan)
+        lengths = np.where(hit, np.maximum(ranges, scan.range_min), no_return)
+        on_body = hit.copy()
+        on_body[hit] = context.on_body(context.mount.apply(local[hit] * lengths[hit, None])[:, :2])
+        hit &= ~on_body & (too_near | (lengths >= source.obstacle_min_range))
 
-        self.advice = self._advice(invalid)
-        self.blindness = self._blindness(len(hits), int(too_near.sum()))
-        is_wide = abs(scan.angle_increment) * len(ranges) >= 0.99 * math.pi
-        fixed = off_floor(context.walls, self.returns) if is_wide else 0
-        self.surrounded = fixed >= SURROUNDED * len(ranges)
+        self._is_well = bool(hit.any() or is_open.any())
+        self.habits = self._learn(hit & ~too_near, lengths)
+        self._beams = beams.Beams(poses, *angles, context.noise, origins, directions, lengths)
+        self.blindness = self._blindness(int(hit.sum()), on_body)
+        if too_near.any():
+            hit[too_near] &= self._wall_ranges(too_near, self.least_range) == math.inf
+        self.returns = beams.ends(self._beams, hit & (lengths <= self._farthest), self._heights)
+        lengths[too_near] = 0.0  # such a beam has seen through nothing
+
+        is_wide = abs(scan.angle_increment) * count >= 0.99 * math.pi
+        if is_wide and off_floor(context.walls, self.returns) >= SURROUNDED * count:
+            self.habits = self.habits._replace(surrounded=True)
         forward = context.mount.matrix[0, :3]
-        self.looks_ahead = bool(
-            (local[:: len(local) // SAMPLED_BEAMS + 1] * forward).sum(1).max() > 0.98
+        self.looks_ahead = bool((local[self._sample] * forward).sum(1).max() > 0.98)
+
+    def look_at(self, marks: Spans, own: bool) -> Verdicts:
+        reach = float(min(self._context.clearing_reach, self._scan.range_max))
+        return beams.look_at(
+            self._beams, marks, own, self._heights, reach, self._context.walls.cell
         )
 
-    def sees_through(self, marks: Spans, own: bool) -> Flags:
-        return _seen_through(self._beams, marks, own, self._farthest, self._context.walls.cell)
+    def goes_with(self, marks: Spans, gone: Flags) -> Flags:
+        return np.zeros_like(gone)
 
-    def _obstacles(self, hits: np.ndarray, along: Floats) -> Spans:
-        beams, source = self._beams, self._context.source
-        points = beams.origins[hits] + beams.directions[hits] * along
-        wanted = (along[:, 0] <= self._farthest) & (points[:, 2] <= source.max_obstacle_height)
-        # A sensor that TF puts on the floor, as at base_link, cannot be looking down at it.
-        if beams.poses[0, 2, 3] > source.min_obstacle_height:
-            wanted &= points[:, 2] >= source.min_obstacle_height
-        if (unmeasured := np.isnan(beams.lengths[hits])).any():
-            rays = hits[unmeasured]
-            walls = self._context.walls
-            to_walls = wall_ranges(
-                walls, beams.origins[rays], beams.directions[rays], beams.range_min
-            )
-            wanted[unmeasured] &= to_walls == math.inf
-        return np.ascontiguousarray(points[wanted][:, (0, 1, 2, 2)])
+    @property
+    def _sample(self) -> slice:
+        return slice(None, None, len(self._scan.ranges) // SAMPLED_BEAMS + 1)
 
-    def _blindness(self, returns: int, too_near: int) -> str:
-        beams, count = self._beams, len(self._beams.lengths)
-        if too_near >= COVERED * count:
+    def _wall_ranges(self, which: slice | Flags, reach: float) -> Floats:
+        origins, directions = self._beams.origins[which], self._beams.directions[which]
+        return wall_ranges(self._context.walls, origins.copy(), directions.copy(), reach)
+
+    def _smear(self, yaw: float) -> float:
+        """With no time_increment, a beam may be a sweep older or younger than the stamp."""
+        scan, context = self._scan, self._context
+        sweep = min(scan.stamp - context.habits.stamp, SLOWEST_LIDAR)
+        if not 0 < sweep < scan.stamp:
+            return 0.0
+        before = context.place(scan.frame, scan.stamp - sweep).pose[2]
+        return abs(math.remainder(yaw - before, math.tau))
+
+    def _learn(self, measured: Flags, lengths: Floats) -> Habits:
+        """Beams whose silence means nothing get a length of 0. Some drivers vary their count."""
+        scan, known = self._scan, self._context.habits.answering
+        angles = scan.angle_min + scan.angle_increment * np.arange(len(lengths))
+        degrees = np.rint(np.degrees(angles % math.tau)).astype(np.intp) % 360
+        answering = np.zeros(360, np.bool_) if known is None else known.copy()
+        answering[degrees[measured]] = True
+        lengths[np.isnan(lengths) & ~(answering[degrees] & self._is_well)] = 0.0
+        writes_infinity = self._context.habits.writes_infinity or math.inf in scan.ranges
+        return Habits(answering, writes_infinity=writes_infinity, stamp=scan.stamp)
+
+    def _blindness(self, returns: int, on_body: Flags) -> str:
+        scan, count = self._scan, len(on_body)
+        if self._is_covered(on_body):
             return "every beam ends on the robot itself or inside range_min; is the sensor covered?"
-        highest, height = self._context.source.max_obstacle_height, beams.poses[0, 2, 3]
-        if height > highest and height + beams.directions[:, 2].min() * self._farthest > highest:
+        highest, height = self._heights.high, self.origin[2]
+        lowest = height + self._beams.directions[:, 2].min() * self._farthest
+        if min(height, lowest) > highest:
             return f"it is {height:.2f} m up, and looks over max_obstacle_height"
         if returns >= FEWEST_RETURNS * count:
             return ""
-        if self._context.was_surrounded:
+        if self._context.habits.surrounded:
             return "it sees nothing, though its returns cannot all have vanished; is it covered?"
-        sample = slice(None, None, count // SAMPLED_BEAMS + 1)
-        origins, directions = beams.origins[sample].copy(), beams.directions[sample].copy()
-        expected = wall_ranges(self._context.walls, origins, directions, 0.9 * self._farthest)
-        if np.mean((expected > beams.range_min) & (expected < math.inf)) < MUST_RETURN:
-            return ""
-        return "it sees nothing where the map has walls; is the sensor covered or broken?"
+        expected = self._wall_ranges(self._sample, 0.9 * self._farthest)
+        if np.mean((expected > scan.range_min) & (expected < math.inf)) >= MUST_RETURN:
+            return "it sees nothing where the map has walls; is the sensor covered or broken?"
+        if self.habits.writes_infinity and not self._is_well and expected.min() > scan.range_min:
+            return "no beam has a reading, not even of open space; is the sensor covered or broken?"
+        return ""
 
-    def _advice(self, invalid: dict[str, Flags]) -> str:
-        """A driver that never says `inf`, but often one other thing, means open space by that."""
-        is_set = self._context.source.open_space != "infinity_only"
-        if is_set or (self._beams.lengths == math.inf).any():
-            return ""
-        name = max(invalid, key=lambda name: np.count_nonzero(invalid[name]))
-        if np.count_nonzero(invalid[name]) < 0.1 * len(invalid[name]):
-            return ""
-        return f"open_space to {name}, if that is what it reads for open space"
-
-
-@kernel
-def _aim(
-    poses: Floats, angle_min: float, angle_increment: float, count: int
-) -> tuple[Points, Points, Points]:
-    """Each beam's direction in the sensor's frame, and its origin and direction on the grid."""
-    local, origins, directions = np.zeros((count, 3)), np.empty((count, 3)), np.empty((count, 3))
-    for beam in range(count):
-        angle = angle_min + beam * angle_increment
-        cos, sin = math.cos(angle), math.sin(angle)
-        local[beam, 0], local[beam, 1] = cos, sin
-        before, after, share = _poses_around(poses, beam, count)
-        norm = 0.0
-        for axis in range(3):
-            first, second = poses[before, axis], poses[after, axis]
-            origins[beam, axis] = first[3] + share * (second[3] - first[3])
-            start = first[0] * cos + first[1] * sin
-            directions[beam, axis] = start + share * (second[0] * cos + second[1] * sin - start)
-            norm += directions[beam, axis] ** 2
-        for axis in range(3):
-            directions[beam, axis] /= math.sqrt(norm)
-    return local, origins, directions
-
-
-@helper
-def _poses_around(poses: Floats, beam: int, count: int) -> tuple[int, int, float]:
-    position = (len(poses) - 1) * beam / max(count - 1, 1)
-    before = int(position)
-    return before, min(before + 1, len(poses) - 1), position - before
-
-
-@helper
-def _beam_toward(beams: Beams, x: float, y: float, z: float) -> int:
-    """The beam that points most nearly at a place. A moving sensor's takes a few guesses."""
-    poses, count, step = beams.poses, len(beams.lengths), abs(beams.angle_increment)
-    beam = count // 2
-    for _ in range(len(poses)):
-        before, after, share = _poses_around(poses, beam, count)
-        forward = left = 0.0
-        for pose, weight in ((poses[before], 1 - share), (poses[after], share)):
-            dx, dy, dz = x - pose[0, 3], y - pose[1, 3], z - pose[2, 3]
-            forward += weight * (pose[0, 0] * dx + pose[1, 0] * dy + pose[2, 0] * dz)
-            left += weight * (pose[0, 1] * dx + pose[1, 1] * dy + pose[2, 1] * dz)
-        turned = (math.atan2(left, forward) - beams.angle_min) * np.sign(beams.angle_increment)
-        beam = int(min((turned + step / 2) % math.tau / step, count - 1.0))
-    return beam
-
-
-@kernel
-def _seen_through(beams: Beams, marks: Spans, own: bool, farthest: float, cell: float) -> Flags:
-    """A beam clears a mark if it crosses its place and goes on, and so does the one beside it."""
-    gone = np.zeros(len(marks), np.bool_)
-    for index in range(len(marks)):
-        mark = marks[index]
-        if (mark[X] - beams.poses[0, 0, 3]) ** 2 + (mark[Y] - beams.poses[0, 1, 3]) ** 2 > (
-            farthest + 1
-        ) ** 2:
-            continue
-        beam = _beam_toward(beams, mark[X], mark[Y], (mark[LOW] + mark[HIGH]) / 2)
-        origin, direction, length = beams.origins[beam], beams.directions[beam], beams.lengths[beam]
-        dx, dy = mark[X] - origin[0], mark[Y] - origin[1]
-        level = direction[0] ** 2 + direction[1] ** 2
-        along = (dx * direction[0] + dy * direction[1]) / level
-        aside = (dy * direction[0] - dx * direction[1]) / math.sqrt(level)
-        # Some drivers read too near as open, so only a return proves the blind zone empty.
-        nearest = beams.range_min - cell if length == math.inf else 0.0
-        if not (max(nearest, 0.0) < along <= farthest + cell / 2 and length > along + cell / 2):
-            continue
-
-        upright = beams.poses[0, 2, 2] * beams.angle_increment > 0
-        beside = min(max(beam + (1 if (aside > 0) == upright else -1), 0), len(beams.lengths) - 1)
-        if abs(aside) > 0.71 * cell or (abs(aside) > 1e-3 and beams.lengths[beside] < along):
-            continue
-        passing = mark[LAST_SEEN] - mark[FIRST_SEEN] < STOOD_A_WHILE or length < along + JUST_BEHIND
-        slack = (ANY_HEIGHT if passing else SAME_HEIGHT) if own else OTHER_SENSORS_HEIGHT
-        gone[index] = mark[LOW] - slack <= origin[2] + direction[2] * along <= mark[HIGH] + slack
-    return gone
+    def _is_covered(self, on_body: Flags) -> bool:
+        """A measurement is noisy. One number on most beams is the driver's code for no return."""
+        ranges = self._scan.ranges
+        short = (ranges > 0) & (
+            ranges < max(self.least_range, self._context.source.obstacle_min_range)
+        )
+        if np.count_nonzero(on_body | short) < COVERED * len(ranges):
+            return False
+        codes = ranges[short & (ranges < self.least_range)]
+        return not len(codes) or np.unique(codes, return_counts=True)[1].max() < len(ranges) / 3

@@ -1,33 +1,32 @@
 """All the robot's sensors: places their messages, keeps their marks, and notices a blind one."""
 
-import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
 
 import numpy as np
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks
+from astar_planner.sensing.evidence import Evidence, are_weak
 from astar_planner.sensing.localisation import Localisation, Placement
-from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS
+from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS, STEADY
 from astar_planner.sensing.notice import Notice
-from astar_planner.sensing.obstacles import MarkingRules
-from astar_planner.sensing.self_filter import body_reach, on_body, underfoot
+from astar_planner.sensing.placer import Placer
+from astar_planner.sensing.self_filter import body_reach, underfoot
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.sensing.source import Arrival, Source
 from astar_planner.sensing.transform_tree import NotYetError, TransformError
 from astar_planner.sensing.transforms import Transform
-from astar_planner.sensing.view import Context, Observation, View
+from astar_planner.sensing.view import Observation
 from astar_planner.sensing.walls import Walls, same_place
 from astar_planner.sensing.warm_up import warm_up_sensor
 
 MAX_FRAMES_PER_TOPIC = 16
-TRANSFORM_WAIT = 0.6  # s that a message waits for the transforms of its stamp
-# Within this of its body, the robot could reach a mark before it sees the place again.
-WITHIN_REACH = 3.5  # m
-OFF_THE_FLOOR = 0.5  # m; a base frame this far from z = 0 shows that the floor is elsewhere too
+# A mark is within reach if it is this much beyond the range in which every return counts: the
+# robot might get there before it has turned, and seen the place again.
+TURNING_ROOM = 1.7  # m
 
 
 class Sensors:
@@ -43,6 +42,9 @@ class Sensors:
         self._map: tuple[str, Grid] | None = None
         self._to_grid = Transform()
         self._correction: tuple[str, Transform] | None = None  # the odometry's frame on the map
+        self._near = self._settings.near_range  # from the robot's frame; every return counts there
+        self.top_speed = 0.0  # m/s; max_speed, or the measured speed if that is greater
+        self._unheard = ""  # the last warning about optional sources
         self._shown: dict[Source, tuple[int, Marks]] = {}
 
     def configure(
@@ -60,7 +62,10 @@ class Sensors:
         with self._lock:
             sources = {key: source for key, source in self._sources.items() if is_kept(key[0])}
             for name in set(required) - {name for name, _ in sources}:
-                sources[name, None] = Source(name, None, options[name].data_type, self._clock())
+                sources[name, None] = Source(name, None, options[name], self._clock())
+            for source in sources.values():
+                source.options = options[source.name]
+            self._localisation.odom_frame = settings.odom_frame.lstrip("/")
             self._settings, self._options, self._sources = settings, options, sources
 
     def has_kernels(self, options: Iterable[SourceSettings]) -> bool:
@@ -81,36 +86,51 @@ class Sensors:
         if source := self._heard(name, frame):
             source.fault = fault
 
+    def expect(self, name: str) -> None:
+        """Something has advertised this source's topic, so from now on it must be heard."""
+        source = self._sources.get((name, None))
+        if source and not source.is_advertised:
+            if self._can_spare(source):
+                source.useful = self._clock()
+            source.is_advertised = True
+
     @property
     def waiting(self) -> bool:
         return any(source.waiting for source in self._sources.values())
 
     def have_looked_since(self, moment: float) -> bool:
-        return all(source.useful > moment for source in self._sources.values())
+        return all(source.useful > moment for source in self._needed())
 
     def require_sight(self) -> None:
         """Raises `no_scan`, naming each sensor that has been of no use for too long."""
         now, timeout = self._clock(), self._settings.scan_timeout
-        troubles = [source.trouble(now, timeout) for source in self._sources.values()]
+        troubles = [source.trouble(now, timeout) for source in self._needed()]
         if any(troubles):
             raise PlanningError(Reason.NO_SCAN, "; ".join(filter(None, troubles)))
 
     def update(self, frame: str, layers: Layers) -> list[Notice]:
         """Mark and clear by every message that can be placed. Gives what was wrong with any."""
         self._follow_map(frame, layers)
+        notices = self._name_spared()
         if not self._sources:
-            return []
+            return notices
         try:
             placement = self._localisation.placement(frame, self._settings.base_frame)
             robot = self._to_grid @ placement.of(placement.base_frame)
         except TransformError as error:
             self.skip(str(error))
-            return []
-        self._follow_correction(placement, robot, body_reach(layers.settings))
-        notices = []
+            return notices
+        self._follow_correction(placement, robot)
+        if not self.waiting:
+            return notices
+        body = layers.settings
+        self.top_speed = max(body.max_speed, placement.speed())
+        trusted = self._settings.trusted_range(self.top_speed, body.max_acceleration)
+        self._near = trusted + body_reach(body)
+        placer = Placer(placement, self._to_grid, robot, layers, self._settings)
         for source in self._sources.values():
-            if source.waiting and self._options[source.name].data_type in self._loaded:
-                notices += self._read(source, placement, robot, layers)
+            if source.waiting and source.options.data_type in self._loaded:
+                notices += self._read(source, placer)
         return notices
 
     def skip(self, why: str) -> None:
@@ -136,6 +156,14 @@ class Sensors:
         self._shown = shown
         return [marks for _, marks in shown.values()]
 
+    def seen_marks(self) -> Points:
+        """The `(K, 2)` places on the map of the marks that a sensor sees now."""
+        places = [np.empty((0, 2))]
+        for source in self._sources.values():
+            rows = source.marks.rows
+            places.append(rows[source.useful - rows[:, LAST_SEEN] < STEADY, :2])
+        return self._to_grid.inverse().apply(np.vstack(places))
+
     def clear(self, wanted: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
         """Forget every mark, or those whose `(K, 2)` places on the map are `wanted`."""
         for source in self._sources.values():
@@ -146,15 +174,37 @@ class Sensors:
                 store.drop(np.ones(len(store.rows), np.bool_))
 
     def expire(self, layers: Layers, robot: tuple[float, ...]) -> None:
-        """Forget old marks that the robot would see again in good time, if they are still true."""
+        """Forget marks that the robot would see again in good time, if they are still true."""
         here = (self._to_grid @ Transform.from_pose(*robot)).pose
-        reach = WITHIN_REACH + body_reach(layers.settings)
+        walls = Walls.of(layers.grid, layers.settings)
         for source in self._sources.values():
             store = source.marks
             if source.looks_ahead and len(store.rows):
                 # Counted to the sensor's last use, so that marks do not age while it is dead.
-                old = source.useful - store.rows[:, LAST_SEEN] > self._settings.mark_lifetime
-                store.drop(old & (store.distances(here) > reach))
+                unseen, ranges = source.useful - store.rows[:, LAST_SEEN], store.distances(here)
+                gone = (unseen > self._settings.mark_lifetime) & (
+                    ranges > self._near + TURNING_ROOM
+                )
+                if (left := (unseen >= STEADY) & (ranges > self._near)).any():
+                    gone[left] |= are_weak(store.rows[left], walls, self._settings, here)
+                store.drop(gone)
+
+    def _can_spare(self, source: Source) -> bool:
+        """Shared parameter files list sensors that most robots of their kind do not carry."""
+        if source.frame is not None or source.is_advertised or not source.options.optional:
+            return False
+        return any(
+            each.frame is not None and each.options.marking for each in self._sources.values()
+        )
+
+    def _needed(self) -> list[Source]:
+        return [source for source in self._sources.values() if not self._can_spare(source)]
+
+    def _name_spared(self) -> list[Notice]:
+        names = " and ".join(map(str, filter(self._can_spare, self._sources.values())))
+        before, self._unheard = self._unheard, names
+        text = f"planning without {names}, which nothing publishes" if names else ""
+        return [Notice("optional sources", text)] if names != before else []
 
     def _heard(self, name: str, frame: str) -> Source | None:
         self._localisation.note_robot()
@@ -165,9 +215,9 @@ class Sensors:
             if (name, frame) not in self._sources:
                 if sum(key[0] == name for key in self._sources) >= MAX_FRAMES_PER_TOPIC:
                     raise ValueError(f"its topic carries over {MAX_FRAMES_PER_TOPIC} frames")
-                source = Source(name, frame, self._options[name].data_type, now)
+                source = Source(name, frame, self._options[name], now)
                 sources = {**self._sources, (name, frame): source}
-                if awaited := sources.pop((name, None), None):
+                if (awaited := sources.pop((name, None), None)) and not self._can_spare(awaited):
                     source.useful = awaited.useful
                 self._sources = sources
             source = self._sources[name, frame]
@@ -190,41 +240,45 @@ class Sensors:
                     source.marks.move(to_grid @ self._to_grid.inverse(), everything)
         self._map, self._to_grid = (frame, grid), to_grid
 
-    def _follow_correction(self, placement: Placement, robot: Transform, body: float) -> None:
+    def _follow_correction(self, placement: Placement, robot: Transform) -> None:
         """When the localiser moves the robot, what stands near the robot moves with it."""
         before, self._correction = self._correction, None
-        for link in placement.corrections:
+        for link in placement.corrections[:1]:
             self._correction = link.child, placement.of(link.child)
             if before and before[0] == link.child and before != self._correction:
                 on_map = self._correction[1] @ before[1].inverse()
                 shift = self._to_grid @ on_map @ self._to_grid.inverse()
                 was_at = (shift.inverse() @ robot).pose
                 for source in self._sources.values():
-                    near = source.marks.distances(was_at) <= WITHIN_REACH + body
+                    near = source.marks.distances(was_at) <= self._near + TURNING_ROOM
                     source.marks.move(shift, near)
 
-    def _read(
-        self, source: Source, placement: Placement, robot: Transform, layers: Layers
-    ) -> list[Notice]:
+    def _read(self, source: Source, placer: Placer) -> list[Notice]:
         notices = []
 
         def warn(about: str, text: str) -> None:
             notices.append(Notice(f"{source} {about}", f"{source}: {text}", recurring=True))
 
-        walls, body = Walls.of(layers.grid, layers.settings), body_reach(layers.settings)
-        rules = MarkingRules(walls, self._settings, robot.pose, self._settings.near_range + body)
-        options = self._options[source.name]
+        # While a robot starts up, messages pile up and transforms are late. That is no fault.
+        timeout = source.options.timeout or self._settings.scan_timeout
+        source.first_read = min(source.first_read, self._clock())
+        is_settled = max(source.useful, self._clock() - timeout) > source.first_read
         others = [other for other in self._sources.values() if other is not source]
         for _ in range(source.waiting):
-            arrival = source.peek()
+            observation, heard = source.peek()
+            waited = self._clock() - heard
+            if waited > timeout and source.waiting > 1:
+                source.pop()
+                continue
             try:
-                view = self._view(source, arrival, options, placement, robot, layers)
+                view = placer.view(source, observation, waited)
             except NotYetError:
                 break
             except TransformError as error:
                 source.pop()
                 source.fault = str(error)
-                notices.append(Notice.refusal(source.name, error, recurring=True))
+                if is_settled and waited <= timeout:
+                    notices.append(Notice.refusal(source.name, error, recurring=True))
                 continue
             source.pop()
             source.fault = view.blindness
@@ -233,53 +287,14 @@ class Sensors:
             if view.blindness:
                 warn("blindness", view.blindness)
                 continue
-            source.useful, source.looks_ahead = arrival.heard, view.looks_ahead
-            source.surrounded = view.surrounded
-            if rules.apply(view, source, options, others, arrival.heard):
+            source.useful, source.looks_ahead, source.habits = heard, view.looks_ahead, view.habits
+            robot = placer.robot.pose
+            evidence = Evidence(view, placer.walls, self._settings, robot, self._near, heard)
+            if evidence.apply(source, others):
                 warn("marks", f"it has over {MAX_MARKS:,} marks, and the oldest were dropped")
             # The robot cannot be standing on an obstacle, and its sensors cannot look there.
-            source.marks.drop(source.marks.distances(robot.pose) < underfoot(layers.settings))
-        if source.dropped:
+            source.marks.drop(source.marks.distances(robot) < underfoot(placer.body))
+        if source.dropped and is_settled:
             warn("queue", f"{source.dropped} messages came too fast, and were dropped")
-            source.dropped = 0
+        source.dropped = 0
         return notices
-
-    def _view(
-        self,
-        source: Source,
-        arrival: Arrival,
-        options: SourceSettings,
-        placement: Placement,
-        robot: Transform,
-        layers: Layers,
-    ) -> View:
-        observation, settings = arrival.observation, self._settings
-        wait = self._clock() - arrival.heard < TRANSFORM_WAIT
-        height = robot.translation[2]
-        floor = height if abs(height) > OFF_THE_FLOOR else 0.0
-        to_grid = Transform((0.0, 0.0, -floor)) @ self._to_grid
-        above_floor = options.on_floor_at(floor)
-        if above_floor is None or options.max_global_height <= floor:
-            raise TransformError(f"its heights leave nothing above the floor, at z = {floor:.2f} m")
-
-        def place(frame: str, stamp: float) -> Transform:
-            return to_grid @ placement.of(frame, stamp, settings.pose_timeout, wait)
-
-        # A cloud may come in a fixed frame, such as odom, which moves against the robot.
-        mount = placement.tree.lookup(
-            placement.base_frame,
-            observation.frame or "(none)",
-            observation.stamp,
-            wait=wait,
-            corrections=placement.corrections,
-        )
-        reach = options.obstacle_max_range or settings.obstacle_max_range
-        walls, body = Walls.of(layers.grid, layers.settings), partial(on_body, layers.settings)
-        up, down = placement.tree.chain(placement.base_frame, observation.frame)
-        fixed = bool(up and not down)
-        context = Context(walls, above_floor, reach, place, mount, body, fixed, source.surrounded)
-        view = observation.view(context)
-        lag = placement.latest_stamp - (observation.stamp or math.inf)
-        if lag > settings.scan_timeout:
-            raise TransformError(f"its stamps are {lag:.0f} s behind the robot's pose")
-        return view

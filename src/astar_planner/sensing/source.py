@@ -1,10 +1,12 @@
 """One sensor: a topic and a frame, with its queue, its marks and its health."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
-from astar_planner.sensing.marks import MarkStore
-from astar_planner.sensing.view import Observation
+from astar_planner.sensing.marks import MarkStore, Spans
+from astar_planner.sensing.settings import SourceSettings
+from astar_planner.sensing.view import Habits, Observation
 
 QUEUE_LENGTHS = {"LaserScan": 32, "PointCloud2": 4}
 
@@ -17,15 +19,21 @@ class Arrival(NamedTuple):
 class Source:
     """One thread may `add` while another takes. Times are seconds by the server's clock."""
 
-    def __init__(self, name: str, frame: str | None, data_type: str, now: float) -> None:
-        self.name = name
+    def __init__(self, name: str, frame: str | None, options: SourceSettings, now: float) -> None:
+        self.name, self.options = name, options
         self.frame = frame  # None for a source that the user named, until it is heard
         self.marks = MarkStore()
-        self.looks_ahead = self.surrounded = False  # by its last useful message
+        self.habits = Habits()
+        self.recent: deque[Spans] = deque(
+            maxlen=2
+        )  # its last messages' returns that no wall explains
+        self.looks_ahead = False  # by its last useful message
+        self.is_advertised = False
         self.dropped = 0
         self.heard = self.useful = now
+        self.first_read = math.inf
         self.fault = ""  # of the last message
-        self._queue: deque[Arrival] = deque(maxlen=QUEUE_LENGTHS[data_type])
+        self._queue: deque[Arrival] = deque(maxlen=QUEUE_LENGTHS[options.data_type])
         # Out of the queue, so that a flood cannot push it out while it waits for a transform.
         self._next: Arrival | None = None
 
@@ -50,10 +58,12 @@ class Source:
 
     def trouble(self, now: float, timeout: float) -> str:
         """Why the robot must not rely on this sensor; else empty text."""
+        setting = f"{self.name}.timeout" if self.options.timeout else "scan_timeout"
+        timeout = self.options.timeout or timeout
         if now - self.useful <= timeout:
             return ""
         if self.frame is None:
             return f"{self} has not been heard; check {self.name}.topic and {self.name}.data_type"
         if now - self.heard > timeout:
-            return f"{self} has been silent for over {timeout:g} s; check it, or raise scan_timeout"
+            return f"{self} has been silent for over {timeout:g} s; check it, or raise {setting}"
         return f"{self} has been of no use for over {timeout:g} s: {self.fault or 'it lags'}"

@@ -13,12 +13,13 @@ from collections.abc import Callable, Collection, MutableMapping
 from astar_planner.sensing.transforms import Stamped, Transform
 
 MAX_FRAMES = 1000
-SAMPLES_PER_FRAME = 1000
+FINEST = 0.01  # s; between two samples no farther apart, a third adds nothing
 HISTORY = 10.0  # s that tf2 keeps; a sample older than that means that the clock was reset
 # So does a run of samples that are all older than the newest, once it has lasted this long.
 RESET_AFTER = 0.3  # s
 EXTRAPOLATION = 0.06  # s past its last sample for which a link keeps its speed
 HOLD = 1.0  # s outside its history for which a link's first or last sample serves
+SWAY = 0.05  # m or rad that a body moves on its wheels
 # A correction may be silent for this long, plus twice the longest pause that it has shown.
 CORRECTION_AGE, LONGEST_PAUSE = 2.0, 5.0  # s
 
@@ -39,6 +40,7 @@ class Link:
         self.heard = heard  # when the newest sample came; infinite for a static link
         self.pause: float | None = None  # the longest of late between two arrivals
         self.stamps, self.transforms = [pose.stamp], [pose.transform]
+        self.has_travelled, self._first = False, pose.transform.pose
 
     @property
     def moves(self) -> bool:
@@ -56,8 +58,20 @@ class Link:
             self.pause, self.heard = min(max(now - self.heard, faded), LONGEST_PAUSE), now
         same = slice(bisect_left(self.stamps, pose.stamp), bisect_right(self.stamps, pose.stamp))
         self.stamps[same], self.transforms[same] = [pose.stamp], [pose.transform]
-        if len(self.stamps) > SAMPLES_PER_FRAME:
+        middle = min(same.start, len(self.stamps) - 1) - 1
+        if middle > 0 and self.stamps[middle + 1] - self.stamps[middle - 1] <= FINEST:
+            del self.stamps[middle], self.transforms[middle]
+        while len(self.stamps) > 2 and self.stamps[-1] - self.stamps[1] > HISTORY:
             del self.stamps[0], self.transforms[0]
+        if not self.has_travelled:
+            self.has_travelled = self._is_travelling()
+
+    def _is_travelling(self) -> bool:
+        """Whether it has left its first place or heading, and by steady motion, not by a jump."""
+        if len(self.transforms) < 3 or len(set(self.transforms[-3:])) < 3:
+            return False
+        (x, y, yaw), (x0, y0, yaw0) = self.transforms[-1].pose, self._first
+        return max(math.hypot(x - x0, y - y0), abs(math.remainder(yaw - yaw0, math.tau))) > SWAY
 
     def correction_age(self, max_age: float) -> float:
         """How long this link may be silent if it is a localiser's, which may well be sparse."""

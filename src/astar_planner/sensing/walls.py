@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
-from astar_planner.base.jit import kernel
+from astar_planner.base.jit import helper, kernel
 from astar_planner.maps.grid import Grid
 from astar_planner.settings import Settings
 
@@ -36,27 +36,24 @@ class Walls(NamedTuple):
         )
 
 
-@kernel
-def unexplained(walls: Walls, points: Points, margins: Floats) -> Flags:
-    """Whether each point is on the grid, and more than its margin from every obstacle's square."""
+@helper
+def is_near_a_wall(walls: Walls, place: complex, margin: float) -> bool:
+    """Whether a place is off the grid, or within the margin of an obstacle's square."""
     data, cell, threshold, unknown_blocks = walls
     height, width = data.shape
-    result = np.empty(len(points), np.bool_)
-    for index in range(len(points)):
-        x, y, margin = points[index, 0] / cell, points[index, 1] / cell, margins[index] / cell
-        alone = 0 <= x < width and 0 <= y < height
-        row = int(max(y - margin, 0.0))
-        while alone and row <= min(y + margin, height - 1.0):
-            above = max(row - y, y - row - 1, 0.0)
-            half_width = math.sqrt(max(margin * margin - above * above, 0.0))
-            first, last = int(max(x - half_width, 0.0)), int(min(x + half_width, width - 1.0))
-            for column in range(first, last + 1):
-                value = data[row, column]
-                if value >= threshold or (value < 0 and unknown_blocks):
-                    alone = False
-            row += 1
-        result[index] = alone
-    return result
+    x, y, margin = place.real / cell, place.imag / cell, margin / cell
+    if not (0 <= x < width and 0 <= y < height) or data[int(y), int(x)] >= threshold:
+        return True
+    found, row = False, int(max(y - margin, 0.0))
+    while not found and row <= min(y + margin, height - 1.0):
+        above = max(row - y, y - row - 1, 0.0)
+        half_width = math.sqrt(max(margin * margin - above * above, 0.0))
+        first, last = int(max(x - half_width, 0.0)), int(min(x + half_width, width - 1.0))
+        for column in range(first, last + 1):
+            value = data[row, column]
+            found |= value >= threshold or (value < 0 and unknown_blocks)
+        row += 1
+    return found
 
 
 @kernel
