@@ -74,7 +74,7 @@ def test_a_goal_off_the_floor_is_called_what_it_is(browser, url):
     tab = Tab(browser, url)
     tab.press(-1.0, -5.0)
     tab.expect("That goal is outside the mapped floor")
-    tab.press(6.5, 1.0)  # the corridor's wall
+    tab.press(6.5, 1.08)  # the corridor's wall
     tab.expect("The goal is in a wall or furniture, so it was moved by 0")
     tab.expect(r"The goal is in a wall or furniture. The robot stopped 0\.\d+ m from it")
     assert abs(math.remainder(tab.heading(), 90)) < 8  # a plain click parks square to the map
