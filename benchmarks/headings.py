@@ -30,7 +30,7 @@ def run(cases, options, report):
             progress(f"headings: {case.name}, {name}")
             planner = Planner(case.grid, settings)
             planner.prepare()
-            if row := _race(planner, _trips(planner, len(case.trips), options.seed)):
+            if row := _race(planner, clear_trips(planner, len(case.trips), options.seed)):
                 rows.append({"Map": case.name, "Robot": name} | row)
                 speedups[name] += [row["Speed-up"]] * case.large
                 timeouts += row["Time limit"]
@@ -51,7 +51,7 @@ def run(cases, options, report):
     report.target(work, _extra_megabytes(case, options.seed), at_most=64)
 
 
-def _trips(planner, count, seed):
+def clear_trips(planner, count, seed):
     """Pairs of a cell and a clear pose on it, in the largest region that the robot's width fits."""
     rng, grid = np.random.default_rng(seed), planner.grid
     regions, found = ndimage.label(planner.costmap < reference.BLOCKED)
@@ -109,5 +109,5 @@ def _extra_megabytes(case, seed):
         tracemalloc.stop()
         return most / 1e6
 
-    trips = _trips(Planner(case.grid, Settings(footprint=FOOTPRINT)), len(case.trips), seed)
+    trips = clear_trips(Planner(case.grid, Settings(footprint=FOOTPRINT)), len(case.trips), seed)
     return max(peak(settings, trips) for settings in ROBOTS.values()) - peak(Settings(), trips)
