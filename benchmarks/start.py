@@ -16,7 +16,7 @@ from benchmarks.report import markdown, progress
 
 ROBOTS = {
     "round": {},
-    "round, landmarks: 8": {"landmarks": 8},
+    "round, with all 16 tables": {"table_memory": 256},
     "long": {"footprint": str(FOOTPRINT)},
     "car": {"footprint": str(FOOTPRINT), "minimum_turning_radius": 0.8, "allow_reverse": True},
 }

@@ -55,6 +55,8 @@
     lane_deviation: 1.0  # m
     # The ids of lanes that no trip may enter.
     # closed_lanes: []
+    # On a large map, halve the landmark tables to fit this, down to 4.
+    table_memory: 24.0  # MB
 
     # ---- Lanes and costs ----
     # A route graph in Nav2's GeoJSON, whose lanes every plan keeps to.

@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from astar_planner.control.pursuit import FollowerSettings, PursuitSettings
-from astar_planner.navigation.settings import GoalSettings
+from astar_planner.navigation.settings import GoalSettings, TableSettings
 from astar_planner.planning.site import SiteSettings
 from astar_planner.records.keeper import RecordSettings
 from astar_planner.ros.nav2.settings import Nav2Settings
@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 YAML_FILE = ROOT / "config/planner.yaml"
 PAGE_FILE = ROOT / "docs/parameters.md"
 SECTIONS = {
-    "Map and search": [Settings],
+    "Map and search": [Settings, TableSettings],
     "Lanes and costs": [SiteSettings],
     "Goals": [GoalSettings],
     "Pose and sensors": [SensingSettings],

@@ -112,3 +112,11 @@ def test_each_search_that_can_wait_does_so_for_a_limited_time():
         for waited, expected in ((0, False), (0.4, False), (0.6, True)):
             now = began + waited
             assert upkeep.caught_up() is expected
+
+
+def test_other_room_for_the_tables_builds_them_again():
+    site = Site(cpu=0.01)
+    for room_for_tables, count in [(0, 4), (0, 4), (1e9, 16)]:
+        site.preparer.allow(room_for_tables)
+        assert site.tick() and site.planner._floor.tables.costs.shape[1] == count
+    assert site.runs == 2

@@ -177,6 +177,14 @@ def test_larger_floors_get_fewer_tables(floor, count):
     assert 4 * floor * count <= MAX_BYTES
 
 
+@pytest.mark.parametrize(
+    ("floor", "wanted", "count"),
+    [(300_000, 16, 16), (700_000, 16, 8), (5_000_000, 16, 4), (40_000_000, 16, 1), (10**6, 2, 2)],
+)
+def test_tables_are_halved_to_fit_their_room_but_four_may_exceed_it(floor, wanted, count):
+    assert table_count(Settings(landmarks=wanted), floor, 24e6) == count
+
+
 def test_tables_take_memory_for_the_floor_and_not_for_the_unknown_around_it():
     office = generate("office", 300, 200).data
     planner = Planner(Grid(np.pad(office, 1000, constant_values=-1), 0.05))

@@ -21,6 +21,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, serialize, types
+from numba.core.runtime import rtsys
 
 NOWHERE = (
     "no folder for compiled code is writable, so every start compiles again: run "
@@ -51,7 +52,7 @@ class KernelCache(caching.NullCache):
         self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all that stored code needs; the compiler takes 7 MB more
         for file in self._files(signature, context.codegen()):
             with suppress(OSError):
                 content = file.read_bytes()

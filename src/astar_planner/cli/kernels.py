@@ -29,7 +29,7 @@ CORNER = [(1.0, 1.0), (5.0, 1.0), (5.0, 5.0)], [(0, 1), (1, 2)]  # a graph's nod
 
 
 def _tables() -> None:
-    for count in (16, 8):  # the default, and what a large map gets
+    for count in (16, 8, 4):  # the default, and what larger maps get
         load_table_kernels(Settings(landmarks=count))
 
 

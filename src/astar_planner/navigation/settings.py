@@ -38,7 +38,14 @@ class GoalSettings(Checked):
     )
 
 
-GROUPS = (Settings, SiteSettings, GoalSettings, SensingSettings)
+@dataclass(frozen=True)
+class TableSettings(Checked):
+    table_memory: float = setting(
+        24.0, "On a large map, halve the landmark tables to fit this, down to 4.", unit="MB", low=0
+    )
+
+
+GROUPS = (Settings, TableSettings, SiteSettings, GoalSettings, SensingSettings)
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Configuration:
     )
     required: frozenset[str] = frozenset()
     site: Site = field(default_factory=Site)
+    tables: TableSettings = field(default_factory=TableSettings)
 
     @classmethod
     def from_parameters(
@@ -70,6 +78,7 @@ class Configuration:
             {name: group_from(SourceSettings, given, f"{name}.") for name in names},
             frozenset(names if "observation_sources" in given else named.intersection(names)),
             Site.load(group_from(SiteSettings, given), planning, in_use.site if in_use else None),
+            group_from(TableSettings, given),
         )
 
 

@@ -54,6 +54,7 @@ class Upkeep:
             return
         listening = self._outputs.wants_costmap()
         self._last = world.layers, world.clock()
+        self._preparer.allow(world.configuration.tables.table_memory * 1e6)
         # New marks alone can wait until the planner is asked for a path.
         if edited or listening or self._preparer.wanted:
             work = partial(self._turn, world.frame, listening)
@@ -84,6 +85,7 @@ class Preparer:
         self.wanted = False  # whether `update` should be called again though nothing changes
         self._clock, self._cpu_clock = clock, cpu_clock
         self._rest_until, self._wasted = -math.inf, 0
+        self._room = self._built_in = math.inf  # bytes for the tables
         self._work: Landmarks | None = None
         self._thread: threading.Thread | None = None
 
@@ -91,12 +93,17 @@ class Preparer:
     def busy(self) -> bool:
         return self._work is not None
 
+    def allow(self, room: float) -> None:
+        self.wanted |= room != self._room
+        self._room = room
+
     def update(self, planner: Planner) -> None:
         """Start preparing if that is needed and due. For the search thread."""
-        self.wanted = planner.needs_preparing
+        self.wanted = planner.needs_preparing or (planner.prepared and self._room != self._built_in)
         if not self.wanted or self.busy or self._clock() < self._rest_until:
             return
-        self.wanted, self._work = False, planner.start_preparing()
+        self.wanted, self._built_in = False, self._room
+        self._work = planner.start_preparing(self._built_in)
         self._thread = threading.Thread(
             target=self._run, args=(self._work, self._clock()), name="preparer", daemon=True
         )

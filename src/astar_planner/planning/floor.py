@@ -59,11 +59,11 @@ class Floor:
             self.landmarks = None
         return changed
 
-    def new_landmarks(self) -> Landmarks:
+    def new_landmarks(self, room: float) -> Landmarks:
         """They work on a snapshot. Plans use their tables for as long as those hold."""
         if self.landmarks:
             self.landmarks.discard()
         if len(runs := self.connections.for_robot.runs):
             self.search.claim_memory(runs[0, 0], runs[-1, 1])
-        self.landmarks = Landmarks(self.costmap)
+        self.landmarks = Landmarks(self.costmap, room)
         return self.landmarks

@@ -321,11 +321,11 @@ class Planner:
                 self.start_preparing().run()
             _ = self._floor.connections.for_robot
 
-    def start_preparing(self) -> Landmarks:
-        """Work that any thread may `run` while plans go on."""
+    def start_preparing(self, room: float = math.inf) -> Landmarks:
+        """Work that any thread may `run` while plans go on. `room` is as in `table_count`."""
         with self._lock:
             self._prepared_at = self.revision
-            return self._floor.new_landmarks()
+            return self._floor.new_landmarks(room)
 
     @property
     def prepared(self) -> bool:

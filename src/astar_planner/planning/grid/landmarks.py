@@ -5,6 +5,7 @@ true while no cell costs less than when the tables were built.
 """
 
 import contextlib
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,6 +27,7 @@ from astar_planner.planning.grid.tables import FAR, NO_TABLES, Tables, empty_tab
 from astar_planner.settings import Settings
 
 MAX_BYTES = 256_000_000
+FEW = 4  # tables; they still give most of the gain of 16
 SAMPLE = slice(None, None, 97)  # of the cells, which is enough to tell what the floor costs
 
 
@@ -34,18 +36,20 @@ def tables_wanted(settings: Settings) -> int:
     return 0 if settings.heuristic == "zero" else settings.landmarks
 
 
-def table_count(settings: Settings, floor: int) -> int:
-    """How many tables a map with this many passable cells gets."""
+def table_count(settings: Settings, floor: int, room: float = math.inf) -> int:
+    """How many tables a map with this many passable cells gets. FEW may take more than `room`."""
     fit = MAX_BYTES // (4 * floor) if floor else 0
-    whole_vectors = fit // 8 * 8 or fit
-    return min(tables_wanted(settings), whole_vectors)
+    count = min(tables_wanted(settings), fit // 8 * 8 or fit)  # whole vectors, if it can
+    while count > FEW and 4 * floor * count > room:
+        count = max(count // 2, FEW)
+    return count
 
 
 class Landmarks:
     """A snapshot of the lasting part of a costmap, and the tables that `run` makes from it."""
 
-    def __init__(self, costmap: Costmap) -> None:
-        self.tables = NO_TABLES
+    def __init__(self, costmap: Costmap, room: float) -> None:
+        self.tables, self._room = NO_TABLES, room
         self.done = False
         self._settings = costmap.layers.settings
         self._cost = costmap.lasting_cost()
@@ -57,7 +61,7 @@ class Landmarks:
         settings = replace(self._settings, max_iterations=0, max_planning_time=0)
         with contextlib.suppress(PlanningError):  # the budget's, once discarded
             pause = Budget(settings, self._discarded).check
-            self.tables = _build_tables(self._cost, settings, pause)
+            self.tables = _build_tables(self._cost, settings, self._room, pause)
             self.done = True
 
     def discard(self) -> None:
@@ -78,14 +82,16 @@ class Landmarks:
 
 def load_table_kernels(settings: Settings) -> None:
     """Compile or load what building these settings' tables takes."""
-    _build_tables(np.zeros((2, 2), np.uint8), settings, lambda: None)
+    _build_tables(np.zeros((2, 2), np.uint8), settings, math.inf, lambda: None)
 
 
-def _build_tables(cost: Costs, settings: Settings, pause: Callable[[], None]) -> Tables:
+def _build_tables(
+    cost: Costs, settings: Settings, room: float, pause: Callable[[], None]
+) -> Tables:
     """Each component has landmarks of its own, in the same tables."""
     pause()
     components = Components(cost)
-    if not (count := table_count(settings, components.area)):
+    if not (count := table_count(settings, components.area, room)):
         return NO_TABLES
     landmarks, longest = Regions(components).far_apart(count)
     graph = grid_graph(cost, settings)
