@@ -28,6 +28,7 @@ def file(tmp_path):
         "\ufeff/robot1:\r\n  astar_planner:\r\n    ros__parameters: {robot_radius: 0.6}\r\n",
         "astar_planner: {ros__parameters: {robot_radius: 0.6}}\n"
         "/**: {ros__parameters: {robot_radius: 1}}",
+        "size: &r 0.6\n/robot1/**: {ros__parameters: {robot_radius: *r}}",
         NAV2,
     ],
 )
@@ -47,6 +48,7 @@ def test_the_shipped_file_is_read_in_silence():
         ("/**:\n\tros__parameters: {}", "line 2: a tab"),
         ("astar_planner: {ros__parameters: {robot_raduis: 1}}", "did you mean robot_radius"),
         ("astar_planner: {ros__parameters: {scan: {topci: a, data_typ: b}}}", "scan.data_type"),
+        ("/a/**: {ros__parameters: {x: 1}}\n/b/**: {ros__parameters: {x: 2}}", "/a/** and /b/**"),
         ("robot_radius: 0.5", "no ros__parameters"),
         ("/**: {ros__parameters: {robot_radius: '0,5'}}", "robot_radius must be a number"),
         ("a: &a {b: *a}", "alias"),

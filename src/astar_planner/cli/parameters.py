@@ -3,7 +3,6 @@
 import argparse
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
@@ -11,7 +10,7 @@ from typing import Any, cast
 from astar_planner.settings import Checked, near_miss
 
 NODE, SERVER, COSTMAP = "astar_planner", "planner_server", "global_costmap"
-MAX_BYTES = 1_000_000
+MAX_BYTES, MAX_VALUES, MAX_DEPTH = 1_000_000, 100_000, 30
 
 
 def add_parameter_file(parser: Any) -> None:
@@ -61,10 +60,9 @@ def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
 
     known = [field.name for group in GROUPS for field in fields(group)]
     try:
-        sections = dict(_sections(_document(file.expanduser()), ""))
-        shared = {
-            k: v for node, its in sections.items() if node.endswith("*") for k, v in its.items()
-        }
+        sections = _sections(_document(file.expanduser()))
+        shared = sections.pop("/**", {}) | sections.pop("/*", {})
+        shared |= _section(sections, "**", namespace) | _section(sections, "*", namespace)
         own, server, costmap = (
             _section(sections, node, namespace) for node in (NODE, SERVER, COSTMAP)
         )
@@ -100,9 +98,7 @@ def _document(file: Path) -> Any:
     if len(content) > MAX_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
     try:
-        if any(isinstance(each, yaml.AliasToken) for each in yaml.scan(content)):
-            raise ValueError("it uses an alias (*name), which ROS does not read")
-        return yaml.load(content, Loader)
+        return yaml.load(content.replace(b"<robot_namespace>/", b""), Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = "a tab; indent with spaces" if r"'\t'" in str(error.problem) else error.problem
@@ -111,21 +107,20 @@ def _document(file: Path) -> Any:
         raise ValueError("it is not YAML text in UTF-8") from None
 
 
-def _sections(content: Any, node: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each node's full name, and its parameters by dotted name."""
-    for key, value in content.items() if isinstance(content, dict) else ():
-        if key == "ros__parameters":
-            yield node, dict(_flattened(value or {}, ""))
-        else:
-            yield from _sections(value, f"{node}/{str(key).strip('/')}")
-
-
-def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _flattened(each, f"{name}.{key}" if name else str(key))
-    else:
-        yield name, value
+def _sections(document: Any) -> dict[str, dict[str, Any]]:
+    """Each node's parameters by dotted name, under the node's full name."""
+    sections: dict[str, dict[str, Any]] = {}
+    waiting: list[tuple[tuple[str, ...], Any]] = [((), document)]
+    for keys, value in waiting:
+        if len(waiting) > MAX_VALUES or len(keys) > MAX_DEPTH:
+            raise ValueError("its aliases unfold without end")
+        if isinstance(value, dict):
+            waiting += [((*keys, str(key).strip("/")), each) for key, each in value.items()]
+        elif "ros__parameters" in keys[:-1]:
+            split = keys.index("ros__parameters")
+            node, name = "/".join(("", *keys[:split])), ".".join(keys[split + 1 :])
+            sections.setdefault(node, {})[name] = value
+    return sections
 
 
 def _section(sections: dict[str, dict[str, Any]], node: str, namespace: str) -> dict[str, Any]:
