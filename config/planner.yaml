@@ -61,6 +61,8 @@
     # ---- Lanes and costs ----
     # A route graph in Nav2's GeoJSON, whose lanes every plan keeps to.
     lanes_file: ""
+    # GeoJSON polygons that keep out, limit the speed, or lift the lanes.
+    zones_file: ""
     # Topics, each an OccupancyGrid of extra cost from 0 to 100.
     # cost_layers: []
 

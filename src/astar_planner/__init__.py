@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from astar_planner.graphs.router import Route, Router
     from astar_planner.maps.grid import Grid
     from astar_planner.maps.map_files import load_map
+    from astar_planner.maps.zone_files import load_zones
     from astar_planner.planning.plan import Plan
     from astar_planner.planning.planner import Planner
 
@@ -28,6 +29,7 @@ __all__ = [
     "Settings",
     "load_graph",
     "load_map",
+    "load_zones",
 ]
 
 # These load numpy and numba, which `--help` must not wait for.
@@ -38,6 +40,7 @@ _IMPORTED_ON_USE = {
     "Router": "graphs.router",
     "Grid": "maps.grid",
     "load_map": "maps.map_files",
+    "load_zones": "maps.zone_files",
     "Plan": "planning.plan",
     "Planner": "planning.planner",
 }

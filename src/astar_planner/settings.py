@@ -14,6 +14,7 @@ Value = TypeVar("Value", bool, int, float, str)
 
 MAX_RADIUS = 100.0  # m
 NEAR_MISS = 0.87  # difflib's likeness of two names; one slip in eight letters leaves this much
+MAX_MULTIPLIER = 1000
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Settings(Checked):
         3.0, "How fast that cost decays with distance.", unit="1/m", low=0
     )
     cost_travel_multiplier: float = setting(
-        2.0, "Weight of that cost; 0 gives the shortest route.", low=0, high=1000
+        2.0, "Weight of that cost; 0 gives the shortest route.", low=0, high=MAX_MULTIPLIER
     )
     occupied_threshold: int = setting(
         65, "Map values at or above this are obstacles.", low=1, high=100

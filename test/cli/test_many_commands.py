@@ -6,6 +6,9 @@ import pytest
 
 from astar_planner.cli.main import main
 from astar_planner.cli.places import read_places
+from astar_planner.maps.map_files import save_map
+from support.lanes import hall
+from support.zones import rectangle, save_site, zone
 
 PLACES = "name,x,y\ndock,-1,-1\n=desk,1,-1\nyard,9,9\n"
 
@@ -134,3 +137,19 @@ def test_a_column_that_may_have_been_the_yaw_is_named(places):
     places.write_text("x,y,qz,qw\n1,2,0,1\n")
     with pytest.warns(UserWarning, match="no yaw; not read: qz, qw"):
         read_places(places)
+
+
+def test_stations_zones_and_times_on_the_command_line(tmp_path, capsys):
+    site = save_site(tmp_path / "site.geojson", zone(rectangle(8, 0, 12, 4), abs_speed_limit=0.5))
+    floor, picture = save_map(tmp_path / "hall.yaml", hall()), tmp_path / "trip.png"
+    site_options = "--lanes", site, "--zones", site, "--json"
+    trip = "--start", "dock", "--goal", "Bay 7", "--plot", picture
+    result = json.loads(run(capsys, "plan", floor, *trip, *site_options)[1])
+    assert result["cost"] == pytest.approx(25, 0.01) and picture.stat().st_size
+    assert 26 < result["duration"] == result["times"][-1] < 30
+    (places := tmp_path / "places.csv").write_text("x,y,yaw\n2,2,0.5\n")
+    (goals := tmp_path / "goals.csv").write_text("x,y\n18,7\n")
+    out = run(capsys, "matrix", floor, places, "--to", goals, "--times", *site_options)[1]
+    assert json.loads(out)["times"] == [[result["duration"]]]
+    code, _, err = run(capsys, "plan", floor, "--start", -1, 2, "--goal", "Bay 8", *site_options)
+    assert code == 2 and "try 'Bay 7'" in err

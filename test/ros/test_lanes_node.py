@@ -2,12 +2,14 @@
 
 import pytest
 from nav_msgs.srv import GetPlan
+from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from astar_planner import Grid
 from harness.ros import LATCHED
 from support.lanes import hall, save_ring
 from support.planner_rig import Rig, goal_message, poses_of
+from support.zones import rectangle, save_site, zone
 
 GOAL = (2.0, 5.0, 0.0)
 
@@ -47,3 +49,23 @@ def test_lanes_are_followed_drawn_and_closed_and_costs_are_heard(domain, tmp_pat
     rig.route(reaching(5))
     rig.set_map(Grid([[100]], 8.0, (6.0, 0.0, 0.0)), topic="traffic")
     rig.route(reaching(8))
+
+
+def test_a_stations_name_is_a_goal_and_zones_hold_and_are_drawn(domain, tmp_path):
+    shut = zone(rectangle(9, 5.5, 11, 8.5), keepout=True)
+    slow = zone(rectangle(1, 3, 3, 5), id=101, abs_speed_limit=0.3)
+    file = str(save_site(tmp_path / "site.geojson", shut, slow))
+    rig = Rig(domain, lanes_file=file, zones_file=file)
+    drawings = rig.probe.subscribe(MarkerArray, "astar_planner/lanes", LATCHED)
+    names = rig.probe.create_publisher(String, "goal_name", 1)
+    rig.pose = (18.0, 5.0, 1.57)
+    rig.ready(hall()).wait_until(lambda: names.get_subscription_count())
+    names.publish(String(data="dock"))
+    assert rig.route(reaching(12))[-1] == pytest.approx((2, 2, 0.5))
+    names.publish(String(data="dokc"))
+    assert rig.says("try 'dock'", "invalid_input")
+
+    rig.wait_until(lambda: drawings)
+    assert {"keepout", "slow"} <= {each.ns for each in drawings[-1].markers}
+    assert {"dock", "Bay 7", "0.3m/s"} <= {each.text for each in drawings[-1].markers}
+    assert "zones_file" in rig.probe.set_parameters("astar_planner", zones_file="absent").reason

@@ -4,6 +4,7 @@ Nothing here loads numba. What kernels call is in `kernel_geometry.py`.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -98,3 +99,28 @@ def largest_circle(polygon: Polygon) -> tuple[complex, float]:
         index = (depths - 1e-3 * np.abs(places - middle)).argmax()
         best, span = complex(places[index]), span / 8
     return best, max(float(depths[index]), 0.0)
+
+
+def first_crossing(rings: Sequence[ComplexPoints]) -> complex | None:
+    """A place where two edges of some closed rings cross, or where a ring runs through itself."""
+    tails = np.concatenate(rings)
+    steps = np.concatenate([np.roll(ring, -1) - ring for ring in rings])
+    ring_of = np.arange(len(rings)).repeat([len(ring) for ring in rings])
+    for edge, (tail, step) in enumerate(zip(tails, steps, strict=True)):
+        # In the frame in which this edge runs from 0 to 1.
+        starts, ends = (tails - tail) / step, (tails + steps - tail) / step
+        across = starts.imag * ends.imag < -1e-18
+        shares = (
+            starts - (ends - starts) * starts.imag / np.where(across, (ends - starts).imag, 1)
+        ).real
+        meets = across & (shares > 1e-9) & (shares < 1 - 1e-9)
+        touches = (np.abs(starts.imag) < 1e-12) & (starts.real > -1e-9) & (starts.real < 1 - 1e-9)
+        touches[edge] = False
+        if (found := meets | (touches & (ring_of == ring_of[edge]))).any():
+            return complex(tail + step * shares[found.argmax()])
+    return None
+
+
+def runs_from(firsts: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each first number, so many from it on."""
+    return np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())

@@ -15,7 +15,8 @@ _NEGATIVE_NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = [_for_argparse(arg) for arg in (sys.argv[1:] if argv is None else argv)]
+    words = plan.with_names_padded(sys.argv[1:] if argv is None else argv)
+    arguments = [_for_argparse(word) for word in words]
     parser = argparse.ArgumentParser(
         prog="astar-planner", description="Plan clear, optimal paths on occupancy grid maps."
     )

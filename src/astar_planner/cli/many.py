@@ -20,6 +20,7 @@ QUIET_SECONDS = 1.0  # before the first line of progress, and between two
 def add_commands(subparsers: Any) -> None:
     matrix = _add_command(subparsers, "matrix", "print the costs between places, as CSV")
     matrix.add_argument("--to", type=Path, metavar="FILE", help="the goals (default: PLACES)")
+    matrix.add_argument("--times", action="store_true", help="print each trip's seconds instead")
     matrix.set_defaults(run=run_matrix)
     nearest = _add_command(subparsers, "nearest", "plan to the cheapest of some places")
     plan.add_start(nearest)
@@ -46,7 +47,8 @@ def run_matrix(args: argparse.Namespace) -> int:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            costs = planner.cost_matrix([*starts.values()], [*goals.values()], progress=_Progress())
+            matrix = planner.time_matrix if args.times else planner.cost_matrix
+            costs = matrix([*starts.values()], [*goals.values()], progress=_Progress())
         except PlanningError as error:
             raise ValueError(str(error)) from error
     rows, columns, moved = [*starts], [*goals], {}
@@ -63,7 +65,7 @@ def run_matrix(args: argparse.Namespace) -> int:
         warnings.warn(f"{len(unknown):,} pairs met a limit, {first}; {cure}", stacklevel=1)
     if args.json:
         known = [[cost if cost < math.inf else None for cost in row] for row in costs.tolist()]
-        result = {"starts": rows, "goals": columns, "costs": known}
+        result = {"starts": rows, "goals": columns, "times" if args.times else "costs": known}
         print(json.dumps({**result, "at_limit": unknown, "moved": moved}))
     else:
         writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -77,7 +79,7 @@ def run_nearest(args: argparse.Namespace) -> int:
     places = read_places(args.places)
     planner = plan.planner_for(args)
     found, result = plan.attempt(
-        lambda: planner.plan_to_nearest(plan.start_of(args), [*places.values()])
+        lambda: planner.plan_to_nearest(plan.start_of(args, planner), [*places.values()])
     )
     if found:
         result = {"nearest": [*places][found.goal_index], "goal_index": found.goal_index, **result}

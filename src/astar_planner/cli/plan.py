@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 import threading
 import time
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 NO_PLAN = 1
 EXIT_CODES = "Exit code: 0 for a plan, 1 for no plan, 2 for bad input."
-POSITION: dict[str, Any] = {"nargs": 2, "type": float, "metavar": ("X", "Y")}
+POSITION: dict[str, Any] = {"nargs": 2, "metavar": ("X", "Y")}
 ROBOT = {
     "robot_radius",
     "footprint",
@@ -42,14 +43,15 @@ def add_command(subparsers: Any) -> None:
         "plan",
         help="plan one trip on a map file, with no ROS",
         usage="%(prog)s MAP --start X Y --goal X Y [options]",
-        description="Plan one trip on a map file. Positions are metres in the map's frame.",
+        description="Plan one trip on a map file. Positions are metres in the map's frame. "
+        "With --lanes, a station's name may stand for any X Y.",
         epilog=EXIT_CODES,
     )
     parser.set_defaults(run=run)
     add = parser.add_argument
     add_map(parser)
     add_start(parser)
-    add("--goal", required=True, help="where it should go", **POSITION)
+    add("--goal", required=True, help="where it should go, or a station's name", **POSITION)
     add("--yaw", type=float, metavar="RAD", help="heading at the goal (default: along the path)")
     add("--via", action="append", default=[], help="a waypoint; repeat for more", **POSITION)
     pose = {"nargs": 3, "type": float, "metavar": ("X", "Y", "RAD")}
@@ -75,9 +77,10 @@ def add_planner_options(parser: Any) -> None:
     add_parameter_file(parser)
     robot = parser.add_argument_group("the robot")
     add = parser.add_argument_group(
-        "what lies on the map; all but --lanes may be repeated"
+        "what lies on the map; a mask, costs and marks may be repeated"
     ).add_argument
     add("--lanes", type=Path, metavar="FILE", help="keep to the lanes of this Nav2 route graph")
+    add("--zones", type=Path, metavar="FILE", help="keepout, slow and free zones, as GeoJSON")
     files: dict[str, Any] = {"type": Path, "action": "append", "default": [], "metavar": "FILE"}
     add("--keepout", help="a mask, as a map_server YAML, whose occupied cells are walls", **files)
     add("--costs", help="a map_server YAML of extra cost, from 0 to 100", **files)
@@ -96,8 +99,10 @@ def run(args: argparse.Namespace) -> int:
     # matplotlib would add the suffix itself, after the check.
     if args.plot and args.plot.suffix in ("", "."):
         args.plot = Path(f"{str(args.plot).rstrip('.')}.png")
-    start, planner = start_of(args), planner_for(args, outputs=[args.plot] if args.plot else [])
-    goals = [*args.via, args.goal if args.yaw is None else [*args.goal, args.yaw]]
+    planner = planner_for(args, outputs=[args.plot] if args.plot else [])
+    start = start_of(args, planner)
+    goals = [_place(planner, "via", each) for each in args.via]
+    goals.append(_place(planner, "goal", args.goal, args.yaw))
     plan, result = attempt(
         lambda: planner.plan_through(start, goals) if args.via else planner.plan(start, goals[0])
     )
@@ -111,18 +116,54 @@ def run(args: argparse.Namespace) -> int:
     return 0 if plan else NO_PLAN
 
 
-def start_of(args: argparse.Namespace) -> list[float]:
-    return args.start if args.start_yaw is None else [*args.start, args.start_yaw]
+def with_names_padded(words: Sequence[str]) -> list[str]:
+    """argparse cannot take one word or two, so a station's name gets an empty second one."""
+    padded: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        is_name = before in ("--start", "--goal", "--via") and not re.match(
+            r"-|[+.]?\d[\d.,e+-]*$|nan$|inf$", word
+        )
+        padded += [word, ""] if is_name else [word]
+    return padded
+
+
+def start_of(args: argparse.Namespace, planner: "Planner") -> list[float]:
+    return _place(planner, "start", args.start, args.start_yaw)
+
+
+def _place(
+    planner: "Planner", role: str, words: Sequence[Any], yaw: float | None = None
+) -> list[float]:
+    try:
+        place = [*(planner.station(words[0]) if words[1] == "" else map(float, words))]
+    except PlanningError as error:
+        raise ValueError(str(error)) from None
+    except ValueError:
+        raise ValueError(
+            f"--{role} must be two numbers or a name, not {' '.join(words)!r}"
+        ) from None
+    return place if yaw is None else [*place[:2], yaw]
 
 
 def planner_for(args: argparse.Namespace, outputs: Sequence[Path] = ()) -> "Planner":
     """It also refuses `outputs` that would replace any of the files that it reads."""
     given = parameters_of(args, Settings)
     settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
-    lanes_file = args.lanes or (given.get("lanes_file") and Path(str(given["lanes_file"])))
+    lanes_file, zones_file = (
+        option or (given.get(name) and Path(str(given[name])))
+        for option, name in ((args.lanes, "lanes_file"), (args.zones, "zones_file"))
+    )
     if settings.closed_lanes and not lanes_file:
         raise ValueError("--closed-lanes needs --lanes")
-    inputs = [args.map, args.params, lanes_file, *args.keepout, *args.costs, *args.marks]
+    inputs = [
+        args.map,
+        args.params,
+        lanes_file,
+        zones_file,
+        *args.keepout,
+        *args.costs,
+        *args.marks,
+    ]
     protect_inputs(outputs, inputs)
 
     from astar_planner.graphs.geojson import load_graph
@@ -135,10 +176,13 @@ def planner_for(args: argparse.Namespace, outputs: Sequence[Path] = ()) -> "Plan
 
     with frozen_for_gc():
         from astar_planner.maps.layers import ExtraCost, Keepout, Layers, Marks
+        from astar_planner.maps.zone_files import load_zones
         from astar_planner.planning.planner import Planner
 
+        zones = [load_zones(zones_file)] if zones_file else []
         _load_kernels(settings)
     overlays = [
+        *zones,
         *(Keepout(mask, f"keepout {n}" if n else "keepout") for n, mask in enumerate(masks)),
         *(ExtraCost(f"costs/{n}", grid) for n, grid in enumerate(costs)),
         *(Marks(name, [place[:2] for place in places.values()]) for name, places in marks.items()),
@@ -182,6 +226,7 @@ def _success(plan: "Plan", seconds: float) -> dict[str, Any]:
         "status": "ok",
         "length": plan.length,
         "cost": plan.cost,
+        "duration": plan.duration,
         "expansions": plan.expansions,
         "goal_offset": plan.goal_offset,
         "partial": plan.partial,
@@ -190,6 +235,7 @@ def _success(plan: "Plan", seconds: float) -> dict[str, Any]:
         "lanes": plan.lanes,
         "planning_time": seconds,
         "poses": plan.poses.tolist(),
+        "times": plan.times.tolist(),
     }
 
 
@@ -199,7 +245,7 @@ def for_people(result: dict[str, Any]) -> str:
     x, y, _ = result["poses"][-1]
     lines = [
         f"Path of {result['length']:.2f} m in {len(result['poses']):,} poses, "
-        f"ending at ({x:.2f}, {y:.2f}).",
+        f"ending at ({x:.2f}, {y:.2f}). It takes {result['duration']:.1f} s.",
         f"Cost {result['cost']:.2f} m; {result['expansions']:,} cells expanded "
         f"in {1000 * result['planning_time']:.1f} ms.",
     ]

@@ -1,7 +1,7 @@
 """A directed graph whose edges cost travel time."""
 
 import operator
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -49,7 +49,9 @@ class Graph:
         edge_ids: Iterable[Hashable] | None = None,
         frame: str = "",
         tags: EdgeTags | None = None,
+        stations: Mapping[str, tuple[float, ...]] | None = None,
     ) -> None:
+        self.stations = dict(stations or {})  # x, y and perhaps yaw, by name
         self.frame = frame  # that the source names for the positions, if any
         points, pairs = _pairs("positions", positions, MAX_NODES), _pairs("edges", edges, MAX_EDGES)
         self.node_ids = _ids("node_ids", node_ids, len(points))

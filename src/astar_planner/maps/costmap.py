@@ -10,6 +10,7 @@ from astar_planner.maps.layers import ExtraCost, Layers, Marks
 from astar_planner.maps.masks import cost_sources, extra_costs
 from astar_planner.maps.obstacles import LayeredMap
 from astar_planner.maps.windows import Window, windows_over, windows_that_differ
+from astar_planner.maps.zones import slow_costs, weighted
 
 
 class Costmap(LayeredMap):
@@ -19,18 +20,32 @@ class Costmap(LayeredMap):
         super().__init__(layers)
         self._inflation = Inflation(*layers.inflation)
         self._extra = extra_costs(layers)
+        self._slow, self._slow_multiplier = (
+            slow_costs(layers),
+            weighted(layers).cost_travel_multiplier,
+        )
         self.cost = self._inflated(Window.whole(layers.grid.data.shape))
 
     @property
     def has_surcharges(self) -> bool:
-        return self._extra is not None
+        return self._extra is not None or self._slow is not None
 
-    def surcharges(self, cells: NDArray[np.int64]) -> NDArray[np.float64]:
-        """What the layers of cost add to a metre in each of these cells, by flat index."""
-        assert self._extra is not None
-        return np.multiply(
-            self._extra.ravel()[cells], self.layers.settings.cost_travel_multiplier / MAX_COST
-        )
+    def surcharges(
+        self, cells: NDArray[np.int64], delays: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """What layers of cost and slow zones add to a metre in some cells, by flat index.
+
+        `delays` is what another speed limit adds there already. Only the lower speed counts.
+        """
+        added = np.zeros(len(cells))
+        if self._extra is not None:
+            added += self._extra.ravel()[cells] * (
+                self.layers.settings.cost_travel_multiplier / MAX_COST
+            )
+        if self._slow is not None:
+            slow = self._slow.ravel()[cells] * (self._slow_multiplier / MAX_COST)
+            added += (slow - delays).clip(0)
+        return added
 
     def update(self, layers: Layers) -> list[Window]:
         """Redo the cost around what differs. Returns the windows in which it changed."""
@@ -91,5 +106,13 @@ class Costmap(LayeredMap):
         self._inflation.apply(cost, pause)
         if self._extra is not None:
             np.maximum(cost, self._extra[outer], out=cost)
+        if self._slow is not None:
+            self._slow_down(cost, self._slow[outer])
         self.block_edge(outer, cost, self.radius)
         return cost[window.within(outer)]
+
+    def _slow_down(self, cost: Costs, slow: Costs) -> None:
+        """Scale the passable costs to the `weighted` multiplier, and add the zones' own."""
+        scale = self.layers.settings.cost_travel_multiplier / self._slow_multiplier
+        scaled = np.rint(np.arange(256) * scale).astype(np.uint16)[cost] + slow
+        np.minimum(scaled, MAX_COST, out=cost, where=cost <= MAX_COST, casting="unsafe")

@@ -18,6 +18,7 @@ MAX_SIDE = 32_767
 MAX_CELLS = 256_000_000
 MIN_RESOLUTION, MAX_RESOLUTION = 1e-6, 1e6  # m
 MAX_ORIGIN = 1e9  # m
+SLIVER = 1e-6  # cells; a thinner overlap is rounding, as where two shapes share a border
 # Poses come back from metres, which at a UTM origin are rounded to about a nanometre.
 POSE_SLACK = 1e-5  # cells
 FINEST = 1e10  # places are rounded to this many parts of a cell

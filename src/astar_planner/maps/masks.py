@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
 from astar_planner.base.jit import kernel
-from astar_planner.maps.grid import Grid
+from astar_planner.maps.grid import SLIVER, Grid
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
 from astar_planner.maps.layers import ExtraCost, Fence, Keepout, Layers, Overlay
-
-SLIVER = 1e-6  # cells; a thinner overlap is rounding, as where both grids share their borders
+from astar_planner.maps.zones import painted
 
 
 def keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
@@ -22,7 +21,9 @@ def keepout_cells(layers: Layers) -> NDArray[np.int8] | None:
         highest_over(each.mask, layers.grid, each.lowest_wall(layers.settings))
         for each in layers.of_kind(Keepout)
     )
-    return _highest([np.sign(each, out=each) for each in masks])
+    zones = painted(layers, lambda zone: zone.keepout)
+    drawn = [] if zones is None else [zones.view(np.int8)]
+    return _highest([np.sign(each, out=each) for each in masks] + drawn)
 
 
 def cost_sources(layers: Layers) -> list[Overlay]:

@@ -13,6 +13,7 @@ from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, ROUNDING, 
 from astar_planner.maps.layers import Keepout, Layers, Marks, inscribed_radius
 from astar_planner.maps.masks import keepout_cells
 from astar_planner.maps.windows import Window
+from astar_planner.maps.zones import Zones, painted
 
 Indices = NDArray[np.int64]
 
@@ -25,6 +26,7 @@ class LayeredMap:
     def __init__(self, layers: Layers) -> None:
         self.layers = layers
         self._keepout = keepout_cells(layers)
+        self.free = painted(layers, lambda zone: zone.free)  # where lanes do not bind, if anywhere
         self._cells_of = {
             each: _marked_cells(layers.grid, each.points) for each in layers.of_kind(Marks)
         }
@@ -37,9 +39,11 @@ class LayeredMap:
 
     def can_update(self, layers: Layers) -> bool:
         """Whether `layers` keeps the geometry and the settings that give a cell its cost."""
-        return layers.grid.same_geometry(self.layers.grid) and all(
+        zones = layers.of_kind(Zones)
+        alike = layers.grid.same_geometry(self.layers.grid) and zones == self.layers.of_kind(Zones)
+        return alike and all(
             getattr(layers.settings, name) == getattr(self.layers.settings, name)
-            for name in _COST_SETTINGS
+            for name in _COST_SETTINGS + (("max_speed", "cost_travel_multiplier") if zones else ())
         )
 
     def edge_distance(self, point: Point) -> float:
@@ -96,7 +100,7 @@ class LayeredMap:
     def _take(self, layers: Layers) -> None:
         """Lay the overlays that are new. The geometry is the same as before."""
         old, self.layers = self.layers, layers
-        if layers.of_kind(Keepout) != old.of_kind(Keepout):
+        if any(layers.of_kind(kind) != old.of_kind(kind) for kind in (Keepout, Zones)):
             self._keepout = keepout_cells(layers)
         if layers.of_kind(Marks) != old.of_kind(Marks):
             known = self._cells_of

@@ -18,6 +18,7 @@ from astar_planner.maps.grid import Cell, Cells, Point
 from astar_planner.maps.inflation import INSCRIBED, LETHAL
 from astar_planner.maps.layers import Keepout, Layers, Marks
 from astar_planner.maps.windows import Window
+from astar_planner.maps.zones import Zones
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.crossing import shut_place
 from astar_planner.planning.grid.components import Components, Connections
@@ -186,8 +187,8 @@ class Diagnosis:
         layers = self._layers.without_marks()
         if self._layers.of_kind(Marks):
             yield MARK, layers
-        if layers.of_kind(Keepout):
-            yield ZONE, layers.without_kind(Keepout)
+        if any(isinstance(each, Keepout | Zones) for each in layers.overlays):
+            yield ZONE, layers.without_kind(Keepout, Zones)
 
     def _components(self, stage: str, layers: Layers, blocked: int) -> Components:
         """Those of other layers. They hold no marks, so retries find them ready."""

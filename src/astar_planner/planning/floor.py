@@ -4,6 +4,7 @@ from astar_planner.base.geometry import Points, as_complex
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.windows import Window
+from astar_planner.maps.zones import weighted
 from astar_planner.planning.grid.components import Connections
 from astar_planner.planning.grid.dijkstra import GridDijkstra
 from astar_planner.planning.grid.landmarks import Landmarks
@@ -18,7 +19,7 @@ class Floor:
     def __init__(self, layers: Layers) -> None:
         self.layers, self.grid, self.settings = layers, layers.grid, layers.settings
         self.costmap = Costmap(layers)
-        self.search = Search(self.costmap.cost, layers.settings)
+        self.search = Search(self.costmap.cost, weighted(layers))
         self.connections = Connections(self.costmap.cost)
         self.landmarks: Landmarks | None = None  # ready, or being built
 
@@ -28,7 +29,7 @@ class Floor:
 
     @property
     def terrain(self) -> Terrain:
-        return Terrain(self.costmap.cost, self.search.moves, self.settings.cost_travel_multiplier)
+        return Terrain(self.costmap.cost, self.search.moves, self.search.multiplier)
 
     @property
     def dijkstra(self) -> GridDijkstra:
@@ -50,7 +51,7 @@ class Floor:
             for window in changed:
                 self.search.refresh(window)
         else:
-            self.search = Search(self.costmap.cost, layers.settings)
+            self.search = Search(self.costmap.cost, weighted(layers))
         self.layers, self.grid, self.settings = layers, layers.grid, layers.settings
         if changed:
             self.connections = Connections(self.costmap.cost, self.connections)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from astar_planner.planning.budget import Budget
 from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.dijkstra import Floats, Integers
 from astar_planner.planning.plan import Plan, joined
-from astar_planner.planning.request import Pairs, Request
+from astar_planner.planning.request import Pairs, Place, Request
 
 
 class Method(ABC):
@@ -46,12 +46,15 @@ class Method(ABC):
 
     def costs(self, pairs: Pairs) -> Floats:
         """`[start, goal]`: infinity for no route, and NaN where a limit was met."""
-        costs = self.known_costs(pairs)
+        return self.fill(self.known_costs(pairs), pairs, lambda plan, _: plan.cost)
+
+    def fill(self, costs: Floats, pairs: Pairs, measure: Callable[[Plan, Place], float]) -> Floats:
+        """Replace each NaN by a `measure` of that pair's plan and its start."""
         unknown = np.argwhere(np.isnan(costs)).tolist()
         for done, (row, column) in enumerate(unknown, 1):
             try:
                 plan = self.plan(pairs.request(row, column), pairs.new_budget())
-                costs[row, column] = math.nan if plan.partial else plan.cost
+                costs[row, column] = math.nan if plan.partial else measure(plan, pairs.starts[row])
                 if plan.goal_offset and not plan.partial:
                     pairs.moved[column] = plan.goal_offset
             except PlanningError as error:

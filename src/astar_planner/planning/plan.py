@@ -1,6 +1,8 @@
 """What a planner returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,8 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points, as_complex, path_length
 from astar_planner.errors import Reason
 from astar_planner.maps.grid import Grid
+from astar_planner.planning.timing import Limits
+from astar_planner.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,20 @@ class Plan:
     way_out: int = 0  # how many opening segments lead a parked robot out to passable floor
     goal_index: int = 0  # which goal `plan_to_nearest` chose
     lanes: tuple[int, ...] = ()  # the ids of the lanes that it follows, in order
+    # From poses to their times. It is a function, so that a plan whose times nobody reads is quick.
+    clock: Callable[[Points], NDArray[np.float64]] = field(
+        default=Limits(Settings()).times, repr=False
+    )
+
+    @cached_property
+    def times(self) -> NDArray[np.float64]:
+        """Seconds at each pose, from rest to rest, within the robot's and the site's limits."""
+        return self.clock(self.poses)
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the start to the goal."""
+        return float(self.times[-1])
 
     @property
     def partial(self) -> bool:
@@ -69,4 +87,5 @@ def spliced(lead_in: Plan, plan: Plan, join: int) -> Plan:
         length=path_length(as_complex(poses)),
         expansions=lead_in.expansions,
         way_out=lead_in.way_out,
+        clock=lead_in.clock,
     )

@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from astar_planner.graphs.graph import Graph
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import Costs
 from astar_planner.maps.layers import Keepout, Layers, Marks, Overlay
+from astar_planner.maps.zones import Zones
 from astar_planner.planning import path_check
 from astar_planner.planning.budget import Budget, until_a_limit
 from astar_planner.planning.floor import Floor
@@ -25,7 +26,7 @@ from astar_planner.planning.grid.method import GridMethod
 from astar_planner.planning.grid.tables import NO_TABLES
 from astar_planner.planning.lanes.fit import misfit
 from astar_planner.planning.lanes.method import LaneMethod
-from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.planning.lanes.overlay import Lanes, station
 from astar_planner.planning.method import Method
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.poses.method import PoseMethod
@@ -34,12 +35,15 @@ from astar_planner.planning.request import (
     Place,
     PoseLike,
     Request,
+    check_list,
     checked_pose,
-    checked_poses,
 )
+from astar_planner.planning.timing import Limits
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
+
+Target = PoseLike | str  # a pose, or a station's name
 
 
 class Planner:
@@ -74,7 +78,7 @@ class Planner:
 
     def _choose_method(self) -> Method:
         kind = self._kind or (PoseMethod if self.settings.has_headings else GridMethod)
-        method = kind(self._floor)
+        method, self._limits = kind(self._floor), Limits.of(self.layers)
         for lanes in self.layers.of_kind(Lanes):
             method = LaneMethod(lanes, method)
         return method
@@ -102,33 +106,36 @@ class Planner:
 
     def plan(
         self,
-        start: PoseLike,
-        goal: PoseLike,
+        start: Target,
+        goal: Target,
         *,
         tolerance: float | None = None,
         cancel: threading.Event | None = None,
     ) -> Plan:
         """The cheapest clear path, or a PlanningError. Another thread may set `cancel`."""
         with self._lock:
-            return self._method.plan(self._request(start, goal, tolerance), self._budget(cancel))
+            request = self._request(start, goal, tolerance)
+            return self._timed(self._method.plan(request, self._budget(cancel)), request.start)
 
     def plan_toward(
-        self, start: PoseLike, goal: PoseLike, *, cancel: threading.Event | None = None
+        self, start: Target, goal: Target, *, cancel: threading.Event | None = None
     ) -> Plan:
         """As `plan`, but a goal off the map gives a partial plan to the nearest reachable cell."""
         with self._lock:
             request = self._request(start, goal, None)._replace(beyond_map=True)
-            return self._method.plan(request, self._budget(cancel))
+            return self._timed(self._method.plan(request, self._budget(cancel)), request.start)
 
     def plan_through(
         self,
-        start: PoseLike,
-        goals: Sequence[PoseLike],
+        start: Target,
+        goals: Sequence[Target],
         *,
         tolerance: float | None = None,
         cancel: threading.Event | None = None,
     ) -> Plan:
         """A path through each of `goals` in turn. The limits hold for all legs together."""
+        if isinstance(goals, str):
+            check_list("goal", goals)
         if not 1 <= len(goals) <= MAX_WAYPOINTS:
             message = f"a trip takes 1 to {MAX_WAYPOINTS:,} goals, not {len(goals):,}"
             raise PlanningError(Reason.INVALID_INPUT, message)
@@ -137,33 +144,37 @@ class Planner:
             for index, goal in enumerate(goals):
                 try:
                     request = self._request(legs[-1].poses[-1] if legs else start, goal, tolerance)
-                    request = request._replace(under_way=index > 0, onward=_onward(goals, index))
+                    request = request._replace(
+                        under_way=index > 0, onward=self._onward(goals, index)
+                    )
                     legs.append(self._method.plan(request, budget))
                 except PlanningError as error:
                     raise error.about(f"leg {index + 1} of {len(goals)}:", index) from None
                 if legs[-1].partial:
                     break
-            return self._method.join(legs, request)
+            return self._timed(self._method.join(legs, request), self._place("start", start))
 
     def plan_to_nearest(
         self,
-        start: PoseLike,
-        goals: Sequence[PoseLike],
+        start: Target,
+        goals: Sequence[Target],
         *,
         tolerance: float | None = None,
         cancel: threading.Event | None = None,
     ) -> Plan:
         """The plan to the cheapest of `goals`. Its `goal_index` says which."""
-        starts, places = [checked_pose("start", start)], checked_poses("goal", goals)
+        starts, places = [self._place("start", start)], self._places("goal", goals)
         if not places:
             raise PlanningError(Reason.INVALID_INPUT, "there must be at least one goal")
         with self._lock:
-            return self._method.nearest(self._pairs(starts, places, tolerance, cancel))
+            return self._timed(
+                self._method.nearest(self._pairs(starts, places, tolerance, cancel)), starts[0]
+            )
 
     def cost_matrix(
         self,
-        starts: Sequence[PoseLike],
-        goals: Sequence[PoseLike],
+        starts: Sequence[Target],
+        goals: Sequence[Target],
         *,
         tolerance: float | None = None,
         cancel: threading.Event | None = None,
@@ -173,29 +184,79 @@ class Planner:
 
         A `MovedGoalsWarning` names the goals at which the robot does not fit.
         """
-        places = checked_poses("start", starts), checked_poses("goal", goals)
-        with self._lock:
-            pairs = replace(self._pairs(*places, tolerance, cancel), report=progress)
-            costs = self._method.costs(pairs)
-        if pairs.moved:
-            warnings.warn(MovedGoalsWarning(dict(sorted(pairs.moved.items()))), stacklevel=2)
-        return costs
+        with self._matrix(starts, goals, tolerance, cancel, progress) as pairs:
+            return self._method.costs(pairs)
+
+    def time_matrix(
+        self,
+        starts: Sequence[Target],
+        goals: Sequence[Target],
+        *,
+        tolerance: float | None = None,
+        cancel: threading.Event | None = None,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> NDArray[np.float64]:
+        """As `cost_matrix`, but of each plan's `duration`. It takes a plan for each pair."""
+        with self._matrix(starts, goals, tolerance, cancel, progress) as pairs:
+            unknown = np.full((len(starts), len(goals)), math.nan)
+            return self._method.fill(
+                unknown, pairs, lambda plan, start: self._timed(plan, start).duration
+            )
 
     def cost_field(
         self,
-        goal: PoseLike,
+        goal: Target,
         *,
         tolerance: float | None = None,
         cancel: threading.Event | None = None,
     ) -> NDArray[np.float64]:
         """The cost from each cell's centre to `goal`, shaped like the grid; else infinity."""
         with self._lock:
-            pairs = self._pairs([], [checked_pose("goal", goal)], tolerance, cancel)
+            pairs = self._pairs([], [self._place("goal", goal)], tolerance, cancel)
             goals = EndCells(self._floor, pairs).of_only_goal()
             return self._method.field(goals, pairs).reshape(self.grid.data.shape)
 
-    def _request(self, start: PoseLike, goal: PoseLike, tolerance: float | None) -> Request:
-        ends = checked_pose("start", start), checked_pose("goal", goal)
+    def station(self, name: str) -> Place:
+        """The x, y and perhaps yaw of the lanes' station of that name."""
+        return self._place("place", name)
+
+    @contextlib.contextmanager
+    def _matrix(
+        self,
+        starts: Sequence[Target],
+        goals: Sequence[Target],
+        tolerance: float | None,
+        cancel: threading.Event | None,
+        progress: Callable[[float], None],
+    ) -> Iterator[Pairs]:
+        with self._lock:
+            places = self._places("start", starts), self._places("goal", goals)
+            yield (pairs := replace(self._pairs(*places, tolerance, cancel), report=progress))
+        if pairs.moved:
+            warnings.warn(MovedGoalsWarning(dict(sorted(pairs.moved.items()))), stacklevel=4)
+
+    def _place(self, name: str, target: Target) -> Place:
+        if isinstance(target, str):
+            return station(self._limits.lanes, name, target)
+        return checked_pose(name, target)
+
+    def _places(self, name: str, targets: Sequence[Target]) -> list[Place]:
+        check_list(name, targets)
+        return [self._place(f"{name} at index {i}", each) for i, each in enumerate(targets)]
+
+    def _onward(self, goals: Sequence[Target], index: int) -> Place | None:
+        """The goal after this one. If it is no place, its own leg says so."""
+        with contextlib.suppress(IndexError, PlanningError):
+            return self._place("goal", goals[index + 1])
+        return None
+
+    def _timed(self, plan: Plan, start: Place) -> Plan:
+        clock = partial(self._limits.times, start_yaw=start[2] if len(start) > 2 else None)
+        object.__setattr__(plan, "clock", clock)  # a copy would take 1 % of a short plan's time
+        return plan
+
+    def _request(self, start: Target, goal: Target, tolerance: float | None) -> Request:
+        ends = self._place("start", start), self._place("goal", goal)
         return Request(*ends, self._tolerance(tolerance))
 
     def _pairs(
@@ -277,6 +338,12 @@ class Planner:
             if lanes and (text := misfit(lanes, blocked)):
                 warnings.warn(text, stacklevel=2)
 
+    def set_zones(self, zones: Zones | None) -> None:
+        """Lay the zones that `load_zones` gave; `None` removes them."""
+        if not isinstance(zones, Zones | None):
+            raise ValueError(f"zones must come from load_zones, not be a {type(zones).__name__}")
+        self._lay(Zones.name, zones)
+
     def set_marks(self, points: ArrayLike) -> None:
         """Replace the obstacles that the map lacks by these `(K, 2)` points, in metres."""
         self._lay("marks", Marks("marks", points))
@@ -289,7 +356,7 @@ class Planner:
         with self._lock:
             old, changed = self.layers, self._floor.update(layers)
             alike = layers.settings == old.settings and layers.grid.same_geometry(old.grid)
-            if not (alike and layers.of_kind(Lanes) == old.of_kind(Lanes)):
+            if not alike or any(layers.of_kind(k) != old.of_kind(k) for k in (Lanes, Zones)):
                 try:
                     self._method = self._choose_method()
                 except ValueError:
@@ -335,13 +402,6 @@ class Planner:
     def needs_preparing(self) -> bool:
         """Whether there could be tables, and none are ready or under way."""
         return not self._floor.landmarks and tables_wanted(self.settings) > 0
-
-
-def _onward(goals: Sequence[PoseLike], index: int) -> Place | None:
-    """The goal after this one. If it is no pose, its own leg says so."""
-    with contextlib.suppress(IndexError, PlanningError):
-        return checked_pose("goal", goals[index + 1])
-    return None
 
 
 _warming = threading.RLock()

@@ -1,6 +1,6 @@
 """What a planner is asked. Poses are x and y in metres, and optionally yaw in radians."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,10 +61,9 @@ def checked_pose(name: str, pose: PoseLike) -> Place:
     return values
 
 
-def checked_poses(name: str, poses: Sequence[PoseLike]) -> list[Place]:
+def check_list(name: str, poses: Sized) -> None:
     if isinstance(poses, str) or not hasattr(poses, "__len__"):
         raise PlanningError(Reason.INVALID_INPUT, f"the {name}s must be a list, not {poses!r}")
     if len(poses) > MAX_PLACES:
         message = f"{len(poses):,} {name}s pass the limit of {MAX_PLACES:,}"
         raise PlanningError(Reason.INVALID_INPUT, message)
-    return [checked_pose(f"{name} at index {i}", pose) for i, pose in enumerate(poses)]

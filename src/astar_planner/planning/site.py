@@ -1,17 +1,22 @@
-"""What a site adds to its map: a file of lanes, and the names of its layers of cost."""
+"""What a site adds to its map: files of lanes and zones, and the names of its layers of cost."""
 
 import os
 import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.graphs.geojson import load_graph
 from astar_planner.maps.layers import Layers, Marks, Overlay
+from astar_planner.maps.zone_files import load_zones
+from astar_planner.maps.zones import Zones
 from astar_planner.planning.lanes.fit import misfit
-from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.planning.lanes.overlay import Lanes, station
 from astar_planner.planning.path_check import PathChecker
 from astar_planner.settings import Checked, Settings, list_setting, setting
 
@@ -21,6 +26,9 @@ class SiteSettings(Checked):
     lanes_file: str = setting(
         "", "A route graph in Nav2's GeoJSON, whose lanes every plan keeps to."
     )
+    zones_file: str = setting(
+        "", "GeoJSON polygons that keep out, limit the speed, or lift the lanes."
+    )
     cost_layers: tuple[str, ...] = list_setting(
         str, "Topics, each an OccupancyGrid of extra cost from 0 to 100."
     )
@@ -28,7 +36,8 @@ class SiteSettings(Checked):
 
 class Site(NamedTuple):
     lanes: Lanes | None = None
-    doubts: str = ""  # about their file
+    zones: Zones | None = None
+    doubts: str = ""  # about their files
     settings: SiteSettings = SiteSettings()
 
     @property
@@ -37,38 +46,56 @@ class Site(NamedTuple):
 
     @classmethod
     def load(cls, settings: SiteSettings, planning: Settings, in_use: "Site | None") -> "Site":
-        """Raises ValueError. The file is read again only if it has changed.
+        """Raises ValueError. A file is read again only if it has changed.
 
-        If the file that is `in_use` has gone bad, its lanes stay: other settings must still change.
+        If a file that is `in_use` has gone bad, what it held stays, so other settings can change.
         """
-        if not settings.lanes_file:
-            return cls(settings=settings)
-        path = os.path.expanduser(settings.lanes_file)
-        try:
-            lanes, doubts = _read(path, os.stat(path).st_mtime_ns)
-            lanes.check(planning)
-        except (OSError, ValueError) as error:
-            if not (in_use and in_use.lanes and in_use.settings.lanes_file == settings.lanes_file):
-                raise ValueError(f"lanes_file: {error}") from None
-            lanes, doubts = in_use.lanes, f"lanes_file: {error}; its last good lanes stay in use"
-            lanes.check(planning)
-        return cls(lanes, doubts, settings)
+        found: dict[str, Any] = {}
+        doubts = []
+        for kind in ("lanes", "zones"):
+            if not (path := getattr(settings, name := f"{kind}_file")):
+                continue
+            try:
+                file = os.path.expanduser(path)
+                found[kind], doubt = _read(kind, file, os.stat(file).st_mtime_ns)
+                found[kind].check(planning)
+            except (OSError, ValueError) as error:
+                if not (in_use and getattr(in_use.settings, name) == path):
+                    raise ValueError(f"{name}: {error}") from None
+                found[kind], doubt = (
+                    getattr(in_use, kind),
+                    f"{name}: {error}; its last good {kind} stay in use",
+                )
+                found[kind].check(planning)
+            doubts.append(doubt)
+        return cls(**found, doubts="; ".join(filter(None, doubts)), settings=settings)
 
     def laid_among(self, overlays: tuple[Overlay, ...]) -> tuple[Overlay, ...]:
         """`overlays`, with this site's in place of any other's."""
-        others = tuple(each for each in overlays if not isinstance(each, Lanes))
-        return (*others, self.lanes) if self.lanes else others
+        others = (each for each in overlays if not isinstance(each, Lanes | Zones))
+        return (*others, *filter(None, (self.lanes, self.zones)))
 
     def require_frame(self, frame: str) -> None:
         """Raises `no_transform` unless it suits a map in that frame."""
-        if self.lanes and self.lanes.graph.frame not in ("", frame):
-            frames = f"the frame '{self.lanes.graph.frame}', but the map is in '{frame}'"
-            raise PlanningError(Reason.NO_TRANSFORM, f"the nodes of lanes_file are in {frames}")
+        for what, own in (
+            ("the nodes of lanes_file", self.lanes.graph.frame if self.lanes else ""),
+            ("the polygons of zones_file", self.zones.frame if self.zones else ""),
+        ):
+            if own not in ("", frame):
+                frames = f"the frame '{own}', but the map is in '{frame}'"
+                raise PlanningError(Reason.NO_TRANSFORM, f"{what} are in {frames}")
+
+    def station(self, name: str) -> Pose:
+        """One with no yaw faces along a lane that leads to it. Raises `invalid_input`."""
+        x, y, *yaw = station(self.lanes, "goal", name)
+        assert self.lanes
+        tail, head = self.lanes.ends[np.abs(self.lanes.ends[:, 1] - complex(x, y)).argmin()]
+        return x, y, yaw[0] if yaw else float(np.angle(head - tail))
 
     def warning(self, layers: Layers) -> str:
         """The doubts about its files, and the lanes that the robot does not fit."""
         if self.lanes is None:
-            return ""
+            return self.doubts
         bare = PathChecker(layers.without_kind(Lanes, Marks))
         unfit = misfit(self.lanes, partial(bare.blocked_segments, way_out=0))
         return "; ".join(filter(None, (self.doubts, unfit)))
@@ -76,7 +103,7 @@ class Site(NamedTuple):
 
 def have_same_rules(one: Layers, other: Layers) -> bool:
     """Whether a path that was planned on one can be judged on the other by its price alone."""
-    if one.of_kind(Lanes) != other.of_kind(Lanes):
+    if any(one.of_kind(kind) != other.of_kind(kind) for kind in (Lanes, Zones)):
         return False
     return one.settings == other.settings or (
         replace(one.settings, closed_lanes=()) == replace(other.settings, closed_lanes=())
@@ -84,8 +111,13 @@ def have_same_rules(one: Layers, other: Layers) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _read(path: str, _version: int) -> tuple[Lanes, str]:
+def _read(kind: str, path: str, _version: int) -> tuple[Overlay, str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        lanes = Lanes(load_graph(path), Path(path).read_bytes())
-    return lanes, "; ".join(str(each.message) for each in caught)
+        source = Path(path).read_bytes
+        overlay = (
+            Lanes(load_graph(path), source())
+            if kind == "lanes"
+            else replace(load_zones(path), source=source())
+        )
+    return overlay, "; ".join(str(each.message) for each in caught)

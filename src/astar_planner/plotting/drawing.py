@@ -1,12 +1,14 @@
 """How a map looks, in every picture that the project draws."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
+from matplotlib.patches import Polygon as PolygonPatch
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
@@ -14,6 +16,7 @@ from astar_planner.base.geometry import Points, corners
 from astar_planner.footprint import Polygon
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
+from astar_planner.maps.zones import Zone
 from astar_planner.settings import Settings
 
 FLOOR_COLOUR = "#ffffff"
@@ -26,6 +29,8 @@ ROUTE_COLOUR = "#7a3fb5"
 PATH_COLOUR = "#0b5cd5"
 START_COLOUR = "#14984a"
 GOAL_COLOUR = "#d62839"
+
+ZONE_COLOURS = {"keepout": "#d62020", "slow": "#2f7fd6", "free": "#14984a"}
 
 MAX_DRAWN_SIDE = 1200  # pixels; about what a figure can show
 
@@ -115,3 +120,14 @@ def _shrink(values: NDArray, step: int) -> NDArray:
             np.maximum(largest[: len(rows)], rows, out=largest[: len(rows)])
         values = largest.T
     return values
+
+
+def draw_zones(axes: Axes, zones: Iterable[Zone]) -> list[Artist]:
+    """Outline each zone in the colour of its kind, and return the legend's entries."""
+    legend: dict[str, Artist] = {}
+    for zone in zones:
+        for ring in zone.rings:
+            points, colour = np.column_stack([ring.real, ring.imag]), ZONE_COLOURS[zone.kind]
+            patch = PolygonPatch(points, fill=False, ec=colour, lw=1.5, label=f"{zone.kind} zone")
+            legend[zone.kind] = axes.add_patch(patch)
+    return list(legend.values())

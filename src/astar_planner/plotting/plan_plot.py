@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from astar_planner.maps.zones import zones_of
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
@@ -17,6 +18,7 @@ from astar_planner.plotting.drawing import (
     START_COLOUR,
     draw_map,
     draw_outlines,
+    draw_zones,
 )
 
 _MAP_INCHES = 9.0  # the map's longer side
@@ -31,6 +33,7 @@ def save_plot(
     axes = figure.add_axes((0, 0, 1, 1))
     grid = planner.grid
     legend = draw_map(axes, grid, planner.costmap, planner.expanded())
+    legend += draw_zones(axes, zones_of(planner.layers))
     for lanes in planner.layers.of_kind(Lanes):
         closed = lanes.closed(planner.settings)
         for label, chosen, colour in (

@@ -13,6 +13,7 @@ import yaml
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import ExtraCost, Keepout, Layers, Marks
 from astar_planner.maps.map_files import save_map
+from astar_planner.maps.zones import Zones
 from astar_planner.navigation.failure import Failure
 from astar_planner.planning.lanes.overlay import Lanes
 
@@ -77,9 +78,9 @@ def _write_overlays(folder: Path, layers: Layers) -> Iterator[tuple[str, Path]]:
             yield "--costs", save_map(stem.with_suffix(".yaml"), overlay.grid)
         elif isinstance(overlay, Keepout):
             yield from _write_keepout(stem, overlay)
-        elif isinstance(overlay, Lanes):
+        elif isinstance(overlay, Lanes | Zones):
             (file := stem.with_suffix(".geojson")).write_bytes(overlay.source)
-            yield "--lanes", file
+            yield f"--{overlay.name}", file
 
 
 def _write_keepout(stem: Path, keepout: Keepout) -> Iterator[tuple[str, Path]]:

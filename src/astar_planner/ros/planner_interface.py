@@ -12,6 +12,7 @@ from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.logging import get_logging_directory
 from rclpy.node import Node
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from astar_planner.errors import PlanningError, Reason
@@ -37,7 +38,7 @@ from astar_planner.sensing import from_ros
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
-from astar_planner.sensing.transforms import Transform
+from astar_planner.sensing.transforms import Stamped, Transform
 
 NODE_GROUPS = (*GROUPS, Nav2Settings, RecordSettings)
 
@@ -88,6 +89,7 @@ class PlannerNode(Node):
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, messages.VOLATILE
         )
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, messages.VOLATILE)
+        self.create_subscription(String, "goal_name", self._on_goal_name, messages.VOLATILE)
         self.create_subscription(
             PointStamped, "~/cancel_click", lambda _: self.server.cancel(), messages.VOLATILE
         )
@@ -171,6 +173,13 @@ class PlannerNode(Node):
         clocks = skew("the goal", goal.stamp, self._outputs.ros_time())
         self.server.notify(Notice("goal stamp", clocks))
         self.server.set_goal(goal)
+
+    def _on_goal_name(self, message: String) -> None:
+        try:
+            pose = self._settings.value.site.station(message.data)
+            self.server.set_goal(Stamped("", Transform.from_pose(*pose)))
+        except PlanningError as error:
+            self.server.set_goal(error)
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self.server.cancel()

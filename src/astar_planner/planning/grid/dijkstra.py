@@ -71,8 +71,7 @@ class GridDijkstra:
             row, budget = int(waiting.argmax()), pairs.new_budget()
             waiting[row], joined = False, self._joined(starts[row], goals)
             others = np.flatnonzero(waiting & ~swept & self._joined(starts[row], starts))
-            if joined.any():
-                matrix[row, joined] = self._to_all(starts[row], goals[joined], budget)
+            matrix[row] = self.to_all(starts[row], goals, budget)
 
             saved = min(len(others), SWEEP_WIDTH) * budget.expansions
             if (
@@ -89,15 +88,19 @@ class GridDijkstra:
             pairs.report(1 - waiting.mean())
         return matrix
 
-    def _to_all(self, source: int, targets: Integers, budget: Budget) -> Floats:
-        settled: float = 0
-        with until_a_limit():
-            for settled in self._search.spread(self._cells([source]), budget):
-                if self._found(targets).max() < settled:
-                    break
-            settled = math.inf
-        found = self._found(targets)
-        return np.where(found < settled, self._metres(found), math.nan)
+    def to_all(self, source: int, targets: Integers, budget: Budget) -> Floats:
+        """The cost to each target, with NaN where a limit was met."""
+        costs, joined = np.full(len(targets), math.inf), self._joined(source, targets)
+        if len(targets := targets[joined]):
+            settled: float = 0
+            with until_a_limit():
+                for settled in self._search.spread(self._cells([source]), budget):
+                    if self._found(targets).max() < settled:
+                        break
+                settled = math.inf
+            found = self._found(targets)
+            costs[joined] = np.where(found < settled, self._metres(found), math.nan)
+        return costs
 
     def _new_tables(self) -> Tables:
         load_sweep(SWEEP_WIDTH)

@@ -16,6 +16,7 @@ from astar_planner.errors import PlanningError
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
+from astar_planner.maps.zones import weighted
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.grid.approaches import load_approaches
 from astar_planner.planning.grid.astar import GRAIN
@@ -51,7 +52,7 @@ class Landmarks:
     def __init__(self, costmap: Costmap, room: float) -> None:
         self.tables, self._room = NO_TABLES, room
         self.done = False
-        self._settings = costmap.layers.settings
+        self._settings = weighted(costmap.layers)
         self._cost = costmap.lasting_cost()
         np.minimum(self._cost, INSCRIBED, out=self._cost)
         self._discarded = threading.Event()
@@ -70,7 +71,7 @@ class Landmarks:
 
     def hold_for(self, costmap: Costmap, changed: list[Window]) -> bool:
         """Whether the tables still never overestimate, and are the ones that the settings want."""
-        old, new, cost = self._settings, costmap.layers.settings, costmap.cost
+        old, new, cost = self._settings, weighted(costmap.layers), costmap.cost
         return (
             cost.shape == self._cost.shape
             and new.cost_travel_multiplier >= old.cost_travel_multiplier

@@ -49,7 +49,8 @@ class Search:
         self.cost = cost
         self._settings = settings
         self._graph = grid_graph(cost, settings)
-        self.step_costs = step_costs(settings.cost_travel_multiplier)
+        self.multiplier = settings.cost_travel_multiplier
+        self.step_costs = step_costs(self.multiplier)
         self.moves = self._graph.moves.reshape(cost.shape)
         self._costliest_step = int(self._graph.steps[-1, -1])
         self._scores = np.zeros(cost.size, np.int64)  # untouched pages cost no time or memory

@@ -18,7 +18,7 @@ SHORTEST_LEG = 1.5  # cells; a shorter one has no direction worth following
 
 class LaneRoute(NamedTuple):
     corners: ComplexPoints  # metres: where it joins, each node, and where it leaves
-    edges: Integers  # the lane between each corner and the next
+    edges: Integers  # the lane between each corner and the next; past the last, a free crossing
     cost: float
 
 
@@ -35,9 +35,18 @@ class LaneChoice:
         self._network, self._samples, self._graph = network, network.samples, network.graph
         self.shut = np.zeros(len(self._graph.edges), np.bool_)  # for this trip, beyond the closed
 
-    def best_route(self, firsts: list[Stretch], last: Stretch) -> tuple[Stretch, LaneRoute] | None:
-        routes = [(first, route) for first in firsts if (route := self._route(first, last))]
-        return min(routes, key=lambda each: each[0].cost + each[1].cost, default=None)
+    def best_route(
+        self, firsts: list[Stretch], lasts: list[Stretch]
+    ) -> tuple[Stretch, LaneRoute, Stretch] | None:
+        row, column = (
+            divmod(int(self.costs(firsts, lasts).argmin()), len(lasts))
+            if len(firsts + lasts) > 2
+            else (0, 0)
+        )
+        first, last = firsts[row], lasts[column]
+        return (
+            (first, route, last) if last.allowed and (route := self._route(first, last)) else None
+        )
 
     def costs(self, firsts: Sequence[Stretch], lasts: Sequence[Stretch]) -> Floats:
         """`[first, last]`, the two stretches included."""
@@ -79,7 +88,7 @@ class LaneChoice:
         route = LaneChoice(network.as_drawn())._route(first, last)
         if route is None:
             return "the lanes do not connect in that direction"
-        edges = np.unique(route.edges)
+        edges = np.unique(route.edges[route.edges < len(ids)])
         closed, blocked = (
             edges[network.closed[edges]],
             edges[(network.obstructed | self.shut)[edges]],

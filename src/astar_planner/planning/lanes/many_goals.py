@@ -1,6 +1,7 @@
 """Cost matrices and fields on lanes, as `plan` would give them. Cells go by flat index."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -26,18 +27,18 @@ def lane_matrix(
 ) -> Floats:
     """`[start, goal]`, with NaN where only a plan can tell."""
     stretches = Stretches(floor, network)
-    firsts, lasts = [[AT_A_LIMIT]] * len(starts), [AT_A_LIMIT] * len(goals)
+    firsts, lasts = [[AT_A_LIMIT]] * len(starts), [[AT_A_LIMIT]] * len(goals)
     for index, (row, cell) in enumerate(zip(rows, starts, strict=True)):
         with until_a_limit():
             firsts[index] = stretches.firsts(cell, pairs.starts[row], pairs.new_budget())
     for index, cell in enumerate(goals):
         with until_a_limit():
-            lasts[index] = stretches.last(cell, pairs.new_budget())
-    begins = np.cumsum([0, *map(len, firsts[:-1])])
-    every = [first for each in firsts for first in each]
-    costs = np.minimum.reduceat(LaneChoice(network).costs(every, lasts), begins)
+            lasts[index] = stretches.lasts(cell, pairs.new_budget())
+    costs = LaneChoice(network).costs([*chain(*firsts)], [*chain(*lasts)])
+    for axis, side in enumerate((firsts, lasts)):
+        costs = np.minimum.reduceat(costs, np.cumsum([0, *map(len, side[:-1])]), axis=axis)
 
-    longest = stretches.longest_direct([each[0] for each in firsts], lasts)
+    longest = stretches.longest_direct(*([each[0] for each in side] for side in (firsts, lasts)))
     short = np.abs(floor.grid.centres(starts)[:, None] - floor.grid.centres(goals)) <= longest
     block = np.ix_(short.any(axis=1), short.any(axis=0))
     direct = np.full(costs.shape, math.inf)
@@ -47,7 +48,7 @@ def lane_matrix(
     if network.binds:  # the two lane cells do not tell whether these ways trespass
         firsts_at, lasts_at = (cells_at(each, floor.grid.width) + 0.5 for each in (starts, goals))
         for row, column in np.argwhere(goes_directly & (longest < math.inf)):
-            in_closed = firsts[row][0].in_closed or lasts[column].in_closed
+            in_closed = firsts[row][0].in_closed or lasts[column][0].in_closed
             if in_closed or not floor.costmap.is_clear(
                 tuple(firsts_at[row]), tuple(lasts_at[column])
             ):
@@ -69,17 +70,19 @@ def lane_field(
         joins[others], to_join[others] = open_joins[others], to_open[others]
     costs, cells = direct.copy(), np.append(NONE, cells)
     for index, goal in enumerate(goals):
-        last, floor_cells = (
-            stretches.last(goal, pairs.new_budget()),
+        lasts, floor_cells = (
+            stretches.lasts(goal, pairs.new_budget()),
             np.flatnonzero(owners == index),
         )
-        rows = cells.searchsorted(joins[floor_cells])
+        last, rows = lasts[0], cells.searchsorted(joins[floor_cells])
         lawful = stretches.lawful_shortcuts(cells, np.array([last.cell]))[rows, 0] & last.allowed
         longest = np.where(lawful, (to_join[floor_cells] + last.cost) * TIE, 0)
         far = direct[floor_cells] > np.maximum(longest, PLANNED_TRESPASS)
-        onward = LaneChoice(network).between(cells, np.array([last.cell]))[rows[far], 0]
-        onward += last.cost if last.allowed else math.inf
-        costs[floor_cells[far]] = to_join[floor_cells[far]] + onward
+        if last.area != NONE:
+            far &= network.samples.areas.at(floor_cells) != last.area
+        onward = LaneChoice(network).between(cells, np.array([each.cell for each in lasts]))
+        onward += [each.cost if each.allowed else math.inf for each in lasts]
+        costs[floor_cells[far]] = to_join[floor_cells[far]] + onward.min(axis=1)[rows[far]]
     return costs
 
 

@@ -11,13 +11,13 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.ends import EndpointFinder
-from astar_planner.planning.grid.dijkstra import Floats, Integers
+from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
 from astar_planner.planning.grid.end_cells import EndCells
 from astar_planner.planning.lanes.choice import LaneChoice
 from astar_planner.planning.lanes.many_goals import lane_field, lane_matrix
 from astar_planner.planning.lanes.network import LaneNetwork, LaneSamples
 from astar_planner.planning.lanes.overlay import Lanes, named
-from astar_planner.planning.lanes.path_builder import LanePathBuilder, NoWayPastError
+from astar_planner.planning.lanes.path_builder import NoWayPastError, path_along
 from astar_planner.planning.lanes.rule import course_of
 from astar_planner.planning.lanes.stretches import PLANNED_TRESPASS, TIE, Stretch, Stretches
 from astar_planner.planning.method import Method
@@ -29,13 +29,13 @@ class LaneMethod(Method):
     def __init__(self, lanes: Lanes, free: Method) -> None:
         super().__init__(free.floor)
         self._lanes, self._free, self.by_cells = lanes, free, free.by_cells
-        self._samples = LaneSamples(lanes, self.floor.grid, self.floor.settings.max_speed)
+        self._samples = LaneSamples(lanes, self.floor.costmap)
         self._network: LaneNetwork | None = None
         course_of(self.floor.costmap, lanes, np.zeros((2, 2)))  # compile off every plan's clock
 
     @property
     def network(self) -> LaneNetwork:
-        self._network = self._network or LaneNetwork(self._samples, self.floor.costmap)
+        self._network = self._network or LaneNetwork(self._samples, self.floor)
         return self._network
 
     def update(self, changed: list[Window]) -> None:
@@ -54,14 +54,17 @@ class LaneMethod(Method):
 
         start, goal = np.array([ends.start.cell, ends.goal.cell]) @ (1, grid.width)
         stretches = Stretches(floor, self.network)
-        firsts, last = stretches.firsts(start, request.start, budget), stretches.last(goal, budget)
-        apart = abs(grid.centres(start) - grid.centres(goal))
-        if apart <= max(TIE * (firsts[0].cost + last.cost), PLANNED_TRESPASS):
-            longest = stretches.longest_direct(firsts[:1], [last]).item()
+        firsts, lasts = (
+            stretches.firsts(start, request.start, budget),
+            stretches.lasts(goal, budget),
+        )
+        apart, both = abs(grid.centres(start) - grid.centres(goal)), firsts[0].cost + lasts[0].cost
+        if apart <= max(TIE * both, PLANNED_TRESPASS) or lasts[0].area != NONE:
+            longest = stretches.longest_direct(firsts[:1], lasts[:1]).item()
             plan = self._free.plan(request, budget) if apart <= longest else None
             if plan and plan.cost <= longest and not self._trespass(plan):
                 return plan
-        plan = self._along_lanes(request, firsts, last, budget)
+        plan = self._along_lanes(request, firsts, lasts, budget)
         return replace(plan, expansions=budget.expansions)
 
     def join(self, legs: list[Plan], last: Request) -> Plan:
@@ -87,14 +90,13 @@ class LaneMethod(Method):
         return lane_field(self.floor, self.network, pairs, goals, super().field(goals, pairs))
 
     def _along_lanes(
-        self, request: Request, firsts: list[Stretch], last: Stretch, budget: Budget
+        self, request: Request, firsts: list[Stretch], lasts: list[Stretch], budget: Budget
     ) -> Plan:
         choice = LaneChoice(self.network)
-        while last.allowed and (found := choice.best_route(firsts, last)):
-            first, route = found
+        while found := choice.best_route(firsts, lasts):
+            first, route, last = found
             try:
-                builder = LanePathBuilder(self._free, request, budget, first, route, last)
-                plan = builder.plan()
+                plan = path_along(self._free, request, budget, found, confined=False)
             except NoWayPastError as error:
                 if choice.shut[error.edge]:
                     break
@@ -102,15 +104,17 @@ class LaneMethod(Method):
                 continue
             if self._trespass(plan):
                 with suppress(NoWayPastError):
-                    plan = builder.plan(confined=True)
+                    plan = path_along(self._free, request, budget, found, confined=True)
                 self._checked(plan)
             cost = first.cost + route.cost + last.cost if self.by_cells else self.price(plan.poses)
-            cells, ids = cells_under(self.floor.grid, plan.poses), self._lanes.ids[route.edges]
+            cells, ids = (
+                cells_under(self.floor.grid, plan.poses),
+                self._lanes.ids[route.edges[route.edges < len(choice.shut)]],
+            )
             return replace(plan, cost=float(cost), cells=cells, lanes=tuple(ids.tolist()))
         trip = "({:.2f}, {:.2f}) to ({:.2f}, {:.2f})".format(*request.start[:2], *request.goal[:2])
-        message = (
-            f"no open route along the lanes leads from {trip}: {choice.why_not(firsts[0], last)}"
-        )
+        why = choice.why_not(firsts[0], lasts[0])
+        message = f"no open route along the lanes leads from {trip}: {why}"
         raise PlanningError(Reason.NO_PATH, message)
 
     def _checked(self, plan: Plan) -> Plan:

@@ -1,24 +1,29 @@
 """Lanes laid on a costmap: the cells that each crosses, and whether the robot can get through."""
 
 import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints, Points, as_complex, project
+from astar_planner.base.geometry import ComplexPoints, Points, as_complex, project, runs_from
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.grid import Grid, cells_at
 from astar_planner.maps.inflation import INSCRIBED
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.components import Components
 from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
+from astar_planner.planning.lanes.free_areas import FreeAreas
 from astar_planner.planning.lanes.overlay import Lanes
 
 MAX_SAMPLES = 10_000_000
 SNAP = 0.3  # m; this near a junction, a one-way lane may be joined or left at the junction itself
 LEAST_REACH = 0.75  # cells; the centres of the cells that a lane crosses are no further from it
+DEARER = 1.001  # a crossing that only ties with a lane is not taken
 
 Mask = NDArray[np.bool_]
 
@@ -26,7 +31,8 @@ Mask = NDArray[np.bool_]
 class LaneSamples:
     """Points about a cell apart along the part of each lane that is on the map, ends included."""
 
-    def __init__(self, lanes: Lanes, grid: Grid, max_speed: float) -> None:
+    def __init__(self, lanes: Lanes, costmap: Costmap) -> None:
+        grid, max_speed = costmap.layers.grid, costmap.layers.settings.max_speed
         self.lanes, self.grid, graph = lanes, grid, lanes.graph
         points = grid.to_cells(graph.positions)
         self.nodes, self.ends_on_map = as_complex(points), grid.holds(points)[graph.edges]
@@ -48,8 +54,15 @@ class LaneSamples:
         self.cells: Integers = cells @ (1, grid.width)
         self.by_cell = self.cells.argsort(kind="stable")
         self.sorted_cells = self.cells[self.by_cell]
-        self.costs = self.router_costs = graph.lane_costs(max_speed)
-        self.router = Router(Graph(graph.positions, graph.edges, costs=self.costs))
+        self.costs, self.delays = (
+            graph.lane_costs(max_speed),
+            max_speed / graph.lane_speeds(max_speed).clip(1e-9) - 1,
+        )
+        # The router's edges are the lanes, and after them the crossings of free areas.
+        self.areas = FreeAreas(costmap, self.nodes)
+        self.router_costs = np.append(self.costs, np.full(len(self.areas.crossings), np.inf))
+        routes = np.concatenate([graph.edges, self.areas.crossings])
+        self.router = Router(Graph(graph.positions, routes, costs=self.router_costs))
         if len(points):  # compile now, off every plan's clock
             self.router.route(0, 0)
 
@@ -62,7 +75,7 @@ class LaneSamples:
         """The samples in some lane cells, cell by cell, and where each cell's begin among them."""
         first = self.sorted_cells.searchsorted(cells)
         counts = self.sorted_cells.searchsorted(cells, "right") - first
-        return self.by_cell[_runs_from(first, counts)], counts.cumsum() - counts
+        return self.by_cell[runs_from(first, counts)], counts.cumsum() - counts
 
 
 class LaneNetwork:
@@ -71,7 +84,8 @@ class LaneNetwork:
     An obstacle divides a lane into parts unless there is a way past it within `lane_deviation`.
     """
 
-    def __init__(self, samples: LaneSamples, costmap: Costmap) -> None:
+    def __init__(self, samples: LaneSamples, floor: Floor) -> None:
+        costmap, self._floor = floor.costmap, floor
         self.samples, self.graph, self._cost = samples, samples.lanes.graph, costmap.cost
         self.settings = costmap.layers.settings
         self.closed = samples.lanes.closed(self.settings)
@@ -117,10 +131,24 @@ class LaneNetwork:
         costs = np.where(
             (self.closed & ~self._inner) | self.obstructed | also_shut, np.inf, self._costs
         )
+        costs = np.append(costs, self._crossing_costs)
         changed = np.flatnonzero(costs != self.samples.router_costs)
         self.samples.router.set_costs(changed, costs[changed])
         self.samples.router_costs = costs
         return self.samples.router
+
+    @cached_property
+    def _crossing_costs(self) -> Floats:
+        """Over the floor, between the nodes of open lanes."""
+        areas, floor = self.samples.areas, self._floor
+        costs = np.full(len(areas.crossings), np.inf)
+        usable = self.is_open(areas.node_cells[areas.crossings].ravel()).reshape(-1, 2).all(axis=1)
+        for node in np.unique(areas.crossings[usable, 0]):
+            rows = np.flatnonzero(usable & (areas.crossings[:, 0] == node))
+            budget = Budget(replace(self.settings, max_iterations=0, max_planning_time=0))
+            source, targets = areas.node_cells[node], areas.node_cells[areas.crossings[rows, 1]]
+            costs[rows] = floor.dijkstra.to_all(source, targets, budget) * DEARER
+        return costs
 
     @cached_property
     def cells(self) -> Integers:
@@ -173,7 +201,7 @@ class LaneNetwork:
         if not self._costmap.has_surcharges:
             return paces
         cells = places.imag.astype(np.int64) * self._cost.shape[1] + places.real.astype(np.int64)
-        return paces + self._costmap.surcharges(cells)
+        return paces + self._costmap.surcharges(cells, self.samples.delays[edges])
 
     def links(self, samples: Integers, onward: bool, shut: Mask) -> tuple[Integers, Floats]:
         """`(K, 2)` nodes and costs: on from each sample, or else up to it. `shut` is by sample.
@@ -221,7 +249,7 @@ class LaneNetwork:
     def _add_tolls(self) -> None:
         """Layers of cost count on a lane. Inflation does not, as its author chose its place."""
         samples, edges = self.samples, self.samples.edges
-        paces = self._costmap.surcharges(samples.cells)
+        paces = self._costmap.surcharges(samples.cells, samples.delays[edges])
         steps = np.diff(samples.shares) * self.graph.spans[edges[1:]] * (np.diff(edges) == 0)
         tolls = np.append(0, steps * (paces[1:] + paces[:-1]) / 2)
         self._costs += np.bincount(edges, tolls, len(self._costs))
@@ -264,11 +292,6 @@ def cells_beside(tail: complex, head: complex, reach: float, shape: tuple[int, .
     across = tail.real + step.real * shares.clip(0, 1)
     firsts = (across.min(axis=1) - reach).clip(0, shape[1]).astype(np.int64)
     counts = (across.max(axis=1) + reach + 1).clip(0, shape[1]).astype(np.int64) - firsts
-    rows, columns = rows.repeat(counts), _runs_from(firsts, counts)
+    rows, columns = rows.repeat(counts), runs_from(firsts, counts)
     near = project(columns + 0.5 + 1j * (rows + 0.5), tail, step)[1] <= reach
     return rows[near] * shape[1] + columns[near]
-
-
-def _runs_from(firsts: Integers, counts: Integers) -> Integers:
-    """For each first number, so many from it on."""
-    return np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())

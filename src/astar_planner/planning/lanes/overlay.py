@@ -1,5 +1,6 @@
 """Lanes as a layer of the map."""
 
+import difflib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints, as_complex
+from astar_planner.errors import PlanningError, Reason
 from astar_planner.graphs.graph import Graph
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Overlay
@@ -58,6 +60,17 @@ class Lanes(Overlay):
     def in_cells(self, grid: Grid) -> ComplexPoints:
         """`ends`, as columns and rows."""
         return as_complex(grid.to_cells(self.graph.positions))[self.graph.edges]
+
+
+def station(lanes: Lanes | None, role: str, name: str) -> tuple[float, ...]:
+    """Where the station of that name is. Raises `invalid_input` if there is none."""
+    stations = lanes.graph.stations if lanes else {}
+    if (wanted := name.strip()) in stations:
+        return stations[wanted]
+    known = difflib.get_close_matches(wanted, stations) or sorted(stations)[:MOST_NAMED]
+    advice = f"try {', '.join(map(repr, known))}" if known else "no lanes with stations are loaded"
+    message = f"the {role} must be finite numbers or a station's name, not {name!r:.80}: {advice}"
+    raise PlanningError(Reason.INVALID_INPUT, message)
 
 
 def named(ids: NDArray[Any]) -> str:

@@ -48,54 +48,69 @@ class NoWayPastError(Exception):
         self.edge = edge
 
 
-class LanePathBuilder:
-    """`free` plans the floor off the lanes."""
+def path_along(
+    free: Method,
+    request: Request,
+    budget: Budget,
+    found: tuple[Stretch, LaneRoute, Stretch],
+    confined: bool,
+) -> Plan:
+    """The path of a trip. Its cost and cells are the caller's to set. `free` plans off the lanes.
 
+    If `confined`, an end within `lane_deviation` of its lane may not stray farther to meet it.
+    """
+    first, (corners, edges, _), last = found
+    crossings = np.flatnonzero(edges >= len(free.floor.layers.of_kind(Lanes)[0].ends)).tolist()
+    spans = list(zip([0] + [each + 1 for each in crossings], [*crossings, len(edges)], strict=True))
+    # Each piece is some lanes, or none, and the place to which the robot goes on from them.
+    pieces = [(0, 0, TripEnd(first.via, 0.0))] if first.via else []
+    goal: Place
+    for (begin, end), (entry, entry_end) in pairwise(spans):
+        if entry < entry_end:
+            way = np.angle(corners[entry + 1] - corners[entry])
+            goal = corners[entry].real, corners[entry].imag, way
+        elif entry_end < len(edges):
+            goal = corners[entry].real, corners[entry].imag
+        else:
+            spans[-1] = begin, end
+            break
+        pieces.append((begin, end, TripEnd(goal, abs(corners[entry] - corners[end]))))
+    pieces.append((*spans[-1], TripEnd(last.via or request.goal, last.cost)))
+    pieces += [(0, 0, TripEnd(request.goal, 0.0))] if last.via else []
+
+    legs, start = list[Plan](), TripEnd(request.start, first.cost)
+    for begin, end, until in pieces:
+        route = LaneRoute(corners[begin : end + 1], edges[begin:end], 0.0)
+        legs.append(_Builder(free, request.tolerance, budget, start, route, until, confined).plan())
+        start = TripEnd(tuple(legs[-1].poses[-1].tolist()), start.stretch * (begin == end))
+    return joined(legs)
+
+
+class _Builder:
     def __init__(
         self,
         free: Method,
-        request: Request,
+        tolerance: float,
         budget: Budget,
-        first: Stretch,
+        start: TripEnd,
         route: LaneRoute,
-        last: Stretch,
+        goal: TripEnd,
+        confined: bool,
     ) -> None:
-        self._free, self._request, self._budget = free, request, budget
-        self._vias = first.via, last.via
-        self._start = TripEnd(first.via or request.start, first.cost)
-        self._goal = TripEnd(last.via or request.goal, last.cost)
+        self._free, self._tolerance, self._budget = free, tolerance, budget
+        self._start, self._goal, self._confined = start, goal, confined
         self._grid, self._settings = free.floor.grid, free.floor.settings
         self._corners, self._edges = route.corners, route.edges
-        self._turning, self._body = (
-            self._settings.minimum_turning_radius,
-            self._settings.outer_radius,
-        )
-
-    def plan(self, confined: bool = False) -> Plan:
-        """The path. Its cost and cells are the caller's to set.
-
-        If `confined`, an end within `lane_deviation` of its lane may not stray farther to meet it.
-        """
-        self._confined = confined
-        (after_start, before_goal), request = self._vias, self._request
-        legs = []
-        if after_start:
-            legs.append(self._plan_freely(self._free, request.start, after_start))
-            self._start = self._start._replace(pose=tuple(legs[0].poses[-1].tolist()))
-        legs.append(self._between_ends())
-        if before_goal:
-            legs.append(self._plan_freely(self._free, legs[-1].poses[-1], request.goal))
-        return joined(legs)
+        self._turning = self._settings.minimum_turning_radius
+        self._body = self._settings.outer_radius
 
     def _plan_freely(self, method: Method, start: PoseLike, goal: PoseLike) -> Plan:
-        return method.plan(
-            Request(tuple(start), tuple(goal), self._request.tolerance), self._budget
-        )
+        return method.plan(Request(tuple(start), tuple(goal), self._tolerance), self._budget)
 
     def _blocked(self, poses: Points) -> NDArray[np.intp]:
         return obstructed_segments(self._free.floor.costmap, poses, 0)
 
-    def _between_ends(self) -> Plan:
+    def plan(self) -> Plan:
         if len(self._corners) < 2:
             return self._plan_freely(self._free, self._start.pose, self._goal.pose)
         settings, spacing = self._settings, self._grid.resolution

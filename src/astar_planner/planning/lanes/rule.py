@@ -3,6 +3,7 @@
 A step follows an open lane that it heads along within `lane_deviation`. Any other step answers to
 the nearest lane in plain sight: it trespasses as far as it advances along a closed one, or against
 a one-way one. A path may trespass by MOST_TRESPASS, and by any length to leave a closed lane.
+In a free zone no lane binds.
 """
 
 import math
@@ -44,14 +45,23 @@ def course_of(world: LayeredMap, lanes: Lanes, points: Points) -> Course:
     grid, settings = world.layers.grid, world.layers.settings
     cell, closed, ends = grid.resolution, lanes.closed(settings), lanes.in_cells(grid)
     places, segments = densely(as_complex(points), 1.0)
-    reaches = world.radius, settings.lane_deviation / cell + TIE, AISLE / 2 / cell
-    nearest, follows, advances = _trace(world.cost, ends, closed, places, *reaches)
+    followed = followed_lanes(ends, closed, places, settings.lane_deviation / cell + TIE, TIE)
+    nearest, advances = _trace(
+        world.cost, ends, closed, places, followed, world.radius, AISLE / 2 / cell
+    )
+    follows = followed != NO_LANE
+    free = np.zeros(len(follows), np.bool_)
+    if world.free is not None:
+        free = world.free[places.imag.astype(np.int64), places.real.astype(np.int64)][1:] > 0
+        nearest[free], follows[free], advances[free] = NO_LANE, False, 0
 
     on_lane = np.flatnonzero(nearest != NO_LANE)
     if len(on_lane) and closed[nearest[on_lane[0]]]:
         leaving = on_lane[np.logical_and.accumulate(closed[nearest[on_lane]])]
         gets_out = (
-            len(leaving) < len(on_lane) or _gap(places[-1], ends[~closed]) * cell <= MOST_TRESPASS
+            len(leaving) < len(on_lane)
+            or free[leaving[-1] :].any()
+            or _gap(places[-1], ends[~closed]) * cell <= MOST_TRESPASS
         )
         near_end = _to_open_lane(world, ends[~closed], places[leaving[0]]) if gets_out else 0.0
         one_way = not lanes.graph.two_way[nearest[leaving[0]]]
@@ -95,36 +105,49 @@ def _to_open_lane(world: LayeredMap, ends: ComplexPoints, place: complex) -> flo
 
 
 @kernel
-def _trace(
-    cost: Costs,
+def followed_lanes(
     ends: ComplexPoints,
     closed: NDArray[np.bool_],
     places: ComplexPoints,
-    radius: float,
     deviation: float,
-    half_aisle: float,
-) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64]]:
-    """Each step's lane, whether it follows that, and its trespass: negative if it goes onward."""
-    count, gaps = len(places) - 1, np.empty(len(ends))
-    lanes, follows, advances = np.full(count, NO_LANE), np.zeros(count, np.bool_), np.zeros(count)
-    lane = NO_LANE
-    for i in range(count):
+    tie: float,
+) -> NDArray[np.int64]:
+    """For each step, the nearest open lane that it heads along within `deviation`. In any unit."""
+    lanes, lane = np.empty(len(places) - 1, np.int64), NO_LANE
+    for i in range(len(lanes)):
         a, b = places[i], places[i + 1]
         # Most steps go on along the centre line, which saves a look at every other lane.
-        if lane == NO_LANE or closed[lane] or _offset(ends, lane, a, b) > TIE:
+        if lane == NO_LANE or _offset(ends, lane, a, b) > tie:
             lane, least = NO_LANE, deviation
             for other in range(len(ends)):
                 offset = _offset(ends, other, a, b)
                 if offset < least and not closed[other]:
                     lane, least = other, offset
-        follows[i] = lane != NO_LANE
-        if not follows[i]:
+        lanes[i] = lane
+    return lanes
+
+
+@kernel
+def _trace(
+    cost: Costs,
+    ends: ComplexPoints,
+    closed: NDArray[np.bool_],
+    places: ComplexPoints,
+    followed: NDArray[np.int64],
+    radius: float,
+    half_aisle: float,
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The lane that each step answers to, and its trespass there: negative if it goes onward."""
+    lanes, advances, gaps = followed.copy(), np.zeros(len(followed)), np.empty(len(ends))
+    for i in range(len(lanes)):
+        a, b = places[i], places[i + 1]
+        if lanes[i] == NO_LANE:
             for other in range(len(ends)):
                 gaps[other] = length_of(_foot(ends, other, a) - a)
-            lane = _nearest_in_sight(cost, ends, closed, gaps, a, b, radius, half_aisle)
-        if lane != NO_LANE:
-            lanes[i], advances[i] = lane, _trespass(ends, closed, lane, a, b)
-    return lanes, follows, advances
+            lanes[i] = _nearest_in_sight(cost, ends, closed, gaps, a, b, radius, half_aisle)
+        if lanes[i] != NO_LANE:
+            advances[i] = _trespass(ends, closed, lanes[i], a, b)
+    return lanes, advances
 
 
 @helper

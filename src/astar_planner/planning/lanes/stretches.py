@@ -20,6 +20,7 @@ from astar_planner.planning.request import Place
 # A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
 # on a grid, and must not be decided by a search's rounding.
 TIE = 1.0003
+ANY_COST = 1e300
 PLANNED_TRESPASS = 0.8 * MOST_TRESPASS  # the rest is left for smoothing
 
 
@@ -29,6 +30,7 @@ class Stretch(NamedTuple):
     cell: int = NONE  # on a lane, if any can be reached
     cost: float = math.inf
     via: Place | None = None  # from where it goes straight to the lane, so as not to trespass
+    area: int = NONE  # of free driving, that the place is in
     in_closed: bool = False  # whether the place belongs to a closed lane
     allowed: bool = True  # false for a goal that belongs to a closed lane
 
@@ -43,6 +45,8 @@ class Stretches:
         own = self._cheapest(cell, self._network.cells, budget)
         if own.cell == NONE:
             return [own]
+        if in_area := self._in_free_area(cell, True, budget):
+            return in_area
         if not self._network.may_leave_by(np.array([own.cell]), np.array([own.cost]))[0]:
             own = self._cheapest(cell, self._network.open_cells, budget)._replace(in_closed=True)
         found = [self._lawful(own, leaving=True)]
@@ -50,7 +54,27 @@ class Stretches:
             found.append(self._cheapest(cell, faced, budget))
         return found
 
-    def last(self, cell: int, budget: Budget) -> Stretch:
+    def lasts(self, cell: int, budget: Budget) -> list[Stretch]:
+        return self._in_free_area(cell, False, budget) or [self._last(cell, budget)]
+
+    def _in_free_area(self, cell: int, leaving: bool, budget: Budget) -> list[Stretch]:
+        """To the cheapest open lane, and to each gate of the area; none outside the areas."""
+        samples, network = self._samples, self._network
+        if (area := int(samples.areas.at(np.array([cell]))[0])) == NONE:
+            return []
+        own = self._lawful(self._cheapest(cell, network.open_cells, budget), leaving)
+        gates = samples.areas.gates(area, samples.cells, samples.edges)
+        gates = gates[network.is_open(gates)]
+        costs = self._dijkstra.to_all(cell, gates, budget)
+        budget.next_batch()
+        others = (
+            Stretch(int(gate), cost)
+            for gate, cost in zip(gates, costs, strict=True)
+            if cost < math.inf
+        )
+        return [own._replace(area=area), *others]
+
+    def _last(self, cell: int, budget: Budget) -> Stretch:
         """From the lane that a goal belongs to, or an open one in the same junction or aisle."""
         own = self._cheapest(cell, self._network.cells, budget)
         if own.cell == NONE or self._network.is_open(np.array([own.cell]))[0]:
@@ -66,15 +90,19 @@ class Stretches:
         """`[start, goal]`: the most that a trip may cost, and still leave the lanes aside.
 
         That is its two stretches, unless it would meet a one-way lane further back than it began.
+        Within one free area it is any cost.
         """
         (joins, to_join), (exits, from_exit) = (
             (np.array([each.cell for each in side]), np.array([each.cost for each in side]))
             for side in (firsts, lasts)
         )
         lawful = self.lawful_shortcuts(joins, exits) & [each.allowed for each in lasts]
-        return np.maximum(
+        longest = np.maximum(
             np.where(lawful, (to_join[:, None] + from_exit) * TIE, 0), PLANNED_TRESPASS
         )
+        areas = np.array([each.area for each in lasts])
+        longest[(np.array([[each.area] for each in firsts]) == areas) & (areas != NONE)] = ANY_COST
+        return longest
 
     def lawful_shortcuts(self, joins: Integers, exits: Integers) -> np.ndarray:
         """`[join, exit]`: whether the lanes at both cells allow going from one to the other."""

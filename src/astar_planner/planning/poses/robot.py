@@ -9,6 +9,7 @@ from astar_planner.base.geometry import ComplexPoints, largest_circle
 from astar_planner.maps.costmap import Costmap
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
 from astar_planner.maps.windows import Window
+from astar_planner.maps.zones import weighted
 from astar_planner.planning.poses.arcs import Steering
 from astar_planner.planning.poses.clearance import WIDEST_TURN, RobotMap
 from astar_planner.planning.poses.collision import outline_of
@@ -55,7 +56,7 @@ class RobotModel:
             costmap.cost,
             self._nearness.of(costmap.cost),
             self._nearness.unit,
-            settings.cost_travel_multiplier,
+            weighted(costmap.layers).cost_travel_multiplier,
             body,
             _rim(body.corners),
             core,
