@@ -57,7 +57,7 @@ def test_a_stations_name_is_a_goal_and_zones_hold_and_are_drawn(domain, tmp_path
     file = str(save_site(tmp_path / "site.geojson", shut, slow))
     rig = Rig(domain, lanes_file=file, zones_file=file)
     drawings = rig.probe.subscribe(MarkerArray, "astar_planner/lanes", LATCHED)
-    names = rig.probe.create_publisher(String, "goal_name", 1)
+    names = rig.probe.publisher(String, "goal_name")
     rig.pose = (18.0, 5.0, 1.57)
     rig.ready(hall()).wait_until(lambda: names.get_subscription_count())
     names.publish(String(data="dock"))
