@@ -31,7 +31,7 @@ class Nav2Stack(InProcessStack):
     def __init__(self, parameters, clock, number):
         super().__init__(parameters, clock, number)
         self.paths, self.statuses = [], [Status("idle", "waiting for a goal")]
-        self._clock, self._goal, self._cancel = clock, None, None
+        self._goal = self._cancel = None
 
     def send_goal(self, goal):
         self._halt()

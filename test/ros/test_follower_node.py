@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry, Path
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 
 from astar_planner.ros.follower_node import STOP_REPEATS
 from astar_planner.ros.messages import pose_message
@@ -91,6 +91,17 @@ def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):
         rig.assert_stops_for_good()
         timer.reset()
         rig.wait_for_speed(0.2)
+
+
+def test_it_obeys_the_planners_speed_limit_and_stops_when_that_ceases(domain):
+    rig, limit = Rig(domain), Float64(data=0.1)
+    rig.drive()
+    limits = rig.probe.publish_every(0.05, "astar_planner/speed_limit", lambda: limit)
+    for limit.data, speed in ((0.1, 0.1), (0.0, 0.0), (math.inf, 0.2)):
+        rig.wait_for_speed(speed)
+    limits.cancel()
+    rig.assert_stops_for_good()
+    rig.probe.wait_until(lambda: "astar_planner/speed_limit" in rig.node.log, "a complaint")
 
 
 def test_it_stops_when_simulated_time_ceases_with_the_pose(domain):

@@ -20,6 +20,7 @@ from astar_planner.demo.world import Box, World
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.grid import Grid
+from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.planning.grid.landmarks import load_table_kernels
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.warm_up import warm_up_sensor
@@ -36,6 +37,7 @@ def _tables() -> None:
 def _sensors() -> None:
     for data_type in ("LaserScan", "PointCloud2"):
         warm_up_sensor(data_type)
+    warm_up_speed_limit()
 
 
 def _graphs() -> None:

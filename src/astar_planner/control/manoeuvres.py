@@ -27,6 +27,7 @@ class Setpoint(NamedTuple):
     """What the present run asks of the robot."""
 
     direction: int
+    along: float  # m from the path's start
     to_go: float  # m, or rad on the spot
     curvature: float  # rad for each metre driven
     curvature_change: float  # by how much that changes within the lookahead
@@ -79,7 +80,7 @@ class Manoeuvres:
     def _turning(self, pose: Pose, place: Projection) -> Setpoint:
         near = self._yaws[place.segment]
         to_go = self._yaws[self._runs[0].last] - near - math.remainder(pose[2] - near, math.tau)
-        return Setpoint(0, float(to_go), 0.0, 0.0, 0.0)
+        return Setpoint(0, place.along, float(to_go), 0.0, 0.0, 0.0)
 
     def _driving(self, pose: Pose, place: Projection, lookahead: float) -> Setpoint:
         first, last, direction = self._runs[0]
@@ -95,4 +96,5 @@ class Manoeuvres:
         marks = (place.along + lookahead * np.linspace(-0.25, 1, 11)).clip(along[0], along[-1])
         lengths, turns = np.diff(marks), np.diff(np.interp(marks, along, yaws))
         curvature_change = float(np.ptp(turns[lengths > 0] / lengths[lengths > 0]))
-        return Setpoint(direction, to_go, (next_yaw - yaw) / ahead, curvature_change, yaw_error)
+        curvature = (next_yaw - yaw) / ahead
+        return Setpoint(direction, place.along, to_go, curvature, curvature_change, yaw_error)

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.base.geometry import Pose, project
 from astar_planner.base.polyline import Polyline, Projection
@@ -27,6 +27,8 @@ AT_END_SLACK = 0.1  # m
 APPROACH_GAIN = 1.0  # m/s for each metre still to go
 CREEP = 0.03  # m/s at the end of a run
 SUDDEN_TURN = 0.3  # of max_turn_rate; a larger jump, obeyed late, would swing the outline
+BEND = 0.15  # m to each side of a place, over which the path's turning there is measured
+CORNER = 0.7  # m from its base at which a turning robot's corner is taken to be
 DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; this does not overshoot
 
 
@@ -53,6 +55,9 @@ class PursuitSettings(Checked):
     """How the follower drives."""
 
     max_speed: float = setting(0.2, "Speed on a straight path.", unit="m/s", low=0.01, high=10)
+    max_acceleration: float = setting(
+        0.5, "How hard the robot speeds up and brakes.", unit="m/s²", low=0.01, high=100
+    )
     max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
     minimum_turning_radius: float = setting(
         0.0, "Above 0, the robot turns no tighter, and never on the spot.", unit="m", low=0
@@ -74,6 +79,14 @@ class PursuitSettings(Checked):
     )
 
 
+def bends_of(line: Polyline) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The metres along a path at which it turns, and its curvature there."""
+    places = line.along[(line.along >= BEND) & (line.along <= line.length - BEND)]
+    before, here, after = (line.points_at(places + shift) for shift in (-BEND, 0.0, BEND))
+    curvatures = np.abs(np.angle((after - here) * (here - before).conj())) / BEND
+    return places[curvatures > 0.1], curvatures[curvatures > 0.1]
+
+
 class Pursuit:
     """Follows one path at a time. `settings` may be replaced between commands.
 
@@ -82,6 +95,8 @@ class Pursuit:
 
     def __init__(self, settings: PursuitSettings) -> None:
         self.settings = settings
+        self._speed = 0.0  # of the last command
+        self._fastest = math.inf  # that this one may have
         self.follow([])
 
     def follow(self, poses: ArrayLike) -> None:
@@ -96,14 +111,35 @@ class Pursuit:
             return
         self._line = Polyline(poses)
         self._manoeuvres = Manoeuvres(poses) if has_manoeuvres(poses) else None
+        self._bends = bends_of(self._line)
         self._place: Projection | None = None
         self._turning = False
         self._at_end = False
 
-    def command(self, pose: Pose) -> tuple[float, float]:
-        """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame."""
-        if self.finished:
-            return STOP
+    def command(
+        self, pose: Pose | None, elapsed: float = math.inf, limit: float = math.inf
+    ) -> tuple[float, float]:
+        """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame.
+
+        The speed rises by `max_acceleration` over the seconds `elapsed` since the last command,
+        and falls by it before bends and the end. A stop or a `limit` takes effect at once.
+        """
+        self._fastest = min(abs(self._speed) + self.settings.max_acceleration * elapsed, limit)
+        speed, turn_rate = STOP if self.finished or not pose else self._wanted(pose)
+        if self._speed * speed < 0:  # a reversal begins from rest
+            speed, turn_rate = STOP
+        if not speed:
+            most = limit / CORNER if self._swings or not limit else math.inf
+            turn_rate = min(max(turn_rate, -most), most) + 0.0
+        self._speed = speed
+        return speed, turn_rate
+
+    @property
+    def _swings(self) -> bool:
+        """Whether a turn on the spot moves the robot's outline."""
+        return not self.finished and self._manoeuvres is not None
+
+    def _wanted(self, pose: Pose) -> tuple[float, float]:
         position, yaw, settings = complex(pose[0], pose[1]), pose[2], self.settings
         self.hindrance = ""
         if self._manoeuvres:
@@ -119,7 +155,7 @@ class Pursuit:
         if self._at_end:
             return self._face_goal(yaw)
         aim = (self._aiming_point(place.along) - position) * complex(math.cos(yaw), -math.sin(yaw))
-        return self._steer(aim, to_go)
+        return self._steer(aim, min(self._approach(to_go), self._before_bends(place.along)))
 
     def _is_lost(self, offset: float) -> bool:
         if not offset <= (most := self.settings.max_path_offset):
@@ -139,7 +175,8 @@ class Pursuit:
             return self._turn(-setpoint.yaw_error)
         curvature = setpoint.curvature - DAMPING * setpoint.yaw_error / settings.lookahead
         steady = SUDDEN_TURN * settings.max_turn_rate / max(setpoint.curvature_change, 1e-9)
-        fastest = max(min(APPROACH_GAIN * setpoint.to_go, steady), CREEP)
+        ahead = self._before_bends(setpoint.along)
+        fastest = max(min(self._approach(setpoint.to_go), steady, ahead), CREEP)
         speed, turn_rate = self._along_arc(curvature, fastest)
         return setpoint.direction * speed, turn_rate
 
@@ -155,25 +192,47 @@ class Pursuit:
         too_far = (np.tril(cuts).max(axis=1) > MAX_CUT) & (ahead > MIN_LOOKAHEAD)
         return complex(points[too_far.argmax() - 1 if too_far.any() else -1])
 
-    def _steer(self, aim: complex, to_go: float) -> tuple[float, float]:
+    def _steer(self, aim: complex, fastest: float) -> tuple[float, float]:
         """Drive the arc through `aim`, a point in the robot's frame."""
         bearing = math.atan2(aim.imag, aim.real)
         if self._must_turn(bearing):
             return self._turn(bearing)
         curvature = 2 * math.sin(bearing) / abs(aim) if aim else 0.0
-        return self._along_arc(curvature, APPROACH_GAIN * to_go)
+        return self._along_arc(curvature, fastest)
+
+    def _approach(self, to_go: float) -> float:
+        """Steady braking, which eases off at the last so that a late command cannot overshoot."""
+        braking = self.settings.max_acceleration
+        easing = braking / APPROACH_GAIN**2
+        if to_go < easing:
+            return APPROACH_GAIN * to_go
+        return math.sqrt(braking * (2 * to_go - easing))
+
+    def _before_bends(self, along: float) -> float:
+        """The greatest speed from which the robot can slow for every bend ahead."""
+        settings, (places, curvatures) = self.settings, self._bends
+        braking_distance = settings.max_speed**2 / (2 * settings.max_acceleration)
+        first, end = places.searchsorted((along, along + braking_distance + BEND))
+        if first == end:
+            return math.inf
+        room = np.maximum(places[first:end] - along - BEND, 0.0)
+        squared = (self._turn_rate_in_bends / curvatures[first:end]) ** 2
+        return math.sqrt((squared + 2 * settings.max_acceleration * room).min())
+
+    @property
+    def _turn_rate_in_bends(self) -> float:
+        return min(self.settings.max_speed / self.settings.slow_radius, self.settings.max_turn_rate)
 
     def _must_turn(self, bearing: float) -> bool:
         self._turning = abs(bearing) > (STOP_TURNING if self._turning else START_TURNING)
         return self._turning and not self.settings.minimum_turning_radius
 
     def _along_arc(self, curvature: float, fastest: float) -> tuple[float, float]:
-        speed = min(self.settings.max_speed, fastest)
+        speed = min(self.settings.max_speed, fastest, self._fastest)
         if radius := self.settings.minimum_turning_radius:
             curvature = min(max(curvature, -1 / radius), 1 / radius)
         if curvature:
-            in_curve = self.settings.max_speed / self.settings.slow_radius
-            speed = min(speed, min(in_curve, self.settings.max_turn_rate) / abs(curvature))
+            speed = min(speed, self._turn_rate_in_bends / abs(curvature))
         return float(speed), float(speed * curvature)
 
     def _face_goal(self, yaw: float) -> tuple[float, float]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from astar_planner.base.geometry import Points, Pose
-from astar_planner.control.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
+from astar_planner.control.heard_limit import HeardLimit
+from astar_planner.control.pursuit import FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.demo.equipment import Equipment, Message, Reading
 from astar_planner.demo.localiser import Localiser
 from astar_planner.demo.models import BODY_RADIUS, Model
@@ -65,6 +66,8 @@ class InProcessStack:
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))
         self._paths_heard = 0
+        self._clock, self._limit = clock, HeardLimit()
+        self.server.speed.listeners.append(lambda limit: self._limit.hear(limit.speed, clock()))
         self.pose: Pose | None = None  # where the follower last found the robot
 
     def set_map(self, grid: Grid) -> None:
@@ -83,18 +86,20 @@ class InProcessStack:
             self._localisation.add_transform(message.child, message.pose, static=static)
 
     def command(self) -> tuple[float, float]:
-        # The follower acts on the last tick's path, as a message takes time.
+        # The follower acts on the last tick's path and limit, as a message takes time.
         if len(self.paths) > self._paths_heard:
             self._paths_heard = len(self.paths)
             self._pursuit.follow(self.paths[-1])
+        settings = self._pursuit.settings
+        limit = self._limit.at(self._clock(), settings.max_speed, settings.max_acceleration)
         self.server.settle()
         try:
             robot = self._localisation.robot("map", "base_link", self._follower.max_pose_age)
         except PlanningError:
             self.pose = None
-            return STOP
-        self.pose = robot.pose
-        return self._pursuit.command(robot.pose)
+        else:
+            self.pose = robot.pose
+        return self._pursuit.command(self.pose, TICK, limit)
 
 
 class Driver(NamedTuple):

@@ -11,6 +11,7 @@ from astar_planner.base.geometry import Points
 from astar_planner.errors import Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.navigation.failure import with_ends
+from astar_planner.navigation.speed_limit import SpeedLimit
 from astar_planner.navigation.status import Report, Status
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.notice import Notice
@@ -38,6 +39,7 @@ class Outbox:
 
     def __init__(self, outputs: Outputs, clock: Callable[[], float]) -> None:
         self.prepared = False
+        self.speed_limit = SpeedLimit()
         self._outputs, self._clock = outputs, clock
         self._plan: Plan | None = None
         self._answer_owed = True  # a path is due, even if that is an empty one once more
@@ -106,6 +108,8 @@ class Outbox:
         }
         values = {
             "landmarks": "ready" if self.prepared else "none",
+            "speed_limit": f"{self.speed_limit.speed:.2f}",
+            "slowed_by": self.speed_limit.cause,
             "warning": "; ".join(notice.text for notice, _ in self._warnings.values()),
         }
         self._outputs.status(status, values)

@@ -87,9 +87,16 @@ class _Ticket:
 class QueryDesk:
     """`plan` and `ask` may be called from other threads. Callbacks run in `step`."""
 
-    def __init__(self, world: WorldModel, searcher: Searcher, log: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        world: WorldModel,
+        searcher: Searcher,
+        log: Callable[[str], None],
+        on_route: Callable[[Plan], None],
+    ) -> None:
         self._world, self._searcher, self._log = world, searcher, log
         self._posted: deque[_Ticket | Callable[[], None]] = deque()
+        self._on_route = on_route
         self._checks: list[Callable[[], None]] = []
         self._tickets: deque[_Ticket] = deque()
         # By `keep_route`: the trip that is being asked about, and what it was asked with.
@@ -145,6 +152,8 @@ class QueryDesk:
                 # A trip with no way left holds no marks, so that old ones far away can expire.
                 if answer.plan or (answer.error and answer.error.reason == Reason.NO_PATH):
                     ticket.trip.renew(under_way=bool(answer.plan))
+                if answer.plan and ticket.query.keep_route:
+                    self._on_route(answer.plan)
                 ticket.done(answer)
 
     def close(self) -> None:

@@ -19,6 +19,7 @@ from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import PlannerFactory, Searcher
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.settings import Configuration
+from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.localisation import Localisation
@@ -35,6 +36,7 @@ SHUTDOWN_TIMEOUT = 2.0  # s
 def load_kernels(configuration: Configuration) -> None:
     """Compile or load all that a server with this configuration will run."""
     warm_up(configuration.planning, preparing=True)
+    warm_up_speed_limit()
     for data_type in {source.data_type for source in configuration.sources.values()}:
         warm_up_sensor(data_type)
 
@@ -60,6 +62,7 @@ class Server:
         self.world = WorldModel(localisation, configuration, clock)
         self._inbox, self._searcher = Inbox(), Searcher(make_planner)
         self._loop = ServerLoop(outputs, self.world, self._inbox, self._searcher)
+        self.speed = self._loop.speed
         self._stopping = threading.Event()
         self._stopping.set()
         self._threads: list[threading.Thread] = []

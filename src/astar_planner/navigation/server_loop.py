@@ -10,6 +10,7 @@ from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.outbox import Outbox, Outputs
 from astar_planner.navigation.queries import QueryDesk
 from astar_planner.navigation.searcher import Searcher
+from astar_planner.navigation.speed_limit import SpeedLimiter
 from astar_planner.navigation.status import IDLE, INTERNAL_ERROR, Report, Status
 from astar_planner.navigation.trip import Trip
 from astar_planner.navigation.upkeep import Upkeep
@@ -30,7 +31,8 @@ class ServerLoop:
     def __init__(
         self, outputs: Outputs, world: WorldModel, inbox: Inbox, searcher: Searcher
     ) -> None:
-        self.desk = QueryDesk(world, searcher, self._warn)
+        self.speed = SpeedLimiter(world)
+        self.desk = QueryDesk(world, searcher, self._warn, self.speed.note_answer)
         self.goal: Goal | None = None
         self._outputs, self._world, self._inbox, self._searcher = outputs, world, inbox, searcher
         self._outbox = Outbox(outputs, world.clock)
@@ -55,6 +57,7 @@ class ServerLoop:
         self.desk.collect()
         self._guarded(self._apply_inputs, ends_goal=True)
         self._guarded(lambda: self._serve_goal(goals), ends_goal=True)
+        self._guarded(lambda: self.speed.step(self._report.plan), ends_goal=True)
         self.publish()
         self._guarded(self.desk.step)
         self._guarded(self._upkeep.step)
@@ -62,12 +65,14 @@ class ServerLoop:
     def publish(self) -> None:
         for notice in drain(self._inbox.notices):
             self._outbox.notify(notice)
-        self._outbox.prepared = self._searcher.prepared
+        self._outbox.prepared, self._outbox.speed_limit = self._searcher.prepared, self.speed.limit
         self._guarded(lambda: self._outbox.publish(self._world.frame, self._report))
 
     def pause(self) -> float:
         """Seconds until the next step is due, if nothing arrives."""
-        period = ACTIVE_PERIOD if self.goal or self.desk.waiting else IDLE_PERIOD
+        period = (
+            ACTIVE_PERIOD if self.goal or self.desk.waiting or self.speed.watching else IDLE_PERIOD
+        )
         return min(max(self._outbox.next_due - self._world.clock(), 0.001), period)
 
     def close(self) -> None:

@@ -12,9 +12,10 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 
 from astar_planner.base.geometry import Pose
+from astar_planner.control.heard_limit import HeardLimit
 from astar_planner.control.pursuit import STOP, FollowerSettings, Pursuit, PursuitSettings
 from astar_planner.errors import PlanningError
 from astar_planner.navigation.progress import RestDetector
@@ -26,6 +27,7 @@ from astar_planner.ros.runner import run
 from astar_planner.sensing import from_ros
 
 CONTROL_PERIOD = 0.05  # s
+LONGEST_STEP = 0.2  # s of acceleration in one command, however late that is
 WATCHDOG_PERIOD = 0.1  # s
 # A stop is repeated in case one is lost. Then the topic is left to others, such as a joystick.
 STOP_REPEATS = 5
@@ -50,6 +52,7 @@ class FollowerNode(Node):
         self._feed = PoseFeed(self)
         self._frame = ""
         self._planner_heard = -math.inf
+        self._limit, self._commanded_at = HeardLimit(), math.inf
         self._hindrance = ""
         self._rest = RestDetector()
         self._stops_to_send = 0
@@ -61,6 +64,7 @@ class FollowerNode(Node):
         self.create_subscription(
             DiagnosticStatus, "astar_planner/status", self._on_status, messages.LATCHED
         )
+        self.create_subscription(Float64, "astar_planner/speed_limit", self._on_limit, 1)
         self.create_timer(CONTROL_PERIOD, self._control)
         # If /clock stops arriving, the control timer stops too, perhaps with the robot moving.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -83,10 +87,15 @@ class FollowerNode(Node):
     def _on_status(self, _status: DiagnosticStatus) -> None:
         self._planner_heard = time.monotonic()
 
+    def _on_limit(self, limit: Float64) -> None:
+        self._limit.hear(limit.data, time.monotonic())
+
     def _control(self) -> None:
-        self._pursuit.settings = self._settings.value.pursuit
-        pose = self._pose_to_drive_from()
-        command = self._pursuit.command(pose) if pose else STOP
+        self._pursuit.settings = settings = self._settings.value.pursuit
+        pose, now = self._pose_to_drive_from(), self.get_clock().now().nanoseconds * 1e-9
+        elapsed, self._commanded_at = min(max(now - self._commanded_at, 0.0), LONGEST_STEP), now
+        limit = self._limit.at(time.monotonic(), settings.max_speed, settings.max_acceleration)
+        command = self._pursuit.command(pose, elapsed, limit)
         self._send(*command)
         if command == STOP:
             self._rest = RestDetector()
@@ -98,6 +107,8 @@ class FollowerNode(Node):
         self._rest.update(pose, now)
         if self._pursuit.hindrance:
             self._report("off_path", self._pursuit.hindrance)
+        elif self._limit.is_stale(now):
+            self._report("no_planner", "nothing arrives on astar_planner/speed_limit")
         elif now - self._rest.since > STUCK_TIME:
             self._report("stuck", f"commands on cmd_vel have moved nothing for {STUCK_TIME:g} s")
         else:
@@ -106,7 +117,7 @@ class FollowerNode(Node):
     def _watch(self) -> None:
         self._match_subscriber()
         if not self._pose_to_drive_from():
-            self._send(*STOP)
+            self._send(*self._pursuit.command(None))
 
     def _pose_to_drive_from(self) -> Pose | None:
         """The robot's pose in the path's frame, or None if the robot must stand still."""

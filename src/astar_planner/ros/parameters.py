@@ -28,7 +28,7 @@ class Parameters(Generic[Value]):
         on_change: Callable[[], None] = lambda: None,
     ) -> None:
         self._node, self._read, self._on_change = node, read, on_change
-        self._given: dict[str, Any] = {}
+        self.given: dict[str, Any] = {}
         self._declaring = False
         self.declare({"": groups})
         node.add_on_set_parameters_callback(self._set)
@@ -42,7 +42,7 @@ class Parameters(Generic[Value]):
                     self._declare(prefix + field.name, field)
         finally:
             self._declaring = False
-        self.value = self._read(self._given)
+        self.value = self._read(self.given)
 
     def _declare(self, name: str, field: "Field[Any]") -> None:
         if self._node.has_parameter(name):
@@ -53,16 +53,16 @@ class Parameters(Generic[Value]):
             self._node.undeclare_parameter(name)
             self._node.declare_parameter(name, field.default, _descriptor(field))
         else:
-            self._given[name] = given
+            self.given[name] = given
 
     def _set(self, parameters: Sequence[Parameter]) -> SetParametersResult:
         if self._declaring:
             return SetParametersResult(successful=True)
-        before = self._given
+        before = self.given
         try:
             self._apply(before | {parameter.name: parameter.value for parameter in parameters})
         except ValueError as error:
-            if self._given is not before:
+            if self.given is not before:
                 self._apply(before)
             self._node.get_logger().warning(f"parameter refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
@@ -70,7 +70,7 @@ class Parameters(Generic[Value]):
 
     def _apply(self, given: dict[str, Any]) -> None:
         value = self._read(given)
-        changed, self._given, self.value = value != self.value, given, value
+        changed, self.given, self.value = value != self.value, given, value
         if changed:
             self._on_change()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.srv import GetPlan
@@ -39,6 +39,9 @@ from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Stamped, Transform
+
+if TYPE_CHECKING:
+    from astar_planner.ros.nav2.speed_limits import SpeedLimitTopic
 
 NODE_GROUPS = (*GROUPS, Nav2Settings, RecordSettings)
 
@@ -77,6 +80,8 @@ class PlannerNode(Node):
         warn = partial(self._outputs.log, warning=True)
         self._records = RecordKeeper(folder, lambda: self._settings.value.records, warn)
         self.server.world.on_failure = self._records.add
+
+        self.server.speed.listeners.append(self._outputs.speed_limit)
 
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
@@ -117,11 +122,23 @@ class PlannerNode(Node):
         in_use = self._settings.value if hasattr(self, "_settings") else None
         return checked_configuration(given, in_use)
 
+    def speed_topic(self, topic: str) -> "SpeedLimitTopic":
+        """Where a Nav2 controller hears its limit. The planner's own goes out on each."""
+        from astar_planner.ros.nav2.speed_limits import SpeedLimitTopic
+
+        if (topic := self.resolve_topic_name(topic)) not in self._speed_topics:
+            self._speed_topics[topic] = SpeedLimitTopic(
+                self, self.server, topic, lambda: self._settings.given.get("max_speed")
+            )
+        return self._speed_topics[topic]
+
     def _offer_nav2(self) -> None:
         from astar_planner.ros.nav2.actions import Actions
         from astar_planner.ros.nav2.costmap import CostmapServices, CostmapTopics
         from astar_planner.ros.nav2.path_validity import PathValidity
 
+        self._speed_topics: dict[str, SpeedLimitTopic] = {}
+        self.speed_topic("speed_limit")
         self.actions = Actions(self._nav2_thread, self.server, lambda: self._settings.value.nav2)
         self.costmap_services = CostmapServices(self._nav2_thread, self.server)
         CostmapTopics(self, self.server)

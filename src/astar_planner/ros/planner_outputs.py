@@ -8,11 +8,12 @@ from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
 from rclpy.duration import Duration
 from rclpy.node import Node
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 
 from astar_planner.base.geometry import Points
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, UNKNOWN
+from astar_planner.navigation.speed_limit import SpeedLimit
 from astar_planner.navigation.status import Status
 from astar_planner.ros.messages import LATCHED, grid_message
 from astar_planner.ros.path_bytes import path_bytes
@@ -31,6 +32,7 @@ class PlannerOutputs:
         self._clock, self._logger = node.get_clock(), node.get_logger()
         self._name = node.get_fully_qualified_name()
         self._plan = node.create_publisher(Path, "plan", LATCHED)
+        self._speed_limit = node.create_publisher(Float64, "~/speed_limit", 1)
         self._status = node.create_publisher(DiagnosticStatus, "~/status", LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._costmap = node.create_publisher(OccupancyGrid, "~/costmap", LATCHED)
@@ -43,6 +45,9 @@ class PlannerOutputs:
 
     def path(self, frame: str, poses: Points) -> None:
         self._plan.publish(path_bytes(self.header(frame), poses))
+
+    def speed_limit(self, limit: SpeedLimit) -> None:
+        self._speed_limit.publish(Float64(data=limit.speed))
 
     def flush(self) -> None:
         """Wait, briefly, until every subscriber has the last path."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.sensing import range_image
 from astar_planner.sensing.marks import (
     FIRST_SEEN,
@@ -96,6 +97,11 @@ class CloudView:
             self._judge_emptiness((xs, ys, zs), sensor.matrix)
         elif on_body.any() and image.free.max() <= distances(returns[on_body], (x, y)).max() + cell:
             self.blindness = "every point is on the robot itself; is the sensor covered?"
+
+    def field(self) -> ComplexPoints:
+        assert self.habits.answering is not None
+        lengths = np.minimum(self.habits.answering.max(axis=1), self._context.reach)
+        return np.asarray((range_image.DIRECTIONS * lengths)[lengths > 0] * self._image.heading)
 
     def look_at(self, marks: Spans, own: bool) -> Verdicts:
         context, image = self._context, self._image

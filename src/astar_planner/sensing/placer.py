@@ -3,8 +3,10 @@
 import math
 from functools import partial
 
+from astar_planner.base.geometry import as_complex
 from astar_planner.maps.layers import Layers
 from astar_planner.sensing.localisation import Placement
+from astar_planner.sensing.movers import Sweep
 from astar_planner.sensing.self_filter import body_reach, on_body
 from astar_planner.sensing.settings import SensingSettings
 from astar_planner.sensing.source import Source
@@ -30,14 +32,15 @@ class Placer:
     ) -> None:
         self.robot, self.body = robot, layers.settings
         self.walls = Walls.of(layers.grid, layers.settings)
-        self._placement, self._settings = placement, settings
+        self.placement, self._settings = placement, settings
+        self._grid_on_map = layers.grid.origin
         height = robot.translation[2]
         self._floor = height if abs(height) > OFF_THE_FLOOR else 0.0
         self._to_grid = Transform((0.0, 0.0, -self._floor)) @ to_grid
 
     def view(self, source: Source, observation: Observation, waited: float) -> View:
         """Of a message that came `waited` seconds ago. Raises TransformError, or NotYetError."""
-        placement, settings, options = self._placement, self._settings, source.options
+        placement, settings, options = self.placement, self._settings, source.options
         wait = waited < TRANSFORM_WAIT
 
         def place(frame: str, stamp: float) -> Transform:
@@ -70,6 +73,11 @@ class Placer:
         if lag > (options.timeout or settings.scan_timeout):
             raise TransformError(f"its stamps are {lag:.0f} s behind the robot's pose")
         return view
+
+    def sweep(self, view: View, stamp: float) -> Sweep:
+        """A view as seen from above, to find what moves."""
+        rays = complex(*view.origin[:2]), view.field(), as_complex(view.returns)
+        return Sweep(stamp, *rays, self._grid_on_map, self._settings.range_noise, view.smear)
 
     def _heights(self, source: Source) -> Heights:
         options, floor, settings = source.options, self._floor, self._settings

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.marks import HIGH, LOW, RETURN_COLUMNS, WEIGHT, Spans, X, Y
 from astar_planner.sensing.view import (
@@ -165,6 +166,16 @@ def look_at(
             continue
         verdicts[index] = PASSED if longest else SILENT
     return verdicts
+
+
+def _directions() -> ComplexPoints:
+    """The inverse of `_bearing`, for the middle of each bin."""
+    quarters = (np.arange(BEARINGS) + 0.5) * (4 / BEARINGS)
+    share = 1 - np.abs(quarters - 2)
+    return np.exp(1j * np.arctan2(share, np.copysign(1 - np.abs(share), 2 - quarters)))
+
+
+DIRECTIONS = _directions()
 
 
 @helper

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from astar_planner.base.geometry import ComplexPoints, as_complex
 from astar_planner.sensing import beams
 from astar_planner.sensing.marks import Spans
 from astar_planner.sensing.view import Context, Habits, Verdicts
@@ -117,6 +118,12 @@ class ScanView:
             self.habits = self.habits._replace(surrounded=True)
         forward = context.mount.matrix[0, :3]
         self.looks_ahead = bool((local[self._sample] * forward).sum(1).max() > 0.98)
+
+    def field(self) -> ComplexPoints:
+        directions, headroom = self._beams.directions, self.origin[2] - self._heights.low
+        to_floor = headroom / np.maximum(self._heights.tilt_error - directions[:, 2], 1e-9)
+        sinks = directions[:, 2] < -1e-3
+        return as_complex(directions) * np.where(sinks, to_floor, np.inf).clip(0, self._farthest)
 
     def look_at(self, marks: Spans, own: bool) -> Verdicts:
         reach = float(min(self._context.clearing_reach, self._scan.range_max))

@@ -11,6 +11,7 @@ from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks
 from astar_planner.sensing.evidence import Evidence, are_weak
 from astar_planner.sensing.localisation import Localisation, Placement
+from astar_planner.sensing.lookout import Lookout
 from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS, STEADY
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.placer import Placer
@@ -34,6 +35,7 @@ class Sensors:
 
     def __init__(self, localisation: Localisation, clock: Callable[[], float]) -> None:
         self._localisation, self._clock = localisation, clock
+        self.lookout = Lookout()
         self._lock = threading.Lock()  # guards the two dictionaries, which are replaced whole
         self._options: Mapping[str, SourceSettings] = {}
         self._sources: dict[tuple[str, str | None], Source] = {}
@@ -59,6 +61,8 @@ class Sensors:
             old, new = self._options[name], options.get(name)
             return bool(new and (old.topic, old.data_type) == (new.topic, new.data_type))
 
+        if options != self._options:
+            self.lookout = Lookout()
         with self._lock:
             sources = {key: source for key, source in self._sources.items() if is_kept(key[0])}
             for name in set(required) - {name for name, _ in sources}:
@@ -124,7 +128,8 @@ class Sensors:
         if not self.waiting:
             return notices
         body = layers.settings
-        self.top_speed = max(body.max_speed, placement.speed())
+        self.lookout.speed = placement.speed()
+        self.top_speed = max(body.max_speed, self.lookout.speed)
         trusted = self._settings.trusted_range(self.top_speed, body.max_acceleration)
         self._near = trusted + body_reach(body)
         placer = Placer(placement, self._to_grid, robot, layers, self._settings)
@@ -288,6 +293,10 @@ class Sensors:
                 warn("blindness", view.blindness)
                 continue
             source.useful, source.looks_ahead, source.habits = heard, view.looks_ahead, view.habits
+            if source.options.marking:
+                sweep = placer.sweep(view, observation.stamp)
+                leaving = self.lookout.see(str(source), sweep, placer.placement, placer.body)
+                view.returns = view.returns[~leaving]
             robot = placer.robot.pose
             evidence = Evidence(view, placer.walls, self._settings, robot, self._near, heard)
             if evidence.apply(source, others):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points
+from astar_planner.base.geometry import ComplexPoints, Points
 from astar_planner.base.jit import helper
 from astar_planner.sensing.marks import Spans
 from astar_planner.sensing.settings import SourceSettings
@@ -105,6 +105,9 @@ class View(Protocol):
     advice: str  # a setting that seems to be wrong; else empty
     looks_ahead: bool  # whether the robot would see a place again before it drove into it
     habits: Habits  # with this message's
+
+    def field(self) -> ComplexPoints:
+        """From the sensor to as far as it can find an obstacle, in each of its directions."""
 
     def look_at(self, marks: Spans, own: bool) -> Verdicts:
         """`own` says that this very sensor made the marks."""

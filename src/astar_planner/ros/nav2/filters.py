@@ -4,10 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from nav2_msgs.msg import CostmapFilterInfo, SpeedLimit
+from nav2_msgs.msg import CostmapFilterInfo
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from std_msgs.msg import Header
 
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
@@ -15,6 +14,7 @@ from astar_planner.navigation.server import Server
 from astar_planner.ros.grid_feed import GridFeed
 from astar_planner.ros.messages import LATCHED
 from astar_planner.ros.nav2.cost_queries import value_at
+from astar_planner.ros.nav2.speed_limits import Limit, SpeedLimitTopic
 from astar_planner.sensing.notice import Notice
 
 SPEED_PERIOD = 0.2  # s
@@ -60,12 +60,13 @@ class MaskFeed:
 class SpeedFilter:
     """Tells the controller the limit of the zone that the robot is in, whenever that changes."""
 
-    def __init__(self, node: Node, server: Server, info_topic: str, limit_topic: str) -> None:
+    def __init__(
+        self, node: Node, server: Server, info_topic: str, limits: SpeedLimitTopic
+    ) -> None:
         self._node, self._server = node, server
         self._mask: tuple[str, Grid] | None = None
-        self._limit = NO_LIMIT
+        self._name, self._limits = info_topic, limits
         self._feed = MaskFeed(node, server, info_topic, self._on_mask)
-        self._publisher = node.create_publisher(SpeedLimit, limit_topic, 10)
 
     def _on_mask(self, frame: str, mask: Grid) -> None:
         if self._mask is None:
@@ -88,10 +89,4 @@ class SpeedFilter:
         limit = value * info.multiplier + info.base if value else NO_LIMIT
         if limit < 0 or (info.type == PERCENT and limit > 100):
             limit = NO_LIMIT
-        if limit != self._limit and self._publisher.get_subscription_count():
-            self._limit = limit
-            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=world.frame)
-            percentage = info.type == PERCENT
-            self._publisher.publish(
-                SpeedLimit(header=header, percentage=percentage, speed_limit=limit)
-            )
+        self._limits.set(self._name, Limit(limit, info.type == PERCENT))

@@ -42,7 +42,7 @@ class HostedPlanner(PlannerNode):
             awaited = partial(feed.awaited_topic, optional=setup.keepout_is_optional)
             self.server.world.awaited_masks["keepout_filter"] = awaited
         for info_topic, limit_topic in setup.speed_filters:
-            SpeedFilter(self, self.server, info_topic, limit_topic)
+            SpeedFilter(self, self.server, info_topic, self.speed_topic(limit_topic))
         kind = PolygonStamped if setup.stamped_footprint else Polygon
         self.create_subscription(kind, "global_costmap/footprint", self._on_footprint, VOLATILE)
 

@@ -1,0 +1,73 @@
+"""What all the sensors together see moving, and whether one of them has stopped looking."""
+
+import cmath
+import math
+
+import numpy as np
+
+from astar_planner.sensing.localisation import Placement
+from astar_planner.sensing.movers import STRIDE, MotionDetector, Mover, Sweep
+from astar_planner.sensing.transforms import Transform
+from astar_planner.sensing.walls import Flags
+from astar_planner.settings import Settings
+
+STROLLING = 0.2  # m/s; less is within the error of a measured velocity
+SOON = 1.0  # s, beyond those that the robot needs to stop
+
+
+class Lookout:
+    """Its clock is the odometry's stamp, so that a slow simulation changes no speed."""
+
+    def __init__(self) -> None:
+        self.speed = 0.0  # the robot's, as measured at the last message
+        self._detectors: dict[str, MotionDetector] = {}
+
+    def see(self, source: str, sweep: Sweep, placement: Placement, settings: Settings) -> Flags:
+        """Take a message whose `frame` is a pose on the map. Gives the returns that are leaving."""
+        now = placement.latest_stamp or sweep.stamp
+        stamp, detector = sweep.stamp or now, self._detectors.get(source)
+        if detector is None or not 0 <= stamp - detector.stamp <= detector.memory:
+            detector = self._detectors[source] = MotionDetector()
+        frame = _odometry(placement).inverse() @ Transform.from_pose(*sweep.frame)
+        detector.see(sweep._replace(stamp=stamp, frame=frame.pose), now)
+        movers = detector.movers(stamp)
+        top = max(self.speed, settings.max_speed)
+        return _are_leaving(sweep, _moved(movers, frame.inverse()) if movers else [], top, settings)
+
+    def movers(self, placement: Placement) -> list[Mover]:
+        """In the map's frame."""
+        now = placement.latest_stamp
+        movers = [m for each in self._detectors.values() for m in each.movers(now or each.stamp)]
+        return _moved(movers, _odometry(placement)) if movers else []
+
+    def overdue(self, placement: Placement) -> float:
+        """The most seconds by which a sensor is late."""
+        now = placement.latest_stamp
+        return max((each.overdue(now) for each in self._detectors.values()), default=0.0)
+
+
+def _are_leaving(sweep: Sweep, movers: list[Mover], top: float, settings: Settings) -> Flags:
+    """Which returns are of things that the robot cannot catch up with soon, at its `top` speed.
+
+    They will have gone when it gets there, so no path need go round them.
+    """
+    leaving = np.zeros(len(sweep.returns), np.bool_)
+    for points, velocity in movers:
+        offset = complex(points[np.abs(points - sweep.origin).argmin()]) - sweep.origin
+        away = (velocity * offset.conjugate()).real / (abs(offset) or math.inf)
+        made_up = max(top - away, 0.0) * (top / settings.max_acceleration + SOON)
+        if away >= STROLLING and abs(offset) > settings.outer_radius + made_up:
+            gaps = np.abs(sweep.returns[:, None] - points[:: len(points) // 8 + 1])
+            leaving |= gaps.min(axis=1) <= STRIDE
+    return leaving
+
+
+def _moved(movers: list[Mover], transform: Transform) -> list[Mover]:
+    x, y, yaw = transform.pose
+    turn = cmath.rect(1, yaw)
+    return [Mover(complex(x, y) + points * turn, velocity * turn) for points, velocity in movers]
+
+
+def _odometry(placement: Placement) -> Transform:
+    """The odometry's frame on the map."""
+    return placement.of(placement.corrections[0].child) if placement.corrections else Transform()
