@@ -107,9 +107,12 @@ class ContactJudge:
         return "had been braking" if speed <= left + STILL else ""
 
     def _first_foreseen(self, driver, thing, past):
-        """The index of the first moment at which the thing was seen on its way to the robot."""
-        bodies = [moment.solids[driver.robot.body] for moment in past]
-        for index in range(1, len(past)):
+        """The index of the first moment at which the thing was seen on its way to the robot.
+
+        Whatever it did before it last stood clear of the robot's track is another encounter.
+        """
+        bodies, first = [moment.solids[driver.robot.body] for moment in past], len(past)
+        for index in range(len(past) - 1, 0, -1):
             before, solid = past[index - 1].solids.get(thing), past[index].solids.get(thing)
             if not (before and solid):
                 continue
@@ -120,10 +123,12 @@ class ContactJudge:
                 gap_between(body, solid._replace(x=solid.x + dx * steps, y=solid.y + dy * steps))
                 for steps, body in enumerate(bodies[index:])
             )
-            stands = dx == dy == 0
-            if min(course) <= reach and (stands or self._in_view(driver, thing, past[index])):
-                return index
-        return len(past)
+            stands, meets = dx == dy == 0, min(course) <= reach
+            if meets and (stands or self._in_view(driver, thing, past[index])):
+                first = index
+            elif stands and index < len(past) - 1:
+                break
+        return first
 
     def _in_view(self, driver, thing, moment):
         """Whether any sensor, had it been working, would have seen the middle of the thing."""

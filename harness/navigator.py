@@ -18,6 +18,8 @@ REPLAN_PERIOD = 1.0  # s
 PATIENCE = 10.0  # s, the default input_patience
 XY_TOLERANCE = YAW_TOLERANCE = 0.25  # m and rad, of the stock goal checker
 PROGRESS, PROGRESS_TIME = 0.5, 20.0  # m in s: the stock checker's 10 s, and its one retry
+# The tree clears the costmap and tries again for ever, if it takes a while to see the way shut.
+DEADLINE = 180.0  # s after which its client gives up
 CLEAR = 0.0
 # Seconds of each: clear the costmaps, spin, wait, back up, clear, spin. This robot only stands.
 RECOVERIES = (CLEAR, 2.0, 5.0, 2.0, CLEAR, 2.0)
@@ -36,10 +38,13 @@ class Nav2Stack(InProcessStack):
     def send_goal(self, goal):
         self._halt()
         self._goal = Stamped("map", Transform.from_pose(*goal))
+        self._deadline = self._clock() + DEADLINE
         self._due, self._retried, self._recoveries = self._clock(), False, list(RECOVERIES)
         self.statuses.append(Status("idle", "asking for a path", active=True))
 
     def command(self):
+        if self._goal and self._clock() > self._deadline:
+            self._end("cancelled", f"the client gave up after {DEADLINE:g} s")
         if self._goal and not self._cancel and self._clock() >= self._due - 1e-9:
             query = PlanQuery([self._goal], keep_route=True, patience=PATIENCE)
             self._cancel = self.server.plan(query, self._on_answer)

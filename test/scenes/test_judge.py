@@ -67,6 +67,11 @@ def test_somebody_who_steps_from_behind_a_wall_excuses_only_a_robot_that_brakes(
     assert found == [excuse]
 
 
+def test_an_earlier_approach_does_not_make_a_later_lunge_foreseeable():
+    person = Person(3.0, 5.0, stops=[(3.0, 3.5), (3.0, 1.0)], pause=2.45, makes_way=False)
+    assert excuses(lambda t: 0.5, person) == ["had no time to react"]
+
+
 def test_a_wall_is_never_excused():
     assert excuses(lambda t: 0.01, blocks=[(1.2, 0, 2, 6)]) == [""]
 
