@@ -222,3 +222,14 @@ def test_a_record_of_the_first_format_is_still_read(repeat):
     record = Path(__file__).with_name("format_1")
     saved, result = json.loads((record / "failure.json").read_text()), repeat(record)
     assert (saved["format"], result["status"]) == (1, saved["reason"])
+
+
+def test_zones_go_into_the_record(tmp_path, repeat):
+    corners = [[4, -1], [5, -1], [5, 7], [4, 7], [4, -1]]
+    geometry = {"type": "Polygon", "coordinates": [corners]}
+    zone = {"properties": {"metadata": {"keepout": True}}, "geometry": geometry}
+    (file := tmp_path / "zones.geojson").write_text(json.dumps({"features": [zone]}))
+    server = serve(desk := Desk(tmp_path / "records"), FLOOR, zones_file=str(file))
+    file.unlink()
+    error = ask(server, (7, 2, 0)).error
+    assert "keepout" in str(error) and repeat(desk.records[0])["explanation"] == str(error)

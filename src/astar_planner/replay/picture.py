@@ -15,6 +15,7 @@ from matplotlib.patches import Circle
 from astar_planner.base.geometry import Points, Pose, corners
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Keepout, Marks
+from astar_planner.maps.zones import zones_of
 from astar_planner.plotting import drawing
 from astar_planner.replay.player import Player
 from astar_planner.replay.tally import Episode
@@ -39,6 +40,7 @@ def save_picture(file: Path, player: Player, episode: Episode) -> None:
     figure = Figure(figsize=(8, 8))
     axes = figure.add_axes((0, 0, 1, 1))
     legend = drawing.draw_map(axes, _cropped(layers.grid, (low + high) / 2, max(high - low) / 2))
+    legend += drawing.draw_zones(axes, zones_of(layers))
     for keepout in layers.of_kind(Keepout):
         rows, columns = np.nonzero(keepout.mask.data >= keepout.lowest_wall(layers.settings))
         cells = keepout.mask.to_world(np.column_stack([columns, rows]) + 0.5)
