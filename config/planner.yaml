@@ -71,6 +71,8 @@
     arrival_tolerance: 0.25  # m
     # Replan when the robot strays this far from the path.
     max_deviation: 0.5  # m
+    # How far ahead the controller aims; the line there must be clear.
+    lookahead: 0.35  # m
     # Least time between looks for a cheaper route.
     replan_period: 1.0  # s
     # Share of the remaining cost that a new route must save.
@@ -127,8 +129,6 @@
     planner_timeout: 3.0  # s
     # The message on cmd_vel; auto is whichever its subscriber takes.
     cmd_vel_type: auto
-    # How far ahead the robot aims; less in corners.
-    lookahead: 0.35  # m
     # Curves tighter than this are taken more slowly.
     slow_radius: 0.6  # m
     # How near the path's end is near enough.

@@ -286,3 +286,37 @@ def test_a_robot_reaches_a_goal_beyond_a_map_that_its_lidar_uncovers():
     assert plans[0].partial and not plans[-1].partial
     assert scene.message == "arrived" and robot.contacts == 0
     assert math.dist(robot.pose[:2], (15, 1)) < 0.1
+
+
+@pytest.mark.parametrize(("lookahead", "kept"), [(0.35, True), (1.0, False)])
+def test_the_line_to_where_the_follower_aims_must_be_clear(lookahead, kept):
+    scene = Scene(room((3.8, 3.25, 4.5, 6)), lookahead=lookahead, inflation_radius=0)
+    plan = scene.go()
+    scene.pose = (3.1, 3.45, 0.0)
+    assert (scene.run() is plan) == kept
+
+
+def test_a_long_lookahead_is_not_taken_to_cut_a_corner():
+    scene = Scene(room((0, 3.3, 5, 6)), lookahead=2.0, inflation_radius=0)
+    plan = scene.go((5.3, 5.5))
+    x, y, yaw = plan.poses[np.abs(plan.poses[:, 0] - 4.5).argmin()]
+    scene.pose = (x, y - 0.05, yaw)
+    assert scene.run() is plan
+
+
+def test_a_slow_robot_is_not_taken_to_be_at_rest():
+    scene = Scene(room(), max_speed=0.01)
+    scene.go()
+    for step in range(200):
+        scene.pose = (8.8 + 0.001 * step, 3.0, 1.0)
+        assert scene.run()
+    assert scene.run(5) is None and scene.status.explanation == "at the goal, and at rest"
+
+
+def test_a_map_of_noughts_and_ones_is_named_as_the_cause():
+    scene = Scene(Grid(room().data // 100, CELL))
+    scene.go()
+    assert scene.message == "no_map" and "no value above 1" in scene.status.explanation
+    assert not any("size" in text or "has arrived" in text for text in scene.out.warnings)
+    scene.set_map(room())
+    assert scene.run(2) and not scene.out.values["warning"]

@@ -59,6 +59,20 @@ def test_lanes_that_are_reversed_during_a_trip_turn_it_round(path_to, tmp_path):
     assert poses[:, 1].max() < 5.1 and poses[:, 1].min() < 2.5
 
 
+@pytest.mark.parametrize("opened_by", ["closed_lanes", "the map"])
+def test_a_quick_lane_that_reopens_replaces_a_shorter_slow_one(path_to, opened_by, tmp_path):
+    def slow_aisle(edge):
+        edge["metadata"] = {"abs_speed_limit": 0.05} if edge["id"] == 15 else {}
+
+    file = edited(save_ring(tmp_path / "ring.geojson"), slow_aisle)
+    scene = on_the_ring(file, closed_lanes=[12] if opened_by == "closed_lanes" else [])
+    scene.set_map(hall() if opened_by == "closed_lanes" else hall((9, 9, 10, 14)))
+    assert path_to(scene, WEST)[:, 1].max() < 8
+    scene.configure(closed_lanes=[])
+    scene.set_map(hall())
+    assert path_to(scene, WEST)[:, 1].max() > 11
+
+
 def test_a_route_is_kept_when_a_lane_opens_that_saves_too_little(path_to, tmp_path):
     scene = on_the_ring(save_ring(tmp_path / "ring.geojson"), closed_lanes=[15], replan_gain=0.6)
     assert path_to(scene, WEST)[:, 1].max() > 11

@@ -4,14 +4,14 @@ import math
 import signal
 
 import pytest
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry, Path
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64, Header
 
 from astar_planner.ros.follower_node import STOP_REPEATS
-from astar_planner.ros.messages import pose_message
+from astar_planner.ros.messages import pose_message, value_in
 from astar_planner.ros.path_bytes import path_bytes
 from harness.ros import LATCHED
 
@@ -146,3 +146,22 @@ def test_odometry_is_not_taken_for_a_pose_on_the_map_until_tf_joins_them(domain)
     rig.probe.publish("/tf_static", tf2_msgs.TFMessage(transforms=[facing_left]), LATCHED)
     rig.probe.wait_until(lambda: rig.twist() and rig.twist().angular.z < 0, "a turn to the right")
     assert rig.twist().linear.x == 0
+
+
+def test_it_repeats_the_planners_waiting_as_no_error_and_tells_its_lookahead(domain):
+    rig = Rig(domain, lookahead=1.0)
+    statuses = rig.probe.subscribe(DiagnosticStatus, "follower/status", LATCHED)
+
+    def says(message, lookahead):
+        last = statuses[-1] if statuses else DiagnosticStatus()
+        return (last.message, value_in(last, "lookahead")) == (message, lookahead)
+
+    rig.probe.wait_until(lambda: says("ok", "1.0"), "the first status")
+    rig.heartbeat.cancel()
+    why = [KeyValue(key="explanation", value="for the door")]
+    waiting = DiagnosticStatus(message="waiting", values=why)
+    rig.probe.publish_every(0.2, "astar_planner/status", lambda: waiting, LATCHED)
+    assert rig.probe.set_parameters("follower", lookahead=0.5).successful
+    rig.probe.wait_until(lambda: says("waiting", "0.5"), "waiting")
+    assert statuses[-1].level == DiagnosticStatus.OK
+    assert value_in(statuses[-1], "explanation") == "for the door"

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid
 from nav_msgs.srv import GetPlan
@@ -203,6 +203,20 @@ def test_a_keepout_mask_is_kept_clear_of_and_can_be_left(domain):
     rig.pose = (5.2, 3.0, 0.0)
     way_out = rig.route(lambda poses: poses[0, 0] == 5.2)
     assert way_out[:, 0].min() == 5.2 and way_out[-1] == pytest.approx(GOAL)
+
+
+@pytest.mark.slow
+def test_the_line_is_checked_as_far_as_the_follower_says_that_it_aims(domain):
+    rig = Rig(domain, inflation_radius=0.0).ready(room((3.8, 3.25, 4.5, 6)))
+    rig.plan()
+    rig.pose = (3.1, 3.45, 0.0)
+    for lookahead in ("far", "nan", "1.0"):
+        beats = len(rig.statuses)
+        rig.wait_until(lambda beats=beats: len(rig.statuses) > beats)
+        assert poses_of(rig.paths[-1])[0, 0] == 1
+        said = DiagnosticStatus(values=[KeyValue(key="lookahead", value=lookahead)])
+        rig.probe.publish("follower/status", said, LATCHED)
+    rig.route(lambda poses: poses[0, 0] == 3.1)
 
 
 def without(domain, *modules):

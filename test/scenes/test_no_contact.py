@@ -83,8 +83,9 @@ def test_a_box_that_shuts_a_corridor_out_of_sight_stays(simulate, hidden_by):
         lidar.range_min = 0.8
     else:
         lidar.field_of_view = math.pi
-    trip = Drive(loop, robot, (8.0, 0.65)).run(8)
-    assert trip.says("no_path", "sensor 'scan'") and trip.driven == 0, trip
+    trip = Drive(loop, robot, (8.0, 0.65)).run(7.5)
+    assert trip.says("waiting", "sensor 'scan'") and trip.driven == 0, trip
+    assert trip.run(60).says("no_path", "gave up"), trip
 
 
 def test_something_that_sticks_out_from_a_jamb(simulate):

@@ -9,6 +9,9 @@ from astar_planner.base.geometry import Points, distances_along, project, wrappe
 
 # A robot this far from its own stretch of the path, and that much nearer to another, has jumped.
 LOST, CLEARLY_NEARER = 0.3, 0.1  # m
+MAX_CUT = 0.015  # m that the straight line to the aiming point may cut from a corner
+MIN_LOOKAHEAD = 0.08  # m
+AIM_SAMPLES = 16
 LEVER = 0.3  # m that a radian of heading counts for, where headings tell stretches apart
 
 
@@ -41,6 +44,18 @@ class Polyline:
 
     def points_at(self, along: ArrayLike) -> NDArray[np.complex128]:
         return np.asarray(np.interp(np.asarray(along, float), self.along, self.points), complex)
+
+    def aiming_point(self, along: float, lookahead: float) -> complex:
+        """The farthest point within the lookahead that can be driven at without cutting in.
+
+        The planner's clearance holds on the path only, so a fixed lookahead would spend the
+        robot's margin at every corner.
+        """
+        ahead = np.linspace(0.0, lookahead, AIM_SAMPLES)
+        points = self.points_at(along + ahead)
+        _, cuts = project(points, points[0], (points - points[0])[:, None])
+        too_far = (np.tril(cuts).max(axis=1) > MAX_CUT) & (ahead > MIN_LOOKAHEAD)
+        return complex(points[too_far.argmax() - 1 if too_far.any() else -1])
 
     def nearest(self, xy: ArrayLike, first: int = 0, end: int | None = None) -> Projection:
         """On the segments that begin at the poses from `first` up to `end`."""

@@ -10,16 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.base.geometry import Pose, project
+from astar_planner.base.geometry import Pose
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.control.manoeuvres import Manoeuvres, has_manoeuvres
 from astar_planner.settings import Checked, setting
 
 STOP = (0.0, 0.0)
 
-MAX_CUT = 0.015  # m that the straight line to the aiming point may cut from a corner
-MIN_LOOKAHEAD = 0.08  # m
-AIM_SAMPLES = 16
 # The robot turns on the spot from the first bearing, in radians, until it is within the second.
 START_TURNING, STOP_TURNING = 0.4, 0.1
 TURN_GAIN = 2.0  # rad/s for each radian still to turn
@@ -154,7 +151,8 @@ class Pursuit:
         self._at_end = to_go <= settings.xy_goal_tolerance + (AT_END_SLACK if self._at_end else 0)
         if self._at_end:
             return self._face_goal(yaw)
-        aim = (self._aiming_point(place.along) - position) * complex(math.cos(yaw), -math.sin(yaw))
+        aim = self._line.aiming_point(place.along, settings.lookahead)
+        aim = (aim - position) * complex(math.cos(yaw), -math.sin(yaw))
         return self._steer(aim, min(self._approach(to_go), self._before_bends(place.along)))
 
     def _is_lost(self, offset: float) -> bool:
@@ -179,18 +177,6 @@ class Pursuit:
         fastest = max(min(self._approach(setpoint.to_go), steady, ahead), CREEP)
         speed, turn_rate = self._along_arc(curvature, fastest)
         return setpoint.direction * speed, turn_rate
-
-    def _aiming_point(self, progress: float) -> complex:
-        """The farthest point within the lookahead that can be driven at without cutting in.
-
-        The planner's clearance holds on the path only, so a fixed lookahead would spend the
-        robot's margin at every corner.
-        """
-        ahead = np.linspace(0.0, self.settings.lookahead, AIM_SAMPLES)
-        points = self._line.points_at(progress + ahead)
-        _, cuts = project(points, points[0], (points - points[0])[:, None])
-        too_far = (np.tril(cuts).max(axis=1) > MAX_CUT) & (ahead > MIN_LOOKAHEAD)
-        return complex(points[too_far.argmax() - 1 if too_far.any() else -1])
 
     def _steer(self, aim: complex, fastest: float) -> tuple[float, float]:
         """Drive the arc through `aim`, a point in the robot's frame."""

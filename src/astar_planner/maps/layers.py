@@ -19,6 +19,10 @@ def inscribed_radius(settings: Settings) -> float:
     return settings.padding + (largest_circle(settings.footprint)[1] if settings.footprint else 0.0)
 
 
+class ScaleError(ValueError):
+    """A grid's values seem to run to 1, where they should run to 100."""
+
+
 class Overlay:
     """Something that lies over the map. Each has a name of its own."""
 
@@ -161,7 +165,7 @@ def _check_type(what: str, value: object, kind: type) -> None:
 
 def _check_scale(what: str, grid: Grid, settings: Settings) -> None:
     if grid.highest == 1 < settings.occupied_threshold:
-        raise ValueError(
+        raise ScaleError(
             f"{what} has no value above 1, so with occupied_threshold "
             f"{settings.occupied_threshold} nothing in it is an obstacle: if 1 means a wall, "
             "write 100 for it, or set occupied_threshold to 1"

@@ -1,29 +1,31 @@
 """The search for the node's own goal: a way there, or a place to wait before what blocks it."""
 
+import cmath
 import math
 import threading
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Points, Pose, as_complex, project
+from astar_planner.base.geometry import Points, Pose, as_complex, project, wrapped
 from astar_planner.base.polyline import Polyline
 from astar_planner.errors import Blocker, PlanningError, Reason
-from astar_planner.maps.layers import Marks
+from astar_planner.maps.layers import Layers, Marks
+from astar_planner.navigation.settings import Scales
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.planner import Planner
+from astar_planner.sensing.marks import near
 
-SHORT_DETOUR = 4.0  # m that a way round may add, and still be taken at once
-STANDOFF = 0.6  # m between a waiting robot and the first place that it cannot pass
 LEAST_APPROACH = 0.15  # m; a nearer stop is not worth a path
 ONE_OBSTACLE = 1.0  # m of clear path that must lie between two blocked stretches
 OFF_COURSE = 2.0  # m from the intended path, at which it is no longer the robot's
 # A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
+IN_VIEW = math.radians(25)  # to each side of its heading, within which even a camera sees
 
 
 class Blockage(NamedTuple):
@@ -41,6 +43,7 @@ class Outcome(NamedTuple):
     plan: Plan | None = None
     error: PlanningError | None = None
     blockage: Blockage | None = None
+    look: Blockage | None = None  # with an error: marks that may be gone, and would open a way
 
     @property
     def whole(self) -> Plan | None:
@@ -57,11 +60,29 @@ def attempt(search: Callable[[], Plan]) -> Outcome:
         return Outcome(error=error)
 
 
+class Certain(NamedTuple):
+    """The marks that no look would remove."""
+
+    seen: Points  # those that a sensor sees now
+    looked_at: Points  # places; each stands for the whole of a thing there
+
+    def among(self, marks: Marks, layers: Layers) -> Marks:
+        seen = near(marks.points, self.seen, 2 * layers.grid.resolution)
+        reach = layers.settings.outer_radius + HIDDEN_DEPTH
+        return Marks(marks.name, marks.points[seen | near(marks.points, self.looked_at, reach)])
+
+
 def find_way(
-    start: Pose, goal: Pose, intended: Points | None, planner: Planner, cancel: threading.Event
+    start: Pose,
+    goal: Pose,
+    intended: Points | None,
+    certain: Certain,
+    scales: Scales,
+    planner: Planner,
+    cancel: threading.Event,
 ) -> Outcome:
     """`intended` is the whole path that the robot last meant to take."""
-    return _WaySearch(start, goal, intended, planner, cancel).find()
+    return _WaySearch(start, goal, intended, certain, scales, planner, cancel).find()
 
 
 @dataclass
@@ -69,6 +90,8 @@ class _WaySearch:
     _start: Pose
     _goal: Pose
     _intended: Points | None
+    _certain: Certain
+    _scales: Scales
     _planner: Planner
     _cancel: threading.Event
 
@@ -80,7 +103,8 @@ class _WaySearch:
         outcome = self._to_goal()
         if self._marks and (outcome.error is None or outcome.error.reason in _BY_OBSTACLES):
             taken = self._before_a_taken_goal(outcome.plan)
-            return taken or self._before_a_long_detour(outcome) or outcome
+            outcome = taken or self._before_a_long_detour(outcome) or outcome
+            return outcome._replace(look=self._look()) if outcome.error else outcome
         return outcome
 
     def _to_goal(self) -> Outcome:
@@ -94,10 +118,12 @@ class _WaySearch:
             lambda: plan(self._start, pose, tolerance=tolerance, cancel=self._cancel)
         ).whole
 
-    def _without_marks(self, intended: Points | None = None) -> Polyline | None:
-        """The `intended` path if the map itself leaves it open, and else the map's best."""
+    def _without_marks(
+        self, intended: Points | None = None, but: Sequence[Marks] = ()
+    ) -> Polyline | None:
+        """The `intended` path if that is open with the marks lifted, and else the best then."""
         planner, layers = self._planner, self._planner.layers
-        planner.set_layers(layers.without_marks())
+        planner.set_layers(reduce(Layers.with_overlay, but, layers.without_marks()))
         try:
             if intended is not None and not len(planner.blocked_segments(intended)):
                 return Polyline(intended)
@@ -123,16 +149,20 @@ class _WaySearch:
         least = (
             math.dist(self._start[:2], self._goal[:2]) if rest is None else Polyline(rest).length
         )
-        if outcome.plan and outcome.plan.length <= least + SHORT_DETOUR:
+        if outcome.plan and outcome.plan.length <= least + self._scales.short_detour:
             return None
         path = self._without_marks(rest)
-        if path is None or (outcome.plan and outcome.plan.length <= path.length + SHORT_DETOUR):
+        if path is None or (
+            outcome.plan and outcome.plan.length <= path.length + self._scales.short_detour
+        ):
             return None
 
         def has_no_short_way_round(stretch: tuple[int, int]) -> bool:
-            beyond = path.index_at(path.along[min(stretch[1], len(path.along) - 1)] + STANDOFF)
+            beyond = path.index_at(
+                path.along[min(stretch[1], len(path.along) - 1)] + self._scales.standoff
+            )
             past = self._to(path.poses[beyond], None if beyond == len(path.poses) - 1 else 0.0)
-            return past is None or past.length > path.along[beyond] + SHORT_DETOUR
+            return past is None or past.length > path.along[beyond] + self._scales.short_detour
 
         stretches = self._blocked_stretches(path)
         first = bisect_left(stretches, True, key=has_no_short_way_round)
@@ -140,13 +170,46 @@ class _WaySearch:
 
     def _waiting(self, outcome: Outcome, path: Polyline, blocked: int) -> Outcome:
         """`outcome`, with a stop before the path's pose `blocked`."""
-        along = path.along[blocked] - STANDOFF
+        along = path.along[blocked] - self._scales.standoff
         stop = self._to(path.poses[path.index_at(along)]) if along > LEAST_APPROACH else None
-        direct = stop and stop.length < along + SHORT_DETOUR
+        return outcome._replace(blockage=self._blockage(path, blocked, stop))
+
+    def _blockage(self, path: Polyline, blocked: int, stop: Plan | None) -> Blockage:
+        direct = stop and stop.length < path.along[blocked] + self._scales.short_detour
         stop = replace(stop, partial_reason=Reason.NO_PATH) if stop and direct else None
         x, y = path.poses[blocked, :2].tolist()
-        sensor = self._nearest_mark(x, y).name
-        return outcome._replace(blockage=Blockage((x, y), sensor, stop, path.poses))
+        return Blockage((x, y), self._nearest_mark(x, y).name, stop, path.poses)
+
+    def _look(self) -> Blockage | None:
+        """The first uncertain marks on the best way past the certain ones, and a view of them."""
+        certain = [self._certain.among(marks, self._planner.layers) for marks in self._marks]
+        if all(len(a.points) == len(b.points) for a, b in zip(certain, self._marks, strict=True)):
+            return None
+        path = self._without_marks(but=certain)
+        if path is None or not (stretches := self._blocked_stretches(path)):
+            return None
+        blocked = stretches[0][0]
+        stop = self._to(self._viewpoint(path, blocked), self._scales.standoff)
+        look = self._blockage(path, blocked, stop)
+        return look if look.stop else None
+
+    def _viewpoint(self, path: Polyline, blocked: int) -> Points:
+        """A pose that faces the mark from the standoff, or from nearer if a corner hides it."""
+        mark = complex(*self._nearest_mark(*path.poses[blocked, :2].tolist())[1:])
+        along = path.along[blocked] - self._scales.standoff
+        if along < 0:  # the robot draws back, as the mark may be too near for its sensors
+            place = path.points[0] + cmath.rect(along, cmath.phase(mark - path.points[0]))
+            return np.array([place.real, place.imag, cmath.phase(mark - place)])
+        poses = path.poses[path.index_at(along) : blocked + 1]
+        x, y, yaw = next((pose for pose in poses if self._is_in_sight(pose, mark)), poses[0])
+        bearing = cmath.phase(mark - complex(x, y))
+        return np.array([x, y, yaw if abs(wrapped(bearing - yaw)) < IN_VIEW else bearing])
+
+    def _is_in_sight(self, pose: Points, mark: complex) -> bool:
+        grid = self._planner.grid
+        eye, seen = grid.to_cells([(pose[0], pose[1]), (mark.real, mark.imag)])
+        columns, rows = np.linspace(eye, seen, 2 * int(math.dist(eye, seen)) + 2)[:-2].astype(int).T
+        return not (grid.data[rows, columns] >= self._planner.settings.occupied_threshold).any()
 
     def _nearest_mark(self, x: float, y: float) -> Blocker:
         nearest = [

@@ -6,12 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import status as says
-from astar_planner.navigation.detours import Outcome, find_way
+from astar_planner.navigation.detours import Certain, Outcome, find_way
 from astar_planner.navigation.offers import Course, Offer
-from astar_planner.navigation.progress import ObstacleTimer, ProgressChecker, RestDetector
-from astar_planner.navigation.status import ARRIVED, IDLE, Report, Status
+from astar_planner.navigation.progress import (
+    LONGEST_WAIT,
+    ObstacleTimer,
+    ProgressChecker,
+    RestDetector,
+)
+from astar_planner.navigation.status import ARRIVED, IDLE, WAITING, Report, Status
 from astar_planner.navigation.trip import Trip, Verdict
 from astar_planner.navigation.world import AWAITED, WorldModel
 from astar_planner.sensing.localisation import RobotPose
@@ -20,8 +28,7 @@ from astar_planner.sensing.transforms import Stamped, Transform
 # How long the last path may stay out while its replacement is searched for.
 NEW_GOAL_GRACE, BLOCKED_GRACE, NO_GRACE = 0.1, 0.02, 1e-9  # s
 RETRY_PERIOD = 0.25  # s between searches that only marks or the robot's motion could help
-REST_TIME = 1.0  # s
-MANOEUVRE_REST_TIME = 4.0  # s; a robot that creeps to and fro at a reversal looks at rest
+MANOEUVRE_PAUSE = 4.0  # times the rest; a robot that creeps to and fro at a reversal looks at rest
 FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
 
 
@@ -53,6 +60,14 @@ class Waiting(State):
 
 
 @dataclass(frozen=True)
+class Looking(State):
+    """Only marks that no sensor sees now shut the way. The path leads to a view of them."""
+
+    place: tuple[float, float]
+    there_since: float = math.inf
+
+
+@dataclass(frozen=True)
 class Retrying(State):
     """There is no way."""
 
@@ -78,11 +93,9 @@ class Goal:
     ) -> None:
         self.trip, self.state = trip, _planning(NEW_GOAL_GRACE)
         self._pose, self._world, self._caught_up = pose, world, caught_up
-        self._progress, self._rest, self._obstacle = (
-            ProgressChecker(),
-            RestDetector(),
-            ObstacleTimer(),
-        )
+        self._progress, self._rest = ProgressChecker(), RestDetector()
+        self._obstacle = ObstacleTimer(seed=repr(pose.transform))
+        self._looked_at: Points = np.empty((0, 2))
         self._now = world.clock()
         self._searched = -math.inf, 0.0  # when the last search ended, and how long it took
 
@@ -101,8 +114,7 @@ class Goal:
                 self._take(offer, robot)
             self._check_clocks(robot, self._now - before)
             if self._search_is_due(robot):
-                find = partial(find_way, robot.pose, self.trip.goals[0], self.trip.intended)
-                self.trip.search(robot.pose, find)
+                self._search(robot.pose)
         except PlanningError as error:
             self.trip.withdraw()
             self._fail(error, robot)
@@ -132,10 +144,14 @@ class Goal:
         self._searched = self._now, offer.seconds
         if not trip.prefers(offer):
             return
+        if looking := isinstance(self.state, Looking):
+            self._note_looked_at(self._world.sensors.seen_marks())
         if outcome.blockage:
             trip.intended = outcome.blockage.intended
             self._obstacle.blocked_at(outcome.blockage.place, robot.pose, self._now)
-        if outcome.blockage and self._should_wait(outcome):
+        if outcome.look and (looking or not self._is_patient(outcome)):
+            self._look(offer, robot)
+        elif outcome.blockage and self._should_wait(outcome):
             self._wait(offer, robot)
         elif outcome.error:
             self._fail(outcome.error, robot)
@@ -147,31 +163,41 @@ class Goal:
 
     def _check_clocks(self, robot: RobotPose, elapsed: float) -> None:
         settings, course = self._world.configuration.goal, self.trip.course
+        if isinstance(self.state, Waiting | Looking | Retrying):
+            self._obstacle.still_blocked(self._now)
         match self.state:
             case Planning() if self.trip.intended is not None:
                 self._progress.stalled += elapsed
             case Following() if course:
                 self._follow(course, robot, elapsed)
-            case Waiting():
-                self._obstacle.still_blocked(self._now)
+            case Waiting() if course and not self._is_at_end():
+                self._approach(course, robot, elapsed)
+            case Waiting(status=status, outcome=outcome):
+                if status.message != WAITING:
+                    self.state = Waiting(says.standing(status, outcome), outcome)
+                self._stand(robot, elapsed)
+            case Looking() as state if course:
+                self._watch(state, course, robot, elapsed)
             case Retrying(error=error):
-                self._obstacle.still_blocked(self._now)
                 self._fail(error, robot)
+                self._stand(robot, elapsed)
             case Arrived(since=since) if course:
                 self._progress.stalled += elapsed
                 self._settle(course, robot, since)
         if 0 < settings.progress_timeout < self._progress.stalled:
             if isinstance(self.state, Arrived):
-                self._end(ARRIVED, "at the goal, but the robot's pose does not settle")
+                self._arrive(robot, "but the robot's pose does not settle")
             elif not isinstance(self.state, Ended):
-                self._end(Reason.NO_PROGRESS.value, says.stalled(settings, robot))
+                self._end(Reason.NO_PROGRESS.value, says.stalled(settings, robot), robot)
 
     def _follow(self, course: Course, robot: RobotPose, elapsed: float) -> None:
         if not self._is_at_end():
             driven = robot.source != "initialpose"
             self._progress.update(robot.pose, course.remaining, elapsed if driven else 0.0)
         elif not course.plan.partial:
-            status = self._status(ARRIVED, "at the goal; waiting for the robot to rest")
+            status = self._status(
+                ARRIVED, f"{says.end_of(course.plan)}; waiting for the robot to rest"
+            )
             self.state = Arrived(status, self._now)
         elif self._retried_long_enough():
             self._fail(says.shortfall(course.plan, self.trip.goals[0]), robot)
@@ -179,39 +205,78 @@ class Goal:
     def _settle(self, course: Course, robot: RobotPose, since: float) -> None:
         world, settings = self._world, self._world.configuration.goal
         manoeuvring = world.body.has_manoeuvre_left(robot.pose, course.plan.poses[-1])
-        rested = self._now - max(self._rest.since, since)
+        rest_time = world.scales.rest_time * (MANOEUVRE_PAUSE if manoeuvring else 1)
         if course.remaining > settings.arrival_tolerance + settings.max_deviation:
             self._plan_again()
-        elif rested >= (MANOEUVRE_REST_TIME if manoeuvring else REST_TIME) and world.has_pose(
-            FRESH_POSE
-        ):
-            self._end(ARRIVED, "at the goal, and at rest")
+        elif self._now - max(self._rest.since, since) >= rest_time and world.has_pose(FRESH_POSE):
+            self._arrive(robot, "and at rest")
+
+    def _approach(self, course: Course, robot: RobotPose, elapsed: float) -> None:
+        """On the way to a stop."""
+        beyond = math.dist(course.plan.poses[-1, :2], self.trip.goals[0][:2])
+        self._progress.update(robot.pose, course.remaining + beyond, elapsed)
+
+    def _stand(self, robot: RobotPose, elapsed: float) -> None:
+        """Obstacles that come and go begin each wait afresh, so all waits together have a limit."""
+        self._progress.blocked += elapsed
+        settings, status = self._world.configuration.goal, self.state.status
+        limit = 2 * (LONGEST_WAIT * settings.obstacle_patience + settings.retry_timeout)
+        if self._progress.blocked > limit and status.active:
+            never = f"gave up after {limit:g} s in which no way stayed open: {status.explanation}"
+            self._end(status.message if status.failed else Reason.NO_PATH.value, never, robot)
+
+    def _watch(self, state: Looking, course: Course, robot: RobotPose, elapsed: float) -> None:
+        """A look is over once the robot has turned to the place and rested, or if it cannot go."""
+        scales, settings = self._world.scales, self._world.configuration.goal
+        rested = self._now - self._rest.since
+        if self._is_at_end():
+            self.state = state = replace(state, there_since=min(state.there_since, self._now))
+            # A robot whose pose is noisy never seems to rest.
+            turned = self._now - state.there_since >= 2 * (scales.turn_time + scales.rest_time)
+            is_over = turned or rested >= 2 * scales.rest_time
+        else:
+            self._approach(course, robot, elapsed)
+            is_over = rested >= max(settings.obstacle_patience, 2 * scales.rest_time)
+        if is_over:
+            self._note_looked_at(np.vstack([state.place, self._world.sensors.seen_marks()]))
+            self._plan_again()
+
+    def _search(self, robot: Pose) -> None:
+        world, trip = self._world, self.trip
+        certain = Certain(world.sensors.seen_marks(), self._looked_at)
+        trip.search(
+            robot, partial(find_way, robot, trip.goals[0], trip.intended, certain, world.scales)
+        )
 
     def _search_is_due(self, robot: RobotPose) -> bool:
         state, (ended, took) = self.state, self._searched
-        if self.trip.searching or isinstance(state, Arrived | Ended):
+        if self.trip.searching or isinstance(state, Ended):
+            return False
+        if isinstance(state, Arrived) and not (self.trip.plan and self.trip.plan.goal_offset):
             return False
         verdict = self.trip.verdict(robot.pose)
         if isinstance(state, Waiting) and not self._should_wait(state.outcome):
             return True
         if verdict is not Verdict.IMPROVE:
             return verdict is Verdict.SEARCH
-        if isinstance(state, Following):
+        if isinstance(state, Following | Arrived):
             period = max(self._world.configuration.goal.replan_period, 1e-3)
             return self._now - ended >= period and self._caught_up()
         return self._now - ended >= max(RETRY_PERIOD, took)
 
+    def _is_patient(self, outcome: Outcome) -> bool:
+        patience = self._world.configuration.goal.obstacle_patience
+        return bool(outcome.blockage) and self._now < self._obstacle.deadline(patience)
+
     def _should_wait(self, outcome: Outcome) -> bool:
         """With no other way, the robot drives on to the stop, from where it can see for itself."""
-        patience = self._world.configuration.goal.obstacle_patience
-        within_wait = self._now < self._obstacle.deadline(patience)
-        if outcome.plan:
-            return within_wait
+        if (patient := self._is_patient(outcome)) or outcome.plan:
+            return patient
         course, blockage = self.trip.course, outcome.blockage
         has_stop = bool(blockage and blockage.stop) or bool(course and course.is_stop)
         # A robot at the stop may never seem to rest, if its pose is noisy.
-        driving = self._now - self._rest.since < 2 * REST_TIME and not self._is_at_end()
-        return has_stop and (within_wait or driving)
+        moving = self._now - self._rest.since < 2 * self._world.scales.rest_time
+        return has_stop and moving and not self._is_at_end()
 
     def _is_at_end(self) -> bool:
         course = self.trip.course
@@ -227,11 +292,26 @@ class Goal:
         self.state = _planning(NO_GRACE if self.trip.search_must_queue else BLOCKED_GRACE)
 
     def _wait(self, offer: Offer, robot: RobotPose) -> None:
-        is_new = self.trip.stop_short(offer, robot.pose)
+        assert offer.outcome.blockage
+        is_new = self.trip.stop_short(offer.outcome.blockage.stop, offer.request, robot.pose)
         if isinstance(self.state, Waiting) and not is_new:
             self.state = replace(self.state, outcome=offer.outcome)
         elif self.trip.course or self.trip.request:  # else the stop was stale
             self.state = Waiting(says.waiting(offer, robot), offer.outcome)
+
+    def _look(self, offer: Offer, robot: RobotPose) -> None:
+        look = offer.outcome.look
+        assert look
+        if not isinstance(self.state, Looking):
+            self.trip.course = None  # a place to wait may be the same, and face another way
+            self._rest, self._progress.stuck_since = RestDetector(), None
+        if self.trip.stop_short(look.stop, offer.request, robot.pose):
+            self.state = Looking(says.looking(offer, robot), look.place)
+        elif not self.trip.course:
+            self._plan_again()
+
+    def _note_looked_at(self, places: Points) -> None:
+        self._looked_at = np.unique(np.vstack([self._looked_at, places.round(1)]), axis=0)
 
     def _fail(self, error: PlanningError, robot: RobotPose | None) -> None:
         trip, last = self.trip, self.state.status
@@ -248,13 +328,17 @@ class Goal:
             self._end(status.message, str(error))
         elif self._retried_long_enough():
             timeout = self._world.configuration.goal.retry_timeout
-            self._end(status.message, f"gave up after {timeout:g} s: {error}")
+            self._end(status.message, f"gave up after {timeout:g} s: {error}", robot)
 
-    def _end(self, message: str, explanation: str) -> None:
+    def _arrive(self, robot: RobotPose, how: str) -> None:
+        assert self.trip.plan
+        self._end(ARRIVED, f"{says.end_of(self.trip.plan)}, {how}", robot)
+
+    def _end(self, message: str, explanation: str, robot: RobotPose | None = None) -> None:
         if message != ARRIVED:
             self.trip.give_up(message, explanation)
         self.trip.withdraw()
-        self.state = Ended(replace(self._status(message, explanation), active=False))
+        self.state = Ended(says.ended(self._status(message, explanation), robot))
 
     def _status(self, message: str, explanation: str) -> Status:
         return replace(self.state.status, message=message, explanation=explanation)

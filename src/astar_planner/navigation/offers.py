@@ -13,7 +13,7 @@ from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.detours import Outcome, attempt
-from astar_planner.navigation.settings import GoalSettings
+from astar_planner.navigation.settings import GoalSettings, Scales
 from astar_planner.planning.body import body_for
 from astar_planner.planning.plan import Plan, spliced
 from astar_planner.planning.planner import Planner
@@ -23,7 +23,6 @@ Finder = Callable[[Planner, threading.Event], Outcome]
 # Jitter in the robot's pose alone changes a path's cost by this much, plus a cell or two.
 LEAST_SAVING = 0.2  # m
 SAMPLES = 64  # poses of a held path at which its distance from a candidate is measured
-LEAD_IN = 1.0  # m ahead at which a robot beside the path is led back onto it
 MAX_DETOUR = 2.0  # times the straight line; a longer way back means a wall between robot and path
 
 
@@ -49,6 +48,7 @@ class Request(NamedTuple):
 
     layers: Layers
     settings: GoalSettings
+    scales: Scales
     prepared: bool  # whether the planner had its tables
     start: Pose
     goals: Sequence[Pose]
@@ -110,7 +110,7 @@ def _rejoined(
     plan, start, goals = held.plan, request.start, request.goals
     if body_for(planner.settings).stands_at(start, plan.poses[0]) and len(plan.poses) > 1:
         return plan
-    join = held.place.segment + max(math.ceil(LEAD_IN / planner.grid.resolution), 2)
+    join = held.place.segment + max(math.ceil(request.scales.lead_in / planner.grid.resolution), 2)
     first_goal = len(plan.poses) - 1
     if len(goals) > 1:  # to join a later leg would skip a waypoint
         first_goal = int(np.abs(held.line.points - complex(*goals[0][:2])).argmin())

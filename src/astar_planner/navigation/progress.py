@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import random
 
 from astar_planner.base.geometry import Pose
 
@@ -14,21 +15,19 @@ MOST_PASSES = 2  # into a dead end and out again
 NEW_OBSTACLE = 1.5  # m from the last one
 GONE_FOR = 3.0  # s after which a way that was blocked counts as having opened
 RECEDED = 0.3  # m that an obstacle moves away, to count as making room
-# Two robots that meet must not both turn back. They face opposite ways, so the one that drives
-# within a right angle of GIVES_WAY turns first, and the other waits long enough to see it go.
-GIVES_WAY = cmath.rect(1, 0.4)  # between the directions in which aisles usually run
-RIGHT_OF_WAY_FACTOR = 1.75
+BACK_OFF = 0.75  # of the patience; in that time, a robot that has turned back is seen to go
+LONGEST_WAIT = 1 + 3 * BACK_OFF  # times the patience
 
 
 class ProgressChecker:
-    """`stalled` is the time that the robot has spent on the move without getting nearer.
+    """Seconds since the robot last got nearer: `stalled` with a path, and `blocked` without.
 
     A detour is progress too, though it leads away at first. Shuttling and circling are not: they
     cover the same floor over and over.
     """
 
     def __init__(self) -> None:
-        self.stalled = 0.0
+        self.stalled = self.blocked = 0.0
         self.stuck_since: float | None = None  # since when there has been no way on
         self._least = self._mark = math.inf  # metres to go: ever, and on the present way
         self._start: Pose | None = None
@@ -54,7 +53,7 @@ class ProgressChecker:
             ways = self._ways_by_place.setdefault(place, set())
             ways.add(self._way)
             if len(ways) <= MOST_PASSES or remaining < self._least - STEP / 2:
-                self.stalled = 0.0
+                self.stalled = self.blocked = 0.0
             self._mark, self._least = remaining, min(self._least, remaining)
 
 
@@ -74,17 +73,24 @@ class RestDetector:
 
 
 class ObstacleTimer:
-    """How long one obstacle has blocked the way."""
+    """How long one obstacle has blocked the way.
 
-    def __init__(self) -> None:
-        self._obstacle = 0j
-        self._direction = GIVES_WAY  # from the robot to the obstacle, of length 1
+    What comes toward the robot may be another like it, and the two must not both turn back. So
+    that wait is longer by a share that is drawn from `seed`, as after a collision on a network.
+    """
+
+    def __init__(self, seed: str) -> None:
+        self._obstacle, self._direction = 0j, 1 + 0j  # the second is from the robot, of length 1
         self._since = self._last_blocked = -math.inf
+        self._random, self._factor = random.Random(seed), 1.0
 
     def blocked_at(self, obstacle: tuple[float, float], robot: Pose, now: float) -> None:
         place = complex(*obstacle)
         moved = (place - self._obstacle) / self._direction
-        if abs(moved) > NEW_OBSTACLE or moved.real > RECEDED or now - self._last_blocked > GONE_FOR:
+        has_opened = now - self._last_blocked > GONE_FOR
+        if abs(moved) > NEW_OBSTACLE or moved.real > RECEDED or has_opened:
+            is_oncoming = moved.real < -RECEDED and not has_opened
+            self._factor = 1 + BACK_OFF * self._random.randrange(4) * is_oncoming
             self._obstacle, self._since = place, now
             offset = place - complex(*robot[:2])
             self._direction = cmath.rect(1, cmath.phase(offset) if abs(offset) > STEP else robot[2])
@@ -94,5 +100,4 @@ class ObstacleTimer:
         self._last_blocked = now
 
     def deadline(self, patience: float) -> float:
-        gives_way = (self._direction / GIVES_WAY).real >= 0
-        return self._since + patience * (1.0 if gives_way else RIGHT_OF_WAY_FACTOR)
+        return self._since + patience * self._factor

@@ -170,6 +170,8 @@ class Server:
         """Warn in the status and the log. Only a refusal is worth waking the loop for."""
         self._inbox.notices.append(notice)
         if notice.refused:
+            if notice.subject == "map":
+                self.world.map_refusal = notice.text
             self._inbox.wake.set()
 
     def pose_changed(self) -> None:

@@ -1,11 +1,13 @@
 """The settings of a running planner, beside those of the search."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from astar_planner.navigation.progress import REST_ANGLE, REST_DISTANCE
 from astar_planner.planning.site import Site, SiteSettings
-from astar_planner.sensing.settings import SensingSettings, SourceSettings
+from astar_planner.sensing.settings import REACTION, SensingSettings, SourceSettings
 from astar_planner.settings import MAX_RADIUS, Checked, Settings, setting
 
 Group = TypeVar("Group", bound=Checked)
@@ -20,6 +22,13 @@ class GoalSettings(Checked):
     )
     max_deviation: float = setting(
         0.5, "Replan when the robot strays this far from the path.", unit="m", low=0
+    )
+    lookahead: float = setting(
+        0.35,
+        "How far ahead the controller aims; the line there must be clear.",
+        unit="m",
+        low=0.1,
+        high=10,
     )
     replan_period: float = setting(
         1.0, "Least time between looks for a cheaper route.", unit="s", low=0
@@ -43,6 +52,29 @@ class TableSettings(Checked):
     table_memory: float = setting(
         24.0, "On a large map, halve the landmark tables to fit this, down to 4.", unit="MB", low=0
     )
+
+
+class Scales(NamedTuple):
+    """Distances and times that follow from the robot's size, its motion and its stated errors."""
+
+    standoff: float  # m between a waiting robot and the first place that it cannot pass
+    short_detour: float  # m that a way round may add, and still be taken at once
+    lead_in: float  # m ahead at which a robot beside the path is led back onto it
+    rest_time: float  # s in which even the slowest motion would show
+    turn_time: float  # s to face the other way
+
+    @classmethod
+    def of(cls, robot: Settings, pose_error: float, measured_speed: float) -> "Scales":
+        speed, turning = max(robot.max_speed, measured_speed), robot.minimum_turning_radius
+        return cls(
+            standoff=max(0.6, speed * REACTION + pose_error),
+            short_detour=max(4.0, math.tau * (robot.outer_radius + turning)),
+            lead_in=max(1.0, speed**2 / (2 * robot.max_acceleration), 2 * turning),
+            rest_time=max(
+                1.0, 2 * REST_DISTANCE / robot.max_speed, 2 * REST_ANGLE / robot.max_turn_rate
+            ),
+            turn_time=math.pi / robot.max_turn_rate,
+        )
 
 
 GROUPS = (Settings, TableSettings, SiteSettings, GoalSettings, SensingSettings)

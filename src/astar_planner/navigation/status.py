@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
+from astar_planner.navigation.detours import Outcome
 from astar_planner.navigation.offers import Offer
 from astar_planner.navigation.settings import GoalSettings
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
 
-IDLE, OK, ARRIVED = "idle", "ok", "arrived"
+IDLE, OK, WAITING, ARRIVED = "idle", "ok", "waiting", "arrived"
 INTERNAL_ERROR = "internal_error"
+ON_THE_SPOT = 0.05  # m from the goal, within which a robot has not stopped short
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Status:
 
     @property
     def failed(self) -> bool:
-        return self.message not in (IDLE, OK, ARRIVED, Reason.CANCELLED)
+        return self.message not in (IDLE, OK, WAITING, ARRIVED, Reason.CANCELLED)
 
 
 class Report(NamedTuple):
@@ -61,7 +63,7 @@ def idle(world: WorldModel) -> Status:
 
 
 def following(offer: Offer, robot: RobotPose) -> Status:
-    plan, _, blockage = offer.outcome
+    plan, blockage = offer.outcome.plan, offer.outcome.blockage
     assert plan
     remark = ""
     if plan.partial:
@@ -74,14 +76,38 @@ def following(offer: Offer, robot: RobotPose) -> Status:
 
 
 def waiting(offer: Offer, robot: RobotPose) -> Status:
-    detour, error, blockage = offer.outcome
-    assert blockage
-    other_way = f"the way round is {detour.length:.0f} m" if detour else error
-    where = _place(blockage.place)
-    remark = f"waiting for {blockage.sensor} to see the way at {where} open; {other_way}"
-    if blockage.stop:
-        return _with_path(blockage.stop, offer, f"partial: {remark}", robot)
-    return failure(PlanningError(Reason.NO_PATH, remark), robot, offer.request.goals[-1])
+    """On the way to the stop, if there is one."""
+    outcome, goal = offer.outcome, offer.request.goals[-1]
+    if stop := outcome.blockage and outcome.blockage.stop:
+        return _with_path(stop, offer, f"partial: {_awaited(outcome)}", robot)
+    return Status(WAITING, _awaited(outcome), True, robot.source, robot.pose, goal)
+
+
+def standing(before: Status, outcome: Outcome) -> Status:
+    return replace(before, message=WAITING, explanation=_awaited(outcome))
+
+
+def looking(offer: Offer, robot: RobotPose) -> Status:
+    look = offer.outcome.look
+    assert look and look.stop
+    remark = f"partial: going to look at {_place(look.place)}, where {look.sensor} saw something"
+    return _with_path(look.stop, offer, remark, robot)
+
+
+def end_of(plan: Plan) -> str:
+    return (
+        "as near as it can get to the goal, which is blocked" if plan.goal_offset else "at the goal"
+    )
+
+
+def ended(status: Status, robot: RobotPose | None) -> Status:
+    """The last status of a goal, which says how far from it the robot has stopped."""
+    if not (robot and status.goal):
+        return replace(status, active=False)
+    short = math.dist(robot.pose[:2], status.goal[:2])
+    remark = f"; the robot stopped {short:.2f} m short" if short > ON_THE_SPOT else ""
+    figures = {**status.figures, "distance_to_goal": short}
+    return replace(status, explanation=status.explanation + remark, active=False, figures=figures)
 
 
 def failure(error: PlanningError, robot: RobotPose | None, goal: Pose | None) -> Status:
@@ -107,6 +133,14 @@ def shortfall(plan: Plan, goal: Pose) -> PlanningError:
         Reason.TIME_LIMIT: "; raise max_planning_time",
     }.get(plan.partial_reason, "")
     return PlanningError(plan.partial_reason, short + cause)
+
+
+def _awaited(outcome: Outcome) -> str:
+    detour, blockage = outcome.plan, outcome.blockage
+    assert blockage
+    other_way = f"the way round is {detour.length:.0f} m" if detour else outcome.error
+    where = _place(blockage.place)
+    return f"waiting for {blockage.sensor} to see the way at {where} open; {other_way}"
 
 
 def _with_path(plan: Plan, offer: Offer, remark: str, robot: RobotPose) -> Status:

@@ -127,7 +127,7 @@ class Trip:
             plan, first = course.plan, place.segment
             if world.blocked_segments(plan.poses[first:], max(plan.way_out - first, 0)):
                 return None
-        if not body.can_rejoin(world.blocked_segments, robot, course.line, place):
+        if not body.can_rejoin(world.blocked_segments, robot, course.line, place, world.lookahead):
             return None
         return course._replace(clear_on=world.layers, robot=robot, place=place)
 
@@ -158,7 +158,13 @@ class Trip:
     ) -> None:
         world, prepared = self._world, self._searcher.prepared
         self.request = request = Request(
-            world.layers, world.configuration.goal, prepared, start, self.goals, self._rival()
+            world.layers,
+            world.configuration.goal,
+            world.scales,
+            prepared,
+            start,
+            self.goals,
+            self._rival(),
         )
 
         def timed(planner: Planner, cancel: threading.Event) -> Offer:
@@ -205,16 +211,15 @@ class Trip:
             self.intended = course.plan.poses
         return taken
 
-    def stop_short(self, offer: Offer, robot: Pose) -> bool:
-        """Lead only to the stop before the offer's blockage. Whether that makes a new path."""
-        assert offer.outcome.blockage
-        stop, held = offer.outcome.blockage.stop, self.course
+    def stop_short(self, stop: Plan | None, request: Request, robot: Pose) -> bool:
+        """Lead only to a stop before an obstacle. Whether that makes a new path."""
+        held = self.course
         if held and held.is_stop:
             if not stop or math.dist(stop.poses[-1, :2], held.plan.poses[-1, :2]) <= SAME_STOP:
                 return False
         elif held:
             self.course = None
-        return bool(stop and self._take(self._course(stop, offer.request, is_stop=True), robot))
+        return bool(stop and self._take(self._course(stop, request, is_stop=True), robot))
 
     def _course(self, plan: Plan, request: Request, is_stop: bool = False) -> Course:
         layers = request.layers

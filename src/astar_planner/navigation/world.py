@@ -9,10 +9,10 @@ from enum import IntEnum
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
-from astar_planner.maps.layers import Layers, Marks, Overlay
+from astar_planner.maps.layers import Layers, Marks, Overlay, ScaleError
 from astar_planner.navigation.failure import Failure
 from astar_planner.navigation.inbox import GridFeeds, Inbox, drain
-from astar_planner.navigation.settings import Configuration
+from astar_planner.navigation.settings import Configuration, Scales
 from astar_planner.planning.body import Body, body_for
 from astar_planner.planning.path_check import PathChecker
 from astar_planner.planning.site import have_same_rules
@@ -45,6 +45,8 @@ class WorldModel:
         self.sensors = Sensors(localisation, clock)
         self.frame = "map"
         self.on_failure: Callable[[Failure], None] = lambda _: None  # it must be quick
+        self.followers_lookahead = 0.0  # m, if it has said so
+        self.map_refusal = ""  # of the last map, which matters while there is no other
         # By a mask's name: the topic on which it is due, or "" if no plan need wait for it.
         self.awaited_masks: dict[str, Callable[[], str]] = {}
         self._layers: Layers | None = None
@@ -63,9 +65,8 @@ class WorldModel:
     def layers(self) -> Layers:
         """Raises `no_map` before the first map."""
         if self._layers is None:
-            raise PlanningError(
-                Reason.NO_MAP, "no map has arrived; start a map server, or remap the map topic"
-            )
+            missing = "no map has arrived; start a map server, or remap the map topic"
+            raise PlanningError(Reason.NO_MAP, self.map_refusal or missing)
         return self._layers
 
     @property
@@ -77,6 +78,15 @@ class WorldModel:
     @property
     def body(self) -> Body:
         return body_for(self.layers.settings)
+
+    @property
+    def lookahead(self) -> float:
+        return max(self.configuration.goal.lookahead, self.followers_lookahead)
+
+    @property
+    def scales(self) -> Scales:
+        planning, sensing = self.layers.settings, self.configuration.sensing
+        return Scales.of(planning, sensing.wall_margin, self.sensors.top_speed)
 
     # Questions
 
@@ -165,10 +175,14 @@ class WorldModel:
             try:
                 self._take_map(*newest)
                 self._refused_map = None
-                notices.append(Notice("map size"))
+                notices += [Notice("map size"), Notice("map values")]
             except ValueError as error:
                 self._refused_map = newest
-                notices.append(Notice.refusal("map size", error))
+                notice = Notice.refusal(
+                    "map values" if isinstance(error, ScaleError) else "map size", error
+                )
+                self.map_refusal = notice.text
+                notices.append(notice)
         try:
             if old := self._layers:
                 overlays = self.configuration.site.laid_among(old.overlays)

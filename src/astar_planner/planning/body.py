@@ -26,7 +26,7 @@ Flags = NDArray[np.bool_]
 Check = Callable[[Points], Sized]  # gives the blocked segments of some poses
 
 TRACKING_ERROR = 0.03  # m off the path that the margin in robot_radius is there for
-AIMS = (0.1, 0.35)  # m ahead on the path, between which a follower aims
+NEAREST_AIM = 0.1  # m ahead on the path; a follower aims between this and its lookahead
 MAX_YAW_ERROR = 0.5  # rad off a path with headings, beyond which the robot needs a new one
 FACING = 0.05  # rad from the last yaw, within which no manoeuvre is left
 
@@ -61,7 +61,9 @@ class Body(ABC):
     def stands_at(self, robot: Pose, pose: Pose | Points) -> bool: ...
 
     @abstractmethod
-    def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:
+    def can_rejoin(
+        self, blocked: Check, robot: Pose, line: Polyline, place: Projection, lookahead: float
+    ) -> bool:
         """Whether the way that a follower takes from `robot` to `line` is clear."""
 
     @abstractmethod
@@ -87,11 +89,14 @@ class DiscBody(Body):
     def stands_at(self, robot: Pose, pose: Pose | Points) -> bool:
         return tuple(pose[:2]) == robot[:2]
 
-    def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:
+    def can_rejoin(
+        self, blocked: Check, robot: Pose, line: Polyline, place: Projection, lookahead: float
+    ) -> bool:
         """It drives straight at a point ahead on the path."""
         if place.offset <= TRACKING_ERROR:
             return True
-        near, far = line.points_at(np.add(place.along, AIMS))
+        near = complex(line.points_at(place.along + NEAREST_AIM))
+        far = line.aiming_point(place.along, lookahead)
         return not len(blocked(np.array([(near.real, near.imag), robot[:2], (far.real, far.imag)])))
 
     def has_manoeuvre_left(self, robot: Pose, end: Points) -> bool:
@@ -134,14 +139,16 @@ class PolygonBody(Body):
     def stands_at(self, robot: Pose, pose: Pose | Points) -> bool:
         return tuple(pose) == robot
 
-    def can_rejoin(self, blocked: Check, robot: Pose, line: Polyline, place: Projection) -> bool:
+    def can_rejoin(
+        self, blocked: Check, robot: Pose, line: Polyline, place: Projection, lookahead: float
+    ) -> bool:
         """It drives the path ahead, moved by its present error as that fades."""
         corners_off = place.offset + abs(place.yaw_error) * self.settings.outer_radius
         if corners_off <= TRACKING_ERROR or abs(place.yaw_error) > MAX_YAW_ERROR:
             return corners_off <= TRACKING_ERROR
-        ahead = slice(place.segment + 1, line.index_at(place.along + AIMS[1]) + 2)
+        ahead = slice(place.segment + 1, line.index_at(place.along + lookahead) + 2)
         error = complex(*robot[:2]) - complex(line.points_at(place.along))
-        left = (1 - (line.along[ahead] - place.along) / AIMS[1]).clip(0, 1)
+        left = (1 - (line.along[ahead] - place.along) / lookahead).clip(0, 1)
         poses = line.poses[ahead] + np.outer(left, (error.real, error.imag, place.yaw_error))
         return not len(blocked(np.vstack([robot, poses])))
 

@@ -20,6 +20,7 @@ from astar_planner.control.pursuit import STOP, FollowerSettings, Pursuit, Pursu
 from astar_planner.errors import PlanningError
 from astar_planner.navigation.progress import RestDetector
 from astar_planner.navigation.settings import group_from
+from astar_planner.navigation.status import OK, WAITING
 from astar_planner.ros import messages
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.pose_feed import PoseFeed
@@ -31,6 +32,7 @@ LONGEST_STEP = 0.2  # s of acceleration in one command, however late that is
 WATCHDOG_PERIOD = 0.1  # s
 # A stop is repeated in case one is lost. Then the topic is left to others, such as a joystick.
 STOP_REPEATS = 5
+WAITING_HOLDS = 3.0  # s; the planner repeats its status each second
 STUCK_TIME = 5.0  # s of commands that move nothing
 COMMAND_TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
 
@@ -53,13 +55,14 @@ class FollowerNode(Node):
         self._frame = ""
         self._planner_heard = -math.inf
         self._limit, self._commanded_at = HeardLimit(), math.inf
-        self._hindrance = ""
+        self._awaited = ""  # what the planner waits for
+        self._reported: tuple[str, float] | None = None  # the message and the lookahead
         self._rest = RestDetector()
         self._stops_to_send = 0
         self._commands: Publisher | None = None
 
         self._status = self.create_publisher(DiagnosticStatus, "~/status", messages.LATCHED)
-        self._status.publish(DiagnosticStatus(name=self.get_name(), message="ok"))
+        self._report("", "")
         self.create_subscription(Path, "plan", self._on_path, messages.LATCHED)
         self.create_subscription(
             DiagnosticStatus, "astar_planner/status", self._on_status, messages.LATCHED
@@ -84,8 +87,10 @@ class FollowerNode(Node):
             self.get_logger().warning(f"path refused: {error}")
             self._pursuit.follow([])
 
-    def _on_status(self, _status: DiagnosticStatus) -> None:
+    def _on_status(self, status: DiagnosticStatus) -> None:
         self._planner_heard = time.monotonic()
+        explanation = messages.value_in(status, "explanation") or WAITING
+        self._awaited = explanation if status.message == WAITING else ""
 
     def _on_limit(self, limit: Float64) -> None:
         self._limit.hear(limit.data, time.monotonic())
@@ -138,14 +143,20 @@ class FollowerNode(Node):
 
     def _report(self, hindrance: str, explanation: str) -> None:
         """Say why the robot cannot go on; with empty text, that it can."""
-        if hindrance == self._hindrance:
+        heard = time.monotonic() - self._planner_heard < WAITING_HOLDS
+        message = hindrance or (WAITING if self._awaited and heard else OK)
+        lookahead = self._settings.value.pursuit.lookahead
+        if (message, lookahead) == self._reported:
             return
-        self._hindrance = hindrance
-        status = DiagnosticStatus(name=self.get_name(), message=hindrance or "ok")
+        self._reported = message, lookahead
+        status = DiagnosticStatus(name=self.get_name(), message=message)
+        if message != OK:
+            status.values.append(KeyValue(key="explanation", value=explanation or self._awaited))
+        # The planner checks the line to the point at which this node aims.
+        status.values.append(KeyValue(key="lookahead", value=str(lookahead)))
         if hindrance:
             self.get_logger().warning(f"standing still: {explanation}")
             status.level = DiagnosticStatus.ERROR
-            status.values = [KeyValue(key="explanation", value=explanation)]
         self._status.publish(status)
 
     def _match_subscriber(self) -> None:

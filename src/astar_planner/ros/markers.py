@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import Reason
-from astar_planner.navigation.status import Status
+from astar_planner.navigation.status import WAITING, Status
 from astar_planner.ros.first_view import STATUS_HEIGHT, WIDTH, FirstView
 from astar_planner.ros.messages import pose_message
 from astar_planner.ros.nav2.cost_queries import outline_at
@@ -20,6 +20,7 @@ BLUE = ColorRGBA(r=0.05, g=0.35, b=0.85, a=1.0)
 GREEN = ColorRGBA(r=0.0, g=0.6, b=0.2, a=1.0)
 RED = ColorRGBA(r=0.65, g=0.05, b=0.1, a=1.0)
 NAVY = ColorRGBA(r=0.0, g=0.15, b=0.45, a=1.0)
+OCHRE = ColorRGBA(r=0.55, g=0.33, b=0.0, a=1.0)
 SLATE = ColorRGBA(r=0.15, g=0.17, b=0.2, a=1.0)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 NAMES = ("start", "goal", "reason", "reason_plate", "robot", "status", "status_plate")
@@ -49,15 +50,16 @@ def marker_array(
     if status.active:
         words += ". To cancel, click Publish Point and then the map."
     lines = textwrap.wrap(words, WIDTH // LETTER_WIDTH, max_lines=STATUS_LINES)
+    colour = RED if status.failed else OCHRE if status.message == WAITING else SLATE
     shown["status"], shown["status_plate"] = _sign(
-        "\n".join(lines), (view.x, view.status_y), (WIDTH, STATUS_HEIGHT - 8), pixel, status.failed
+        "\n".join(lines), (view.x, view.status_y), (WIDTH, STATUS_HEIGHT - 8), pixel, colour
     )
     place = status.start if status.message in AT_THE_START else status.goal
     if status.failed and place:
         size = LETTER_WIDTH * (len(status.message) + 2), LETTER_HEIGHT + 8
         # On the side that the goal's arrow does not point to.
         beside = place[0], place[1] - math.copysign(28 * pixel, math.sin(place[2]))
-        shown["reason"], shown["reason_plate"] = _sign(status.message, beside, size, pixel, True)
+        shown["reason"], shown["reason_plate"] = _sign(status.message, beside, size, pixel, RED)
 
     markers = [shown.get(name) or Marker(action=Marker.DELETE) for name in NAMES]
     for name, marker in zip(NAMES, markers, strict=True):
@@ -83,11 +85,11 @@ def _robot(outline: Points, pose: Pose, pixel: float) -> Marker:
 
 
 def _sign(
-    text: str, at: tuple[float, float], size: tuple[int, int], pixel: float, failed: bool
+    text: str, at: tuple[float, float], size: tuple[int, int], pixel: float, colour: ColorRGBA
 ) -> tuple[Marker, Marker]:
     """White words, and the plate that keeps them legible on any map."""
     letters = Vector3(x=LETTER_WIDTH * pixel, z=LETTER_HEIGHT * pixel)  # x spaces the words
     words = _marker(Marker.TEXT_VIEW_FACING, (*at, 0.0), letters, WHITE, 12 * pixel)
     words.text = text
     plate = Vector3(x=size[0] * pixel, y=size[1] * pixel, z=pixel)
-    return words, _marker(Marker.CUBE, (*at, 0.0), plate, RED if failed else SLATE, 10 * pixel)
+    return words, _marker(Marker.CUBE, (*at, 0.0), plate, colour, 10 * pixel)

@@ -4,6 +4,7 @@ import array
 import math
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
@@ -48,3 +49,7 @@ def grid_message(header: Header, grid: Grid, data: bytes | None = None) -> Occup
     # Anything but an array.array is checked and copied cell by cell.
     message.data = array.array("b", grid.data.tobytes() if data is None else data)
     return message
+
+
+def value_in(status: DiagnosticStatus, key: str) -> str:
+    return next((each.value for each in status.values if each.key == key), "")

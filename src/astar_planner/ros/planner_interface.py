@@ -1,12 +1,14 @@
 """The planner node's subscriptions and services. Each converts a message and posts it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -20,7 +22,7 @@ from astar_planner.maps.grid import Grid
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.searcher import PlannerFactory
 from astar_planner.navigation.server import Server
-from astar_planner.navigation.settings import GROUPS, Configuration, group_from
+from astar_planner.navigation.settings import GROUPS, Configuration, GoalSettings, group_from
 from astar_planner.planning.planner import Planner
 from astar_planner.records.keeper import RecordKeeper, RecordSettings
 from astar_planner.ros import messages
@@ -97,6 +99,9 @@ class PlannerNode(Node):
         self.create_subscription(String, "goal_name", self._on_goal_name, messages.VOLATILE)
         self.create_subscription(
             PointStamped, "~/cancel_click", lambda _: self.server.cancel(), messages.VOLATILE
+        )
+        self.create_subscription(
+            DiagnosticStatus, "follower/status", self._on_follower_status, messages.LATCHED
         )
         self.create_service(Trigger, "~/cancel", self._on_cancel)
         self.create_service(
@@ -197,6 +202,11 @@ class PlannerNode(Node):
             self.server.set_goal(Stamped("", Transform.from_pose(*pose)))
         except PlanningError as error:
             self.server.set_goal(error)
+
+    def _on_follower_status(self, status: DiagnosticStatus) -> None:
+        with suppress(ValueError):
+            said = GoalSettings(lookahead=float(messages.value_in(status, "lookahead")))
+            self.server.world.followers_lookahead = said.lookahead
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self.server.cancel()
