@@ -31,6 +31,7 @@ test-quick: setup
 
 docs: .venv/.demo
 	.venv/bin/python -m tools.parameter_pages
+	.venv/bin/python -m tools.nav2_page
 
 gazebo: .gazebo/.ready
 	.gazebo/bin/astar-planner demo --gazebo $(ARGS)

@@ -1,8 +1,10 @@
 """A client of Nav2's planner actions, for whichever distribution's nav2_msgs is installed."""
 
 import math
+import re
 
 import numpy as np
+from action_msgs.msg import GoalStatus
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav_msgs.msg import Odometry
 from nav_msgs.srv import GetPlan
@@ -33,6 +35,13 @@ def pillar_room(south_closed=False):
 
 def positions(path):
     return np.array([(each.pose.position.x, each.pose.position.y) for each in path.poses])
+
+
+def failure(response, node):
+    """The code's name and the reason, if any. From the log, as Humble's results lack both."""
+    if response.status == GoalStatus.STATUS_SUCCEEDED:
+        return ""
+    return re.findall("answered Nav2 with (.*)", node.log)[-1]
 
 
 def action_goal(action, goals, start=None, planner_id="GridBased"):

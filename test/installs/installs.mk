@@ -2,7 +2,7 @@
 .PHONY: test-pip test-sourced test-jazzy test-symlink test-oldest test-bounds
 
 JAZZY = $(CURDIR)/.envs/jazzy
-CORE_TESTS = test/graphs test/poses test/maps test/planning test/sensing test/navigation
+CORE_TESTS = test/graphs test/poses test/maps test/planning test/sensing test/navigation test/nav2
 new_python = $(need_conda) rm -rf $(@D) && \
 	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge pip
 

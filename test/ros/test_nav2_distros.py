@@ -24,6 +24,17 @@ def test_the_actions_and_services_work_with_the_fields_of(distro):
     where = [sys.executable, "-c", "import nav2_msgs; print(nav2_msgs.__file__)"]
     assert subprocess.check_output(where, env=env, text=True).startswith(str(prefix))
 
-    tests = [Path(__file__).with_name(f"test_nav2_{name}.py") for name in ("actions", "services")]
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "not depot", *tests]
+    tests = [
+        Path(__file__).with_name(f"test_nav2_{name}.py")
+        for name in ("actions", "services", "files")
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-k",
+        "not depot and (not nav2_files or each_id)",
+        *tests,
+    ]
     subprocess.run(command, env=env, check=True)

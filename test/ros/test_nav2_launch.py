@@ -80,11 +80,12 @@ def test_the_file_loses_its_comments_and_aliases_and_moves_into_the_namespace(tm
     sections = yaml.safe_load(text)
     assert set(sections) == {"/r1/planner_server", "/r1/smoother_server", "r1", "/**"}
     values = sections["/r1/planner_server"]["ros__parameters"]
-    assert values == {"use_sim_time": True, "enabled": False, "topic": "/r1/scan"}
+    assert values == {"use_sim_time": False, "enabled": False, "topic": "/r1/scan"}
 
 
-def test_on_humble_the_argument_decides_the_clock(tmp_path):
-    sections = yaml.safe_load(rewritten(tmp_path, distro="humble"))
+@pytest.mark.parametrize("distro", ["humble", "jazzy"])
+def test_the_argument_decides_the_clock(tmp_path, distro):
+    sections = yaml.safe_load(rewritten(tmp_path, distro=distro))
     values = sections["planner_server"]["ros__parameters"]
     assert values == {"use_sim_time": False, "enabled": True, "topic": "/scan"}
 

@@ -13,7 +13,7 @@ from nav_msgs.msg import Path
 from rosgraph_msgs.msg import Clock
 
 from astar_planner import Grid
-from harness.nav2 import Server, pillar_room, pose, positions
+from harness.nav2 import Server, failure, pillar_room, pose, positions
 from harness.ros import LATCHED
 
 START, GOAL = (1.0, 3.0), (9.0, 3.0)
@@ -60,7 +60,9 @@ def test_an_answer_waits_for_a_lidar_that_has_fallen_silent(domain):
     server = Server(domain, pillar_room(), scan_timeout=0.3, input_patience=600.0)
     probe, client = server.probe, server.clients[ComputePathToPose]
     server.stand_at(*START)
-    probe.publish("scan", server.scan)
+    lidar = server.see(3.5)
+    probe.spin_for(1.0)  # the first messages may come before discovery
+    lidar.cancel()
     probe.wait_until(lambda: "waiting for a sensor" in server.node.log, "the lidar to be missed")
     outcome = client.send(client.request([pose(*GOAL)])).get_result_async()
     probe.wait_until(lambda: WAITING in server.node.log, "the answer to wait")
@@ -76,18 +78,18 @@ def test_what_a_recovery_could_free_is_no_valid_path(domain):
     server.see(1.5)
 
     def code(goal, start=None):
-        return client.ask([pose(*goal)], start).result.error_code
+        return failure(client.ask([pose(*goal)], start), server.node).partition(":")[0]
 
     probe.wait_until(lambda: code((2.5, 3.0)), "the mark")
-    assert code((2.5, 3.0)) == 208
-    assert code((5.0, 3.0)) == 206
+    assert code((2.5, 3.0)) == "NO_VALID_PATH"
+    assert code((5.0, 3.0)) == "GOAL_OCCUPIED"
     # A recovery's clearing is followed at once by a query, which must not get a false path.
     for _ in range(3):
         probe.call(ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap")
-        assert code((2.5, 3.0)) == 208
-    assert code(GOAL, pose(5.0, 3.0)) == 205
+        assert code((2.5, 3.0)) == "NO_VALID_PATH"
+    assert code(GOAL, pose(5.0, 3.0)) == "START_OCCUPIED"
     server.place = pose(5.0, 3.0)
-    probe.wait_until(lambda: code(GOAL) == 208, "the robot to stand in the pillar")
+    probe.wait_until(lambda: code(GOAL) == "NO_VALID_PATH", "the robot to stand in the pillar")
 
 
 def test_queries_leave_the_nodes_own_goal_alone(domain):

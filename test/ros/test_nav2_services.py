@@ -107,7 +107,7 @@ def test_kilteds_cost_query(server):
     assert costs(pose(4.4, 3.0), use_footprint=True) == (True, [254])
     assert costs() == (True, [])
     assert costs(pose(-1, 0)) == (False, [254])
-    assert costs(pose(*ROBOT, frame="moon")) == (False, [255])
+    assert costs(pose(*ROBOT, frame="moon"), pose(*ROBOT)) == (False, [255, 0])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """planner_server as nav2.launch.xml starts it, driven as Nav2's lifecycle manager drives it."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
@@ -12,21 +10,17 @@ from action_msgs.msg import GoalStatus
 from bond.msg import Status
 from geometry_msgs.msg import Point32, Polygon, PoseStamped
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState, GetState
-from nav2_msgs.action import ComputePathToPose
+from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.msg import CostmapFilterInfo, SpeedLimit
-from nav2_msgs.srv import IsPathValid
 from nav_msgs.msg import OccupancyGrid, Path
 
 from astar_planner import Grid
 from harness import reference
-from harness.nav2 import RobotStandIn, pillar_room, pose, positions
+from harness.nav2 import failure, pose, positions
 from harness.ros import LATCHED
-from support import launch
 from support.planner_rig import poses_of
+from support.planner_server import COSTMAP_NODE, GOAL, START, Managed
 
-START, GOAL = pose(1.0, 3.0), pose(9.0, 3.0)
-COSTMAP_NODE = "global_costmap/global_costmap"
 PARAMETERS = """\
 planner_server:
   ros__parameters:
@@ -65,40 +59,8 @@ global_costmap:
 """
 
 
-class Managed:
-    def __init__(self, domain, namespace="", parameters=PARAMETERS):
-        file = domain.folder / "nav2.yaml"
-        file.write_text(parameters)
-        launched = launch.expand("nav2.launch.xml", params_file=file, namespace=namespace)[0]
-        self.process, self.probe = launch.start(domain, launched), domain.probe(namespace)
-
-    def change(self, *labels):
-        requests = (ChangeState.Request(transition=Transition(label=label)) for label in labels)
-        name = "planner_server/change_state"
-        return all(self.probe.call(ChangeState, name, request).success for request in requests)
-
-    def bring_up(self):
-        assert self.change("configure", "activate")
-        self.world = RobotStandIn(self.probe)
-        self.world.publish_map(pillar_room(), "floor")
-        self.client = self.world.clients[ComputePathToPose]
-        return self
-
-    def clearance(self):
-        points = positions(self.client.ask([GOAL], START).result.path)
-        return reference.clearance(pillar_room(), points)
-
-    def is_valid(self, *poses):
-        request = IsPathValid.Request(path=Path(header=START.header, poses=poses))
-        return self.probe.call(IsPathValid, "is_path_valid", request).is_valid
-
-    @property
-    def state(self):
-        return self.probe.call(GetState, "planner_server/get_state").current_state.label
-
-
 def test_it_answers_only_while_active_holds_a_bond_and_can_start_again(domain):
-    server = Managed(domain)
+    server = Managed(domain, PARAMETERS)
     probe = server.probe
     beats = probe.subscribe(Status, "bond")
     assert server.state == "unconfigured" and not server.change("activate")
@@ -131,7 +93,7 @@ def test_it_answers_only_while_active_holds_a_bond_and_can_start_again(domain):
 
 
 def test_in_a_namespace_it_follows_the_users_sections_on_nav2s_topics(domain):
-    server = Managed(domain, "r1").bring_up()
+    server = Managed(domain, PARAMETERS, "r1").bring_up()
     probe, client = server.probe, server.client
     assert "not taken: GridBased.use_astar" in server.process.log
     assert probe.get_parameter("planner_server", "planner_plugins") == ["GridBased", "Loose"]
@@ -140,7 +102,7 @@ def test_in_a_namespace_it_follows_the_users_sections_on_nav2s_topics(domain):
     clicks = probe.publisher(PoseStamped, "goal_pose")
     beside_pillar = [pose(4.3, 3.0)]
     assert not client.ask(beside_pillar, START, "GridBased").result.path.poses
-    assert client.ask(beside_pillar, START, "Other").result.error_code == 201
+    assert "INVALID_PLANNER" in server.failure(planner_id="Other")
     path = client.ask(beside_pillar, START, "Loose").result.path
     probe.wait_until(lambda: costmaps and plans and plans[-1].poses, "the result and the costmap")
     assert positions(plans[-1]) == pytest.approx(positions(path))
@@ -162,7 +124,7 @@ def test_in_a_namespace_it_follows_the_users_sections_on_nav2s_topics(domain):
 
 
 def test_the_filters_find_their_masks(domain):
-    server = Managed(domain).bring_up()
+    server = Managed(domain, PARAMETERS).bring_up()
     probe, world = server.probe, server.world
     limits = probe.subscribe(SpeedLimit, "speed_limit")
     world.stand_at(1.0, 3.0)
@@ -175,34 +137,33 @@ def test_the_filters_find_their_masks(domain):
     assert [(each.percentage, each.speed_limit) for each in limits] == [(True, 40), (True, 0)]
 
     # With no mask server, as under the stock file, it plans. With one, it waits for the zones.
-    def failure():
-        return server.client.ask([GOAL], START).result.error_msg
-
-    assert not failure() and probe.set_parameters("astar_planner", input_patience=0.0).successful
+    assert (
+        not server.failure()
+        and probe.set_parameters("astar_planner", input_patience=0.0).successful
+    )
     probe.publisher(CostmapFilterInfo, "zone_info", LATCHED)
-    probe.wait_until(lambda: "not arrived on zone_info" in failure(), "a wait for the info")
+    probe.wait_until(lambda: "not arrived on zone_info" in server.failure(), "a wait for the info")
     probe.publish("zone_info", CostmapFilterInfo(filter_mask_topic="mask"), LATCHED)
-    probe.wait_until(lambda: "not arrived on mask" in failure(), "a wait for the mask")
+    probe.wait_until(lambda: "not arrived on mask" in server.failure(), "a wait for the mask")
     assert probe.set_parameters("astar_planner", input_patience=600.0).successful
     waiting = server.client.send(server.client.request([GOAL], START))
     world.publish_map(Grid(np.full((6, 1), 100), 1.0, (3.0, 0.0, 0.0)), "mask")
-    result = server.client.finish(waiting).result
-    assert result.error_code == 208 and "keepout" in result.error_msg
+    why = failure(server.client.finish(waiting), server.process)
+    assert why.startswith("NO_VALID_PATH") and "keepout" in why
 
     world.publish_map(Grid([[100]], 0.5, (1.0, 5.0, 0.0)), "keepout")
     probe.wait_until(lambda: not server.is_valid(pose(1.2, 4.5), pose(1.3, 4.5)), "another mask")
-    assert "keepout" in failure()
+    assert "keepout" in server.failure()
 
 
 def test_a_keepout_filter_that_the_file_itself_enables_is_waited_for(domain):
-    server = Managed(domain, parameters=PARAMETERS.replace("optional: true", "")).bring_up()
+    server = Managed(domain, PARAMETERS.replace("optional: true", "")).bring_up()
     assert server.probe.set_parameters("astar_planner", input_patience=0.0).successful
-    ask = partial(server.client.ask, [GOAL], START)
-    server.probe.wait_until(lambda: "not arrived on zone_info" in ask().result.error_msg, "a wait")
+    server.probe.wait_until(lambda: "not arrived on zone_info" in server.failure(), "a wait")
 
 
 def test_smacs_car_and_the_footprint_shape_the_paths_and_their_checks(domain):
-    server = Managed(domain, parameters=CAR).bring_up()
+    server = Managed(domain, CAR).bring_up()
     back = server.client.ask([pose(1.0, 1.0)], pose(3.0, 1.0)).result.path
     assert np.allclose(poses_of(back)[:, 1:], (1.0, 0.0), atol=1e-6)  # straight, in reverse
 
@@ -217,7 +178,7 @@ def test_smacs_car_and_the_footprint_shape_the_paths_and_their_checks(domain):
 
 
 def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
-    server = Managed(domain, parameters=PARAMETERS.replace("enabled: false", "enabled: true"))
+    server = Managed(domain, PARAMETERS.replace("enabled: false", "enabled: true"))
     assert not server.change("configure") and server.state == "unconfigured"
     assert "ignored_layers: [sonar]" in server.process.log
     assert server.probe.set_parameters(COSTMAP_NODE, **{"sonar.enabled": False}).successful
@@ -225,7 +186,7 @@ def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
 
 
 def test_cleaning_up_gives_back_the_map_and_its_tables(domain):
-    server, sizes = Managed(domain).bring_up(), []
+    server, sizes = Managed(domain, PARAMETERS).bring_up(), []
     server.world.publish_map(Grid(np.zeros((600, 600), np.int8), 0.05), "floor")
     for _ in range(10):
         server.probe.wait_until(server.client.client.server_is_ready, "the action")

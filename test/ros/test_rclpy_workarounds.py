@@ -16,6 +16,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Empty, Header
 
+from astar_planner.ros import packed_paths
 from astar_planner.ros.packed_paths import packed_path, with_packed_response, with_packed_result
 from astar_planner.ros.path_bytes import path_bytes
 from astar_planner.ros.rclpy_workarounds import FastSubscriptions, SideThread, resend_lost_responses
@@ -49,6 +50,24 @@ def test_rclpy_reads_back_the_same_result_of_an_action(name):
     result.path = deserialize_message(path_bytes(stamped, poses), Path)
     plain = action.Impl.GetResultService.Response(status=4, result=result)
     assert deserialize_message(sent, type(plain)) == plain
+
+
+@pytest.mark.parametrize("wrong", [80, 96])
+def test_with_another_layout_paths_go_as_plain_messages(monkeypatch, wrong):
+    monkeypatch.setattr(packed_paths, "_POSE_SIZE", wrong)
+    monkeypatch.setattr(packed_paths, "_UNPROVED", set())
+    assert with_packed_response(GetPlan) is GetPlan
+    poses = np.random.default_rng(0).uniform(-3, 3, (5, 3))
+    sent = serialize_message(GetPlan.Response(plan=packed_path(header("map", 1.0), poses)))
+    path = deserialize_message(sent, GetPlan.Response).plan
+    assert poses_of(path) == pytest.approx(poses)
+    assert packed_paths.numbers_of(path)[:, :2] == pytest.approx(poses[:, :2])
+
+
+def test_this_ros_has_the_expected_layout():
+    assert with_packed_response(GetPlan) is not GetPlan
+    service = pytest.importorskip("nav2_msgs.srv").IsPathValid
+    assert packed_paths.with_packed_request(service) is not service
 
 
 def test_each_thread_alone_serves_its_group_until_it_is_stopped(probe):

@@ -56,9 +56,7 @@ def nav2_servers(env: Mapping[str, str]) -> str:
 def nav2_parameters(env: Mapping[str, str]) -> str:
     """The path of a copy of the parameter file, rewritten as Nav2's own launch files do it."""
     namespace = env["ASTAR_NAMESPACE"].strip("/")
-    by_key = {"autostart": _truth(env, "AUTOSTART")}
-    if env["ASTAR_DISTRO"] == "humble":
-        by_key["use_sim_time"] = _truth(env, "USE_SIM_TIME")
+    by_key = {"autostart": _truth(env, "AUTOSTART"), "use_sim_time": _truth(env, "USE_SIM_TIME")}
     if env["ASTAR_GRAPH"]:
         by_key["graph_filepath"] = env["ASTAR_GRAPH"]
     keepout_if_served = not env["ASTAR_USE_KEEPOUT_ZONES"]

@@ -69,7 +69,7 @@ class PlannerNode(Node):
         self._outputs = PlannerOutputs(self, self._view)
         feed = PoseFeed(
             self,
-            on_pose=lambda: self.server.pose_changed(),
+            on_pose=self._on_pose,
             on_notice=lambda notice: self.server.notify(notice),
             group=self._busy_topics,
         )
@@ -88,7 +88,7 @@ class PlannerNode(Node):
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
         self._site.follow(self._settings.value)
-        GridFeed(self, "map", self._on_map, self.server.notify).follow_updates()
+        self._listen_for_map()
         GridFeed(self, "keepout", self.server.set_keepout, self.server.notify)
         self._sensors = SensorFeed(self, self.server, self._busy_topics)
         self._sensors.follow(self._settings.value.sources)
@@ -170,6 +170,12 @@ class PlannerNode(Node):
         finally:
             self._busy_topics.start()
 
+    def _listen_for_map(self) -> None:
+        GridFeed(self, "map", self._on_map, self.server.notify).follow_updates()
+
+    def _on_pose(self) -> None:
+        self.server.pose_changed()
+
     def _on_map(self, frame: str, grid: Grid) -> None:
         self._view.fit(grid)
         self.server.set_map(frame, grid)
@@ -182,7 +188,7 @@ class PlannerNode(Node):
             self.server.notify(Notice.refusal("initialpose", error))
             return
         self._localisation.set_initial_pose(pose)
-        self.server.pose_changed()
+        self._on_pose()
         self.server.notify(from_ros.orientation_notice("initialpose", message.pose.pose))
 
     def _on_goal(self, message: PoseStamped) -> None:

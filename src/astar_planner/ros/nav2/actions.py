@@ -1,11 +1,13 @@
 """Nav2's two planning actions, for the nav2_msgs of Humble, Jazzy, Kilted and Lyrical."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import Any
 
+import numpy as np
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -13,16 +15,19 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.duration import Duration
 from std_msgs.msg import Header
 
+from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.queries import Answer, PlanQuery
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.world import AWAITED
 from astar_planner.ros.messages import LATCHED
+from astar_planner.ros.nav2.planner_section import PlannerId
 from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.ros.packed_paths import packed_path, with_packed_result
 from astar_planner.ros.path_bytes import path_bytes
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 from astar_planner.sensing.from_ros import stamped_from
+from astar_planner.settings import Settings
 
 # The names of Nav2's error codes. Their numbers differ between the two actions.
 ERROR_CODES = {
@@ -53,13 +58,15 @@ Failure = tuple[str, str]  # an error code's name, and the explanation
 class Actions:
     """Answers each goal with a query to the server.
 
-    `other_ids` are planner ids beside the parameter's, each with any tolerance of its own.
+    planner_server gives it more `ids` than the parameter's, and may `allow_partial` routes.
+    `last_path` holds the poses of the last answer.
     """
 
     def __init__(
         self, thread: SideThread, server: Server, settings: Callable[[], Nav2Settings]
     ) -> None:
-        self.other_ids: Mapping[str, float | None] = {}
+        self.ids: Mapping[str, PlannerId] = {}
+        self.allow_partial, self.last_path = False, np.empty((0, 3))
         self._thread, self._node = thread, thread.node
         self._server, self._settings = server, settings
         self._searches: dict[bytes, Event] = {}  # by goal id; setting one cancels the search
@@ -117,11 +124,12 @@ class Actions:
     ) -> Failure | None:
         """Fill in `result`'s path and time."""
         request, goals = handle.request, goals_of(handle.request)
-        tolerances = {**self.other_ids, self._settings().planner_id: None}
-        if request.planner_id and request.planner_id not in tolerances:
+        first = self._settings().planner_id  # whose tolerance is the planner's own parameter
+        ids = {**self.ids, first: self.ids.get(first, PlannerId())._replace(tolerance=None)}
+        if (chosen := ids.get(request.planner_id or first)) is None:
             return "INVALID_PLANNER", (
                 f"planner_id is {request.planner_id!r}, but this planner is "
-                f"{' or '.join(map(repr, tolerances))}: change the behaviour tree, or the "
+                f"{' or '.join(map(repr, ids))}: change the behaviour tree, or the "
                 "parameter planner_id or planner_plugins"
             )
         if not goals:
@@ -131,13 +139,17 @@ class Actions:
             query = PlanQuery(
                 [stamped_from(goal.header, goal.pose) for goal in goals],
                 stamped_from(start.header, start.pose) if request.use_start else None,
-                tolerances.get(request.planner_id),
+                chosen.tolerance,
                 keep_route=not request.use_start,  # only the robot's own trip has a route to keep
             )
         except ValueError as error:
             return ERROR_CODES[Reason.INVALID_INPUT], f"{Reason.INVALID_INPUT}: {error}"
 
         answer = await self._answer_when_ready(handle, query)
+        may_stop_short = self.allow_partial and hasattr(result, "last_reached_index")  # on Lyrical
+        if may_stop_short and answer.error and (legs := answer.error.leg):
+            result.last_reached_index, result.error_msg = legs - 1, str(answer.error)
+            answer = await self._answer_when_ready(handle, replace(query, goals=query.goals[:legs]))
         result.planning_time = Duration(seconds=answer.seconds).to_msg()
         if answer.plan is None:
             assert answer.error is not None
@@ -145,8 +157,12 @@ class Actions:
             if not handle.is_cancel_requested:  # or it could wipe a later goal's path
                 self._results.publish(result.path)
             return _error_code(answer.error, query), str(answer)
-        result.path = packed_path(self._header(answer.frame), answer.plan.poses)
-        self._results.publish(path_bytes(result.path.header, answer.plan.poses))
+        poses = answer.plan.poses
+        if chosen.ends_with_no_turn:
+            poses = _without_last_turn(poses, self._server.world.layers.settings)
+        self.last_path = poses
+        result.path = packed_path(self._header(answer.frame), poses)
+        self._results.publish(path_bytes(result.path.header, poses))
         return None
 
     async def _answer_when_ready(self, handle: ServerGoalHandle, query: PlanQuery) -> Answer:
@@ -182,6 +198,16 @@ def _error_code(error: PlanningError, query: PlanQuery) -> str:
     if robot_stuck or (marked and error.reason in (Reason.START_BLOCKED, Reason.GOAL_BLOCKED)):
         return ERROR_CODES[Reason.NO_PATH]
     return ERROR_CODES[error.reason]
+
+
+def _without_last_turn(poses: Points, settings: Settings) -> Points:
+    """Only a round robot's heading may be changed. Another's was checked as it is."""
+    moves = np.flatnonzero(np.diff(poses[:, :2], axis=0).any(axis=1))
+    poses = poses[: moves[-1] + 2].copy() if len(moves) else poses
+    if len(moves) and not (settings.footprint or settings.minimum_turning_radius):
+        east, north = poses[-1, :2] - poses[-2, :2]
+        poses[-1, 2] = math.atan2(north, east)
+    return poses
 
 
 def _via_to_goal(request: Any) -> list[Any]:

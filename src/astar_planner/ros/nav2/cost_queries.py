@@ -13,6 +13,7 @@ from astar_planner.settings import Settings
 
 CIRCLE_CORNERS = 16  # as in Nav2
 OFF_MAP = -1
+UNSAID = -1  # a mask's unknown
 
 
 def outline_at(settings: Settings, pose: Pose) -> Points:
@@ -54,10 +55,12 @@ def on_unknown(grid: Grid, points: Points) -> NDArray[np.intp]:
     return np.flatnonzero(on_map)[grid.data[cells] < 0]
 
 
-def value_at(mask: Grid, pose: Pose) -> int:
-    """The mask's value under a pose; unknown, -1, beyond its edge."""
-    _, cells = _cells_under(mask, np.array([pose[:2]]))
-    return int(mask.data[cells].max(initial=-1))
+def values_at(mask: Grid, points: Points, beyond: int) -> NDArray[np.int64]:
+    """The mask's value under each of `(N, 2)` points, or `beyond` past its edge."""
+    on_mask, cells = _cells_under(mask, points)
+    values = np.full(len(points), beyond)
+    values[on_mask] = mask.data[cells]
+    return values
 
 
 def square_region(centre: Pose, side: float, *, outside: bool = False) -> Region:

@@ -119,14 +119,17 @@ class CostmapServices:
         return response
 
     async def _get_costs(self, request: Any, response: Any) -> Any:
-        try:
-            poses = [self._on_map(each) for each in request.poses]
-        except (PlanningError, ValueError) as error:
-            self._node.get_logger().warning(f"no costs were given: {error}")
-            response.costs = [float(UNKNOWN)] * len(request.poses)
-            return response
-        costs = await self._costs(poses, request.use_footprint)
-        response.success = cost_queries.OFF_MAP not in costs
+        poses, costs = {}, [UNKNOWN] * len(request.poses)
+        for index, each in enumerate(request.poses):
+            try:
+                poses[index] = self._on_map(each)
+            except (PlanningError, ValueError) as error:
+                text = f"pose {index} has no cost: {error}"
+                self._node.get_logger().warning(text, throttle_duration_sec=1.0)
+        placed = await self._costs(list(poses.values()), request.use_footprint)
+        for index, cost in zip(poses, placed, strict=True):
+            costs[index] = cost
+        response.success = len(poses) == len(costs) and cost_queries.OFF_MAP not in costs
         response.costs = [float(LETHAL if cost == cost_queries.OFF_MAP else cost) for cost in costs]
         return response
 

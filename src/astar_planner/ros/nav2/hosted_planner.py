@@ -1,19 +1,21 @@
 """The planner node as planner_server runs it: set up by Nav2's sections, on Nav2's topics."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import Polygon, PolygonStamped
 from rclpy.parameter import Parameter
 
+from astar_planner.maps.grid import Grid
 from astar_planner.ros.messages import VOLATILE
-from astar_planner.ros.nav2.filters import MaskFeed, SpeedFilter
+from astar_planner.ros.nav2.empty_floor import EmptyFloor
+from astar_planner.ros.nav2.filters import BinaryFilter, Filter, KeepoutFilter, Options, SpeedFilter
 from astar_planner.ros.nav2.sections import Nav2Setup
 from astar_planner.ros.parameter_files import remap_arguments
 from astar_planner.ros.planner_interface import PlannerNode
 from astar_planner.sensing.notice import Notice
+from astar_planner.sensing.settings import SourceSettings
 
 NAME = "astar_planner"
 # The navigator answers goal_pose, and `plan` shows what it was given.
@@ -30,43 +32,67 @@ class HostedPlanner(PlannerNode):
     """It is stopped until its server is started."""
 
     def __init__(self, setup: Nav2Setup) -> None:
-        remaps = REMAPS if setup.map_topic in ("", "map") else REMAPS | {"map": setup.map_topic}
+        self._setup, costmap = setup, setup.costmap
+        self._floor: EmptyFloor | None = None
+        remaps = REMAPS if costmap.map_topic in ("", "map") else REMAPS | {"map": costmap.map_topic}
         super().__init__(
             cli_args=remap_arguments(remaps), parameter_overrides=_parameters(setup.parameters)
         )
         self.server.stop()
-        self._adopt(setup)
-        if setup.keepout_info_topic:
-            on_mask = partial(self.server.set_keepout, name="keepout_filter")
-            feed = MaskFeed(self, self.server, setup.keepout_info_topic, on_mask)
-            awaited = partial(feed.awaited_topic, optional=setup.keepout_is_optional)
-            self.server.world.awaited_masks["keepout_filter"] = awaited
-        for info_topic, limit_topic in setup.speed_filters:
-            SpeedFilter(self, self.server, info_topic, self.speed_topic(limit_topic))
-        kind = PolygonStamped if setup.stamped_footprint else Polygon
+        self._filters = {name: self._filter(name, *each) for name, each in costmap.filters.items()}
+        self._adopt(setup, switched=costmap.filters)
+        kind = PolygonStamped if costmap.stamped_footprint else Polygon
         self.create_subscription(kind, "global_costmap/footprint", self._on_footprint, VOLATILE)
 
-    def change(self, setup: Nav2Setup) -> None:
-        """Follow a change of Nav2's parameters, or raise ValueError and change nothing."""
+    def change(self, setup: Nav2Setup, keys: Collection[str]) -> None:
+        """Follow a change of these of Nav2's parameters, or raise ValueError and change nothing."""
         old = self._setup
+        if setup.costmap != old.costmap:
+            raise ValueError("that can change only while planner_server is unconfigured")
         changes = {
             name: value
             for name, value in setup.parameters.items()
             if old.parameters.get(name) != value
         }
-        live = {"table": old.table, "parameters": old.parameters, "tolerances": old.tolerances}
-        new_names = not all(map(self.has_parameter, changes))
-        if new_names or replace(setup, **live, obstacle_layers=old.obstacle_layers) != old:  # type: ignore[arg-type]
-            raise ValueError("that can change only while planner_server is unconfigured")
+        sources = (name for names in setup.costmap.obstacle_layers.values() for name in names)
+        self._settings.declare({f"{name}.": [SourceSettings] for name in sources})
         result = self.set_parameters_atomically(_parameters(changes))
         if not result.successful:
             raise ValueError(result.reason)
-        self._adopt(setup)
+        self._adopt(setup, [name for name in self._filters if f"{name}.enabled" in keys])
 
-    def _adopt(self, setup: Nav2Setup) -> None:
+    def _adopt(self, setup: Nav2Setup, switched: Collection[str]) -> None:
+        """Other filters stay as `toggle_filter` has left them."""
         self._setup = setup
-        self.actions.other_ids = setup.tolerances
-        self.costmap_services.obstacle_layers = setup.obstacle_layers
+        self.actions.ids, self.actions.allow_partial = setup.ids, setup.allow_partial_planning
+        self.costmap_services.obstacle_layers = setup.costmap.obstacle_layers
+        for name in switched:
+            self._filters[name].enable(setup.costmap.enabled[name])
+
+    def _filter(self, name: str, kind: str, options: Options) -> Filter:
+        if kind != "SpeedFilter":
+            make = KeepoutFilter if kind == "KeepoutFilter" else BinaryFilter
+            return make(self, self.server, name, options)
+        topic = self.speed_topic(options["speed_limit_topic"])
+        return SpeedFilter(self, self.server, name, options, topic, lambda: self.actions.last_path)
+
+    def _listen_for_map(self) -> None:
+        if window := self._setup.costmap.window:
+            self._floor = EmptyFloor(window, self.server.world, super()._on_map)
+        else:
+            super()._listen_for_map()
+
+    def _on_map(self, frame: str, grid: Grid) -> None:
+        if values := self._setup.costmap.map_values:
+            meant = [np.int8(value) for value in values.values()]
+            data = np.select([grid.data == value for value in values], meant, grid.data)
+            grid = Grid(data, grid.resolution, grid.origin)
+        super()._on_map(frame, grid)
+
+    def _on_pose(self) -> None:
+        if self._floor:
+            self._floor.follow_robot()
+        super()._on_pose()
 
     def _on_footprint(self, message: Any) -> None:
         points = getattr(message, "polygon", message).points

@@ -11,14 +11,17 @@ from typing import Any
 
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from astar_planner.navigation.server import load_kernels
 from astar_planner.navigation.settings import Configuration
+from astar_planner.ros.nav2 import speed_sections
 from astar_planner.ros.nav2.hosted_planner import NAME, HostedPlanner
-from astar_planner.ros.nav2.sections import Nav2Setup, read_sections
+from astar_planner.ros.nav2.keys import PARTS
+from astar_planner.ros.nav2.sections import COSTMAP, SERVER, Nav2Setup, read_sections
 from astar_planner.ros.parameter_files import (
     check_names,
     read_section,
@@ -34,8 +37,6 @@ from astar_planner.ros.rclpy_workarounds import (
 )
 from astar_planner.start_up import give_back_memory
 
-SERVER, COSTMAP = "planner_server", "global_costmap"
-HEARTBEAT_PERIOD = 0.25  # s; rclpy holds the GIL while a beat goes to every server
 MANAGER_CALLS = (ChangeState, GetState)
 OWN_NAMES = [field.name for group in NODE_GROUPS for field in fields(group)]
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
@@ -49,6 +50,7 @@ class PlannerServer(LifecycleNode):
         self._overrides, namespace = read_section(NAME)
         self._shared, inner = shared_section(), f"{namespace.rstrip('/')}/{COSTMAP}"
         sections = {SERVER: read_section(SERVER)[0], COSTMAP: read_section(COSTMAP, inner)[0]}
+        self._others = {name: read_section(name)[0] for name in speed_sections.NODES}
         # Lyrical's manager gives a transition 5 s, but waits for ever for a node to appear.
         with suppress(ValueError):  # on_configure will say what is wrong
             _load_kernels_first(self._read(sections))
@@ -57,12 +59,9 @@ class PlannerServer(LifecycleNode):
         rules = {"__node": COSTMAP, "__ns": inner}
         costmap = Node(COSTMAP, enable_rosout=False, **whole_section(rules))
         self._holders = {SERVER: self, COSTMAP: costmap}
-        for name, default in (
-            ("planner_plugins", ["GridBased"]),
-            ("bond_heartbeat_period", HEARTBEAT_PERIOD),
-        ):
+        for name, key in PARTS[SERVER].followed.items():
             if not self.has_parameter(name):
-                self.declare_parameter(name, default)
+                self.declare_parameter(name, key.default)
         for name, holder in self._holders.items():
             holder.add_on_set_parameters_callback(partial(self._on_parameters, name))
             for clock in list(holder.subscriptions):  # only the planner node needs /clock
@@ -70,6 +69,10 @@ class PlannerServer(LifecycleNode):
         refuse_invalid_transitions(self)
         resend_lost_responses(each for each in self.services if each.srv_type in MANAGER_CALLS)
         self._bond = self._make_bond()
+        if self.get_parameter("autostart_node").value is True:
+            self._starter = self.create_timer(
+                0.0, self._start, clock=Clock(clock_type=ClockType.STEADY_TIME)
+            )
 
     @property
     def companions(self) -> list[Node]:
@@ -131,6 +134,11 @@ class PlannerServer(LifecycleNode):
             self._bond.destroy()
         super().destroy_node()
 
+    def _start(self) -> None:
+        self._starter.cancel()
+        if self.trigger_configure() == SUCCESS:
+            self.trigger_activate()
+
     def _make_bond(self) -> Any:
         period = float(self.get_parameter("bond_heartbeat_period").value)
         if period <= 0:
@@ -148,10 +156,18 @@ class PlannerServer(LifecycleNode):
     def _read(self, sections: Mapping[str, Mapping[str, Any]]) -> Nav2Setup:
         """Raises ValueError for anything that the planner node would refuse."""
         setup = read_sections(
-            sections[SERVER], sections[COSTMAP], self._overrides, OWN_NAMES, self._shared
+            sections[SERVER],
+            sections[COSTMAP],
+            self._overrides,
+            OWN_NAMES,
+            self._shared,
+            self._others,
         )
         check = self._planner.read_parameters if self._planner else checked_configuration
-        check(setup.parameters)
+        try:
+            check(setup.parameters)
+        except ValueError as error:
+            raise setup.table.in_own_words(error) from None
         return setup
 
     def _on_parameters(self, holder: str, parameters: Sequence[Parameter]) -> SetParametersResult:
@@ -164,7 +180,7 @@ class PlannerServer(LifecycleNode):
             setup = self._read(sections)
             for parameter in parameters:
                 setup.table.require_effect(holder, parameter.name)
-            self._planner.change(setup)
+            self._planner.change(setup, [parameter.name for parameter in parameters])
         except ValueError as error:
             self.get_logger().warning(f"parameter refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))

@@ -13,7 +13,7 @@ from astar_planner.navigation.queries import Validity
 from astar_planner.navigation.server import Server
 from astar_planner.planning.planner import Planner
 from astar_planner.ros.nav2 import cost_queries
-from astar_planner.ros.packed_paths import with_packed_request
+from astar_planner.ros.packed_paths import numbers_of, with_packed_request
 from astar_planner.ros.rclpy_workarounds import SideThread, deferred
 from astar_planner.sensing.from_ros import frame_name
 
@@ -47,7 +47,7 @@ class PathValidity:
                 raise ValueError(f"{name} is not supported: leave it empty")
         lookahead = getattr(request, "max_lookahead_distance", 0.0)
         frame = frame_name(request.path.header.frame_id)
-        poses = _poses_from(request.path.poses.numbers)
+        poses = _poses_from(numbers_of(request.path))
         future, complete = deferred(self._node)
         self._server.check_path(frame, poses, complete, lookahead if lookahead > 0 else math.inf)
         validity: Validity = await future
