@@ -43,7 +43,9 @@ setup(
     ],
     # numpy and PyYAML may be as old as Ubuntu 22.04's, so that ROS keeps its own.
     install_requires=[
-        "numba>=0.57.1,!=0.58.0",  # that one cannot be imported beside numpy 1.21
+        # 0.58.0 fails beside numpy 1.21. base/jit_cache.py uses a private part of numba, so raise
+        # the bound, here and in docs/install.md, once test_kernel_cache.py has passed on a release.
+        "numba>=0.57.1,!=0.58.0,<0.69",
         "numpy>=1.21.5",
         "Pillow>=9.2.0",  # the first to read text PGMs
         "PyYAML>=5.4.1",

@@ -46,7 +46,7 @@ def run_messages(_cases, _options, report):
 
 def run_idle(_cases, _options, report):
     progress("the idle node")
-    share = _idle_share()
+    share = idle_share()
     report.target("The idle node, lidar at 10 Hz and TF at 50: % of a core", share, at_most=5)
 
 
@@ -100,7 +100,7 @@ def _cpu_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _idle_share():
+def idle_share(seconds=IDLE_TIME):
     loop, (_, equipment, _) = _furnished(Lidar(noise=0.01, sweeps=True), {})
     equipment.localiser.period = 1.0
     with Client() as client:
@@ -119,8 +119,8 @@ def _idle_share():
 
         feed(3)
         before = _cpu_seconds(client.planner.pid)
-        feed(IDLE_TIME)
-        share = 100 * (_cpu_seconds(client.planner.pid) - before) / IDLE_TIME
+        feed(seconds)
+        share = 100 * (_cpu_seconds(client.planner.pid) - before) / seconds
         client.ros.spin_for(0.5)
         if client.status["explanation"] != "waiting for a goal" or client.status["warning"]:
             raise RuntimeError(f"the node was not idle with a working lidar: {client.status}")

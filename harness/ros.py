@@ -152,6 +152,8 @@ class Probe:
 class Domain(ExitStack):
     """A ROS domain that no other test on this machine uses. Leaving it ends all that it started."""
 
+    prelude = ""  # Python that each of our nodes runs first
+
     def __init__(self):
         super().__init__()
         self.processes = []
@@ -201,7 +203,9 @@ class Domain(ExitStack):
         for old, new in rules.items():
             ros_args += ["-r", f"{old}:={new}"]
         program = f"from astar_planner.ros.{executable} import main; raise SystemExit(main())"
-        return self.run([sys.executable, "-c", program, "--ros-args", *ros_args], env)
+        return self.run(
+            [sys.executable, "-c", self.prelude + program, "--ros-args", *ros_args], env
+        )
 
     def probe(self, namespace="", name="probe"):
         probe = Probe(self.context, name, namespace)

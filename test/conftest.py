@@ -1,6 +1,10 @@
 """Fixtures that every test can use. ROS is imported only by the tests that ask for it."""
 
+import re
+
 import pytest
+
+USES_SHAPELY = re.compile(r"^(import|from) .*\b(shapely|outlines)\b", re.MULTILINE)
 
 
 @pytest.fixture
@@ -28,3 +32,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "domain" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collectstart(collector):
+    """Ubuntu 22.04, and so Humble, has shapely 1.8."""
+    if isinstance(collector, pytest.Module) and USES_SHAPELY.search(collector.path.read_text()):
+        collect = collector.collect
+        collector.collect = lambda: pytest.importorskip("shapely", "2") and collect()

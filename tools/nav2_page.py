@@ -23,7 +23,7 @@ def page_text():
             continue
         if part.inherits:
             parent = f"[{part.inherits}](#{part.inherits.lower().replace(' ', '-')})"
-            text += f"\nIt {'also has' if part.followed or part.left else 'has'} the keys of {parent}.\n"
+            text += f"\nIt has all the keys under {parent}.\n"
         rows = [
             f"| `{key}` | {_default(default)} | {meaning} |\n"
             for key, (default, meaning) in part.followed.items()

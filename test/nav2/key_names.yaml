@@ -27,6 +27,9 @@ stock:
 
 # Those that the sources declare
 declared:
+  Either node:
+    allow_parameter_qos_overrides autostart_node bond_heartbeat_period introspection_mode
+    strict_param_loading warn_on_missing_params
   A source:
     clearing data_type expected_update_rate inf_is_valid marking max_obstacle_height
     min_obstacle_height observation_persistence obstacle_max_range obstacle_min_range
@@ -48,7 +51,7 @@ declared:
   NavfnPlanner:
     allow_unknown max_cycles_factor tolerance use_astar use_final_approach_orientation
   ObstacleLayer:
-    allow_parameter_qos_overrides combination_method enabled footprint_clearing_enabled
+    combination_method enabled footprint_clearing_enabled
     max_obstacle_height min_obstacle_height observation_sources tf_filter_tolerance
   PluginContainerLayer:
     combination_method enabled plugins

@@ -171,7 +171,11 @@ def test_a_container_hides_no_layer():
         ({}, {"lethal_cost_threshold": 0}, "^global_costmap's lethal_cost_threshold must be at"),
         ({}, lidar(data_type="Range"), "^global_costmap's seen.scan.data_type must be one of"),
         ({}, lidar(obstacle_max_range=-1), "^global_costmap's seen.scan.obstacle_max_range"),
-        ({}, lidar(min_obstacle_height=2.5), "seen.scan.max_obstacle_height .* see nothing"),
+        (
+            {},
+            lidar(min_obstacle_height=2.5, max_obstacle_height=2),
+            "seen.scan.max_obstacle_height .* see nothing",
+        ),
         ({}, lidar(marking="yes"), "seen.scan.marking must be true or false"),
         (
             {"GridBased.plugin": "a/SmacPlannerHybrid", "GridBased.cost_penalty": -1},

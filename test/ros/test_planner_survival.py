@@ -3,6 +3,7 @@
 import array
 import itertools
 import math
+import os
 import shutil
 import sys
 import time
@@ -256,7 +257,7 @@ def read_only_install(tmp_path):
         module.with_name("__pycache__").touch()
     nowhere = str(package / "__pycache__")
     caches = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], nowhere)
-    return {"PYTHONPATH": str(tmp_path), **caches}
+    return {"PYTHONPATH": f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}", **caches}
 
 
 def test_a_read_only_install_with_no_cache_folder(domain, read_only_install):

@@ -91,7 +91,6 @@ class PlannerNode(Node):
         self._listen_for_map()
         GridFeed(self, "keepout", self.server.set_keepout, self.server.notify)
         self._sensors = SensorFeed(self, self.server, self._busy_topics)
-        self._sensors.follow(self._settings.value.sources)
         self.create_subscription(
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, messages.VOLATILE
         )
@@ -114,6 +113,7 @@ class PlannerNode(Node):
             self._offer_nav2()
         else:
             self._outputs.log("nav2_msgs is not installed, so Nav2's actions are not offered")
+        self._sensors.follow(self._settings.value.sources)  # last, so that a clash is its fault
         self._busy_topics.start()
         self._nav2_thread.start()
 

@@ -40,7 +40,7 @@ class SensorFeed:
             # A best-effort subscriber hears reliable publishers too.
             depth, reliability = QUEUE_LENGTHS[data_type], ReliabilityPolicy.BEST_EFFORT
             qos = QoSProfile(depth=depth, reliability=reliability)
-            with subscribing(f"{name}.topic", topic):
+            with subscribing(self._node, f"{name}.topic", topic, message_type):
                 self._subscriptions[key] = self._node.create_subscription(
                     message_type,
                     topic,
@@ -72,9 +72,13 @@ class SensorFeed:
 
 
 @contextmanager
-def subscribing(parameter: str, topic: str) -> Iterator[None]:
-    """Raise ValueError if the middleware refuses, as for a topic that has another type already."""
+def subscribing(node: Node, parameter: str, topic: str, message_type: type) -> Iterator[None]:
+    """Raise ValueError if the topic has another type already, which Cyclone DDS lets pass."""
     try:
+        resolved = node.resolve_topic_name(topic)
+        for each in (*node.subscriptions, *node.publishers):
+            if each.topic_name == resolved and each.msg_type is not message_type:
+                raise RuntimeError(f"it carries {each.msg_type.__name__}")
         yield
     except RuntimeError as error:
         raise ValueError(f"{parameter}: cannot subscribe to {topic!r}: {error}") from None

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
+from nav_msgs.msg import OccupancyGrid
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_topic_name import validate_topic_name
@@ -59,7 +60,7 @@ class SiteTopics:
     def follow(self, configuration: Configuration) -> None:
         for name in set(configuration.site.cost_layers) - self._feeds.keys():
             on_grid = partial(self._server.set_costs, name)
-            with subscribing("cost_layers", name):
+            with subscribing(self._node, "cost_layers", name, OccupancyGrid):
                 self._feeds[name] = GridFeed(self._node, name, on_grid, self._server.notify)
         lanes = configuration.site.lanes
         closed = lanes.closed(configuration.planning) if lanes else self._closed[:0]
