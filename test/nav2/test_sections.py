@@ -291,6 +291,12 @@ def test_the_limits_are_the_lower_of_the_controllers_and_the_smoothers():
     assert limits(controller_server=controller, velocity_smoother=smoother) == [0.8, 1.0, 2.0]
 
 
+def test_of_two_controllers_the_quicker_gives_the_speed_and_the_slower_caps_limits():
+    controller = {"controller_plugins": ["Far", "Dock"], "Far.vx_max": 0.8, "Dock.max_vel_x": 0.1}
+    setup = read_sections({}, {}, {}, others={"controller_server": controller})
+    assert (setup.parameters["max_speed"], setup.slowest_controller) == (0.8, 0.1)
+
+
 def test_a_key_that_nav2_would_ignore_is_listed_and_a_slip_is_named():
     table = read_sections({}, lidar(obstacle_rnage=3.0) | {"robot_raduis": 0.5}, {}).table
     assert "not read by Nav2 either: robot_raduis, seen.scan.obstacle_rnage" in str(table)

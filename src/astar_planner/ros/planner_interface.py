@@ -133,7 +133,7 @@ class PlannerNode(Node):
 
         if (topic := self.resolve_topic_name(topic)) not in self._speed_topics:
             self._speed_topics[topic] = SpeedLimitTopic(
-                self, self.server, topic, lambda: self._settings.given.get("max_speed")
+                self, self.server, topic, self._controllers_speed
             )
         return self._speed_topics[topic]
 
@@ -169,6 +169,9 @@ class PlannerNode(Node):
             self.server.configure(self._settings.value)
         finally:
             self._busy_topics.start()
+
+    def _controllers_speed(self) -> float | None:
+        return self._settings.given.get("max_speed")
 
     def _listen_for_map(self) -> None:
         GridFeed(self, "map", self._on_map, self.server.notify).follow_updates()

@@ -76,6 +76,11 @@ class HostedPlanner(PlannerNode):
         topic = self.speed_topic(options["speed_limit_topic"])
         return SpeedFilter(self, self.server, name, options, topic, lambda: self.actions.last_path)
 
+    def _controllers_speed(self) -> float | None:
+        """That of the slowest, which would speed up to any higher limit."""
+        speeds = super()._controllers_speed(), self._setup.slowest_controller
+        return min(filter(None, speeds), default=None)
+
     def _listen_for_map(self) -> None:
         if window := self._setup.costmap.window:
             self._floor = EmptyFloor(window, self.server.world, super()._on_map)

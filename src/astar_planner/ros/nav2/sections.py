@@ -6,7 +6,7 @@ from typing import Any
 
 from astar_planner.ros.nav2.costmap_section import CostmapSetup, read_costmap
 from astar_planner.ros.nav2.planner_section import PlannerId, read_planners
-from astar_planner.ros.nav2.speed_sections import read_limits
+from astar_planner.ros.nav2.speed_sections import controllers_limits, read_limits
 from astar_planner.ros.nav2.table import Table
 
 SERVER, COSTMAP = "planner_server", "global_costmap"
@@ -23,6 +23,7 @@ class Nav2Setup:
     ids: dict[str, PlannerId]
     allow_partial_planning: bool
     costmap: CostmapSetup
+    slowest_controller: float | None  # m/s
 
 
 def read_sections(
@@ -46,6 +47,7 @@ def read_sections(
     ids = read_planners(planners)
     costmap_setup = read_costmap(table.section(COSTMAP, costmap))
     read_limits(others, table)
+    slowest = min(controllers_limits(others, "max_speed"), default=None)
     planners.take("use_sim_time")
     for name in ("bond_heartbeat_period", "autostart_node"):
         _ = planners[name]  # checked and noted here, and followed by the lifecycle node
@@ -56,4 +58,4 @@ def read_sections(
         ids = {name: each._replace(tolerance=None) for name, each in ids.items()}
     partial = planners["allow_partial_planning"]
     table.warn_of_slips()
-    return Nav2Setup(table, table.parameters, ids, partial, costmap_setup)
+    return Nav2Setup(table, table.parameters, ids, partial, costmap_setup, slowest)

@@ -28,15 +28,9 @@ def read_limits(sections: Mapping[str, Mapping[str, Any]], table: Table) -> None
 
     Of several controllers the quickest counts, but the one that brakes worst.
     """
-    controller, smoother = (sections.get(node, {}) for node in NODES)
-    ids = controller.get("controller_plugins") or ["FollowPath"]
+    smoother = sections.get(SMOOTHER, {})
     for setting in (each for each in fields(Settings) if each.name in CONTROLLER_KEYS):
-        keys = CONTROLLER_KEYS[setting.name].split()
-        limits = _sizes(
-            value
-            for name, value in controller.items()
-            if name.partition(".")[0] in ids and name.rpartition(".")[2] in keys
-        )
+        limits = controllers_limits(sections, setting.name)
         if limits and setting.name != "max_acceleration":
             limits = [max(limits)]
         limits += _sizes(
@@ -47,6 +41,16 @@ def read_limits(sections: Mapping[str, Mapping[str, Any]], table: Table) -> None
         if limits:
             spec = setting.metadata["spec"]
             table.taken[setting.name] = min(max(min(limits), spec.low), spec.high)
+
+
+def controllers_limits(sections: Mapping[str, Mapping[str, Any]], setting: str) -> list[float]:
+    controller, keys = sections.get(CONTROLLER, {}), CONTROLLER_KEYS[setting].split()
+    ids = controller.get("controller_plugins") or ["FollowPath"]
+    return _sizes(
+        value
+        for name, value in controller.items()
+        if name.partition(".")[0] in ids and name.rpartition(".")[2] in keys
+    )
 
 
 def _sizes(values: Iterable[Any]) -> list[float]:
