@@ -18,8 +18,8 @@ def layers(**kinds):
 
 
 def configuration(server=(), costmap=(), overrides=(), shared=()):
-    sections = (dict(shared) | dict(each) for each in (server, costmap, overrides))
-    setup = read_sections(*sections, ["robot_radius", "landmarks"], dict(shared))
+    sections = (dict(shared) | dict(each) for each in (server, costmap))
+    setup = read_sections(*sections, dict(overrides), ["robot_radius", "landmarks"], dict(shared))
     try:
         return Configuration.from_parameters(setup.parameters)
     except ValueError as error:

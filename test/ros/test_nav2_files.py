@@ -24,7 +24,7 @@ STATIC = {"static_layer": {"plugin": "nav2_costmap_2d::StaticLayer", "map_topic"
 
 def started(domain, layers=STATIC, planner=(), costmap=(), **sections):
     costmap = {"robot_radius": 0.2, "plugins": list(layers), **layers, **dict(costmap)}
-    sections |= {"planner_server": dict(planner), "astar_planner": LONG_TIMEOUTS}
+    sections = {"planner_server": dict(planner), "astar_planner": LONG_TIMEOUTS} | sections
     file = {name: {"ros__parameters": values} for name, values in sections.items() if values}
     file["global_costmap"] = {"global_costmap": {"ros__parameters": costmap}}
     return Managed(domain, yaml.safe_dump(file))
@@ -146,3 +146,14 @@ def test_it_can_start_itself_and_reads_the_maps_values_as_the_file_says(domain):
     data[:, 50] = 50
     server.world.publish_map(Grid(data, 0.05), "floor")
     assert "unknown" in server.failure()
+
+
+def test_the_planners_own_section_wins_even_where_it_repeats_what_all_share(domain):
+    sections = {
+        "astar_planner": {"robot_radius": 0.5},
+        "/**": {"robot_radius": 0.5, "landmarks": 3},
+    }
+    server = started(domain, **sections)
+    assert server.change("configure")
+    assert server.probe.get_parameter("astar_planner", "robot_radius") == 0.5
+    assert server.probe.get_parameter("astar_planner", "landmarks") == 3

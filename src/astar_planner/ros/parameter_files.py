@@ -4,14 +4,17 @@ import sys
 from collections.abc import Collection, Mapping
 from itertools import pairwise
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
+import yaml
 from rclpy.node import Node
 
 from astar_planner.ros.rclpy_workarounds import destroy, given_names
 from astar_planner.settings import near_miss
 
 _NAMED_BY_NO_SECTION = "_astar_planner_wildcard"
+_ROS_OWN = {"use_sim_time", "start_type_description_service"}
 
 
 def remap_arguments(rules: Mapping[str, str]) -> list[str]:
@@ -19,14 +22,15 @@ def remap_arguments(rules: Mapping[str, str]) -> list[str]:
     return ["--ros-args", *(part for old, new in rules.items() for part in ("-r", f"{old}:={new}"))]
 
 
-def whole_section(rules: Mapping[str, str]) -> dict[str, Any]:
+def whole_section(rules: Mapping[str, str], *arguments: str) -> dict[str, Any]:
     """The options of a Node that declares all that its section gives, and has these remappings.
 
     ROS applies sections in the order in which they first appear. A parameter for all nodes, put
-    first as launch puts one, makes `/**` yield to the node's own section.
+    first as launch puts one, makes `/**` yield to the node's own section. `arguments` come last.
     """
+    first = [*remap_arguments(rules), "-p", "use_sim_time:=false", "--"]
     return {
-        "cli_args": [*remap_arguments(rules), "-p", "use_sim_time:=false", "--", *sys.argv[1:]],
+        "cli_args": [*first, *sys.argv[1:], "--ros-args", *arguments],
         "allow_undeclared_parameters": True,
         "automatically_declare_parameters_from_overrides": True,
     }
@@ -36,10 +40,15 @@ def values_of(node: Node) -> dict[str, Any]:
     return {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
 
 
-def read_section(name: str, namespace: str = "") -> tuple[dict[str, Any], str]:
+def read_section(name: str, namespace: str = "", *arguments: str) -> tuple[dict[str, Any], str]:
     """What a node of that name would be given, and its namespace: by default the process's."""
     rules = {"__node": name, "__ns": namespace} if namespace else {"__node": name}
-    node = Node(name, enable_rosout=False, start_parameter_services=False, **whole_section(rules))
+    node = Node(
+        name,
+        enable_rosout=False,
+        start_parameter_services=False,
+        **whole_section(rules, *arguments),
+    )
     try:
         return values_of(node), node.get_namespace()
     finally:
@@ -49,6 +58,16 @@ def read_section(name: str, namespace: str = "") -> tuple[dict[str, Any], str]:
 def shared_section() -> dict[str, Any]:
     """What every node is given, as by `/**`."""
     return read_section(_NAMED_BY_NO_SECTION)[0]
+
+
+def own_section(name: str, shared: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """As `read_section`, without what is only `shared`, which is overwritten to tell it apart."""
+    marks = dict.fromkeys(shared.keys() - _ROS_OWN, _NAMED_BY_NO_SECTION)
+    with NamedTemporaryFile("w") as file:
+        yaml.safe_dump({"/**": {"ros__parameters": {_NAMED_BY_NO_SECTION: 0, **marks}}}, file)
+        values, namespace = read_section(name, "", "--params-file", file.name)
+    unchanged = {**shared, **marks, _NAMED_BY_NO_SECTION: 0}
+    return {key: value for key, value in values.items() if value != unchanged.get(key)}, namespace
 
 
 def check_names(node: Node, read_elsewhere: Collection[str] = ()) -> None:

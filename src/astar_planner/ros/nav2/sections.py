@@ -34,15 +34,13 @@ def read_sections(
     shared: Mapping[str, Any] = {},
     others: Mapping[str, Values] = {},
 ) -> Nav2Setup:
-    """`overrides` are astar_planner's section, and `others` those of `speed_sections.NODES`.
+    """`overrides` are astar_planner's section alone, and `others` those of `speed_sections.NODES`.
 
     Any of this planner's `own_names` may also stand in the `planner_server` section. What is
     `shared` by all nodes, under `/**`, yields to each section's own. Raises a ValueError, which
     says how to go on, where leaving something out would be unsafe.
     """
-    table = Table(
-        {name: value for name, value in overrides.items() if value != shared.get(name)}, shared
-    )
+    table = Table(overrides, shared)
     planners = table.section(SERVER, server)
     ids = read_planners(planners)
     costmap_setup = read_costmap(table.section(COSTMAP, costmap))
