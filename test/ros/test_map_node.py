@@ -49,5 +49,5 @@ def test_the_loaders_warning_is_logged(domain, probe, tmp_path):
 def test_a_bad_file_is_refused_in_one_line(domain, file, named):
     node = domain.start("map_node", parameters={"yaml_filename": file})
     assert node.wait() == 2
-    (line,) = node.log.splitlines()
+    (line,) = (each for each in node.log.splitlines() if "multicast" not in each)  # Cyclone's own
     assert named in line

@@ -56,6 +56,7 @@ def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
     """What the node would take from this file. Raises ValueError, naming the file."""
     from astar_planner.navigation.settings import GROUPS
     from astar_planner.ros.nav2.sections import read_sections
+    from astar_planner.ros.nav2.speed_sections import NODES
     from astar_planner.sensing.settings import SourceSettings
 
     known = [field.name for group in GROUPS for field in fields(group)]
@@ -78,8 +79,9 @@ def read_parameters(file: Path, namespace: str = "") -> dict[str, Any]:
                 warnings.warn(f"{file}: {slip}", stacklevel=1)  # it may be another node's
         if not (server or costmap):
             return shared | own
+        others = {node: _section(sections, node, namespace) for node in NODES}
         return read_sections(
-            shared | server, shared | costmap, shared | own, known, shared
+            shared | server, shared | costmap, own, known, shared, others
         ).parameters
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None

@@ -1,7 +1,8 @@
 """What the parameter files and the command line give a node, and what is wrong with it."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -40,15 +41,25 @@ def values_of(node: Node) -> dict[str, Any]:
     return {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
 
 
+@contextmanager
+def one_participant() -> Iterator[None]:
+    """For reading several sections. A process leaves DDS whenever its last node goes."""
+    node = _probe(f"{_NAMED_BY_NO_SECTION}_anchor")
+    try:
+        yield
+    finally:
+        destroy(node)
+
+
+def _probe(name: str, namespace: str = "", *arguments: str) -> Node:
+    rules = {"__node": name, "__ns": namespace} if namespace else {"__node": name}
+    options = whole_section(rules, *arguments)
+    return Node(name, enable_rosout=False, start_parameter_services=False, **options)
+
+
 def read_section(name: str, namespace: str = "", *arguments: str) -> tuple[dict[str, Any], str]:
     """What a node of that name would be given, and its namespace: by default the process's."""
-    rules = {"__node": name, "__ns": namespace} if namespace else {"__node": name}
-    node = Node(
-        name,
-        enable_rosout=False,
-        start_parameter_services=False,
-        **whole_section(rules, *arguments),
-    )
+    node = _probe(name, namespace, *arguments)
     try:
         return values_of(node), node.get_namespace()
     finally:

@@ -24,6 +24,7 @@ from astar_planner.ros.nav2.keys import PARTS
 from astar_planner.ros.nav2.sections import COSTMAP, SERVER, Nav2Setup, read_sections
 from astar_planner.ros.parameter_files import (
     check_names,
+    one_participant,
     own_section,
     read_section,
     shared_section,
@@ -48,11 +49,12 @@ class PlannerServer(LifecycleNode):
 
     def __init__(self) -> None:
         self._planner: HostedPlanner | None = None
-        self._shared = shared_section()
-        self._overrides, namespace = own_section(NAME, self._shared)
-        inner = f"{namespace.rstrip('/')}/{COSTMAP}"
-        sections = {SERVER: read_section(SERVER)[0], COSTMAP: read_section(COSTMAP, inner)[0]}
-        self._others = {name: read_section(name)[0] for name in speed_sections.NODES}
+        with one_participant():
+            self._shared = shared_section()
+            self._overrides, namespace = own_section(NAME, self._shared)
+            inner = f"{namespace.rstrip('/')}/{COSTMAP}"
+            sections = {SERVER: read_section(SERVER)[0], COSTMAP: read_section(COSTMAP, inner)[0]}
+            self._others = {name: read_section(name)[0] for name in speed_sections.NODES}
         # Lyrical's manager gives a transition 5 s, but waits for ever for a node to appear.
         with suppress(ValueError):  # on_configure will say what is wrong
             _load_kernels_first(self._read(sections))
