@@ -153,7 +153,8 @@ def test_the_planners_own_section_wins_even_where_it_repeats_what_all_share(doma
         "astar_planner": {"robot_radius": 0.5},
         "/**": {"robot_radius": 0.5, "landmarks": 3},
     }
-    server = started(domain, **sections)
+    server = started(domain, **sections, **{"/*": {"footprint_padding": 0.3}})
     assert server.change("configure")
     assert server.probe.get_parameter("astar_planner", "robot_radius") == 0.5
     assert server.probe.get_parameter("astar_planner", "landmarks") == 3
+    assert "astar_planner: robot_radius = 0.5\n" in server.process.log

@@ -1,7 +1,7 @@
 """What the parameter files and the command line give a node, and what is wrong with it."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +15,13 @@ from astar_planner.ros.rclpy_workarounds import destroy, given_names
 from astar_planner.settings import near_miss
 
 _NAMED_BY_NO_SECTION = "_astar_planner_wildcard"
-_ROS_OWN = {"use_sim_time", "start_type_description_service"}
+# Another value of the same type, since ROS does not let a later file change that.
+_ANOTHER: dict[type, Callable[[Any], Any]] = {
+    bool: lambda value: not value,
+    int: lambda value: value ^ 1,
+    float: lambda value: float(not value),
+    str: lambda value: f"not {value}",
+}
 
 
 def remap_arguments(rules: Mapping[str, str]) -> list[str]:
@@ -72,13 +78,25 @@ def shared_section() -> dict[str, Any]:
 
 
 def own_section(name: str, shared: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
-    """As `read_section`, without what is only `shared`, which is overwritten to tell it apart."""
-    marks = dict.fromkeys(shared.keys() - _ROS_OWN, _NAMED_BY_NO_SECTION)
+    """As `read_section`, without what is only `shared`.
+
+    A value that the section repeats stays the same when the shared one is altered.
+    """
+    values, namespace = read_section(name)
+    altered = {
+        key: _ANOTHER[type(value)](value)
+        for key, value in shared.items()
+        if type(value) in _ANOTHER
+    }
     with NamedTemporaryFile("w") as file:
-        yaml.safe_dump({"/**": {"ros__parameters": {_NAMED_BY_NO_SECTION: 0, **marks}}}, file)
-        values, namespace = read_section(name, "", "--params-file", file.name)
-    unchanged = {**shared, **marks, _NAMED_BY_NO_SECTION: 0}
-    return {key: value for key, value in values.items() if value != unchanged.get(key)}, namespace
+        yaml.safe_dump({"/**": {"ros__parameters": altered}}, file)
+        then, shared_then = (
+            read_section(each, "", "--params-file", file.name)[0]
+            for each in (name, _NAMED_BY_NO_SECTION)
+        )
+    repeated = {key for key in altered if then[key] != shared_then[key]}
+    own = {key for key, value in values.items() if value != shared.get(key)} | repeated
+    return {key: values[key] for key in sorted(own)}, namespace
 
 
 def check_names(node: Node, read_elsewhere: Collection[str] = ()) -> None:
