@@ -199,7 +199,7 @@ class PoseTrip:
             steering = self.robot.steering_for(*changed)
             search = PoseSearch(self.robot.scene, steering, starts, goals, self.budget)
             with until_a_limit():
-                if search.find(self.robot.lattices_for(steering), guide, self._flood):
+                if search.exists(self.robot.lattices_for(steering), guide, self._flood):
                     yield name
 
     def _guide(self, first: Cell, last: Cell) -> Guide:

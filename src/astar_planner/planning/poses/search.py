@@ -36,11 +36,14 @@ Flood = Callable[[Guide], NDArray[np.float32]]
 NO_ARCS = np.empty((0, 2))
 NO_FIELD = np.empty((0, 0), np.float32)
 FIRST_BATCH, LARGEST_BATCH = 64, 2048  # poses
-ALONG_ROUTE = 10_000  # poses tried along the grid's route before the whole map is flooded
+# Poses tried along the grid's route before the whole map is flooded: about as long as that takes.
+ALONG_ROUTE, CELLS_A_POSE = 2000, 200
 THROUGH_GAPS = 100_000  # and then, if every way has a gap with less than the promised room
 # In robot sizes: what setting off and arriving add to a good path, and to a hard manoeuvre.
 EASY_ENDS, HARD_ENDS = 4.0, 16.0
-PATIENCE = 400  # poses tried for a better path once there is one
+# Poses tried for a better path since the last gain: for a fair path, and for one that costs more.
+PATIENCE, LONG_PATIENCE = 400, 2000
+GAIN = 0.98  # a path that saves less is kept, but earns no more patience
 
 
 class Roots(NamedTuple):
@@ -69,6 +72,7 @@ class PoseSearch:
         self._starts, self._goals = starts, goals
         self._curves = workspace()
         self._kept: Solution | None = None
+        self._enough = 0.0  # a path that costs no more ends the search
         self._trees: list[Tree] = []
 
     def find(
@@ -88,16 +92,21 @@ class PoseSearch:
                 raise
         return self._kept
 
+    def exists(self, lattices: tuple[Lattice, ...], guide: Guide, flood: Flood) -> bool:
+        """Whether there is any path, however costly."""
+        self._enough = math.inf
+        return self.find(lattices, guide, flood) is not None
+
     def nearest(self) -> Solution:
         """After a limit: the way to the pose that came nearest to the goal."""
         return self._found(int(self._trees[0].state[NEAREST]), NO_ARCS, math.inf)
 
     def _search(self, lattices: tuple[Lattice, ...], guide: Guide, flood: Flood) -> None:
-        fair = WEIGHT * guide.remaining[0] + HARD_ENDS * self._steering.size
-        field = None
+        fair = max(WEIGHT * guide.remaining[0] + HARD_ENDS * self._steering.size, self._enough)
+        field, along_route = None, ALONG_ROUTE + self._scene.cost.size // CELLS_A_POSE
         for lattice in lattices:
             if field is None:
-                self._run(lattice, guide, ALONG_ROUTE + 8 * len(guide.route))
+                self._run(lattice, guide, along_route + 8 * len(guide.route))
                 if self._kept and self._kept.cost <= fair:
                     return
                 if not self._kept and self.exhausted():
@@ -127,24 +136,32 @@ class PoseSearch:
         best = np.full(9, math.inf)
         good = WEIGHT * guide.remaining[0] + EASY_ENDS * self._steering.size
         fair = good + (HARD_ENDS - EASY_ENDS) * self._steering.size
-        spent, found_at = 0, math.inf
+        spent, last_gain = 0, math.inf
+        if self._kept:  # a new run first has to cover the route
+            best[JOIN_COST] = last_gain = self._kept.cost
+            most = self._patience(fair) + 8 * len(guide.route)
         while spent < most:
             batch = min(FIRST_BATCH + spent // 4, LARGEST_BATCH)
             # Most trips need little of the goal's tree; the hard ones need as much as of the other.
             share = batch if spent > PATIENCE + len(guide.route) else batch // 8
             spent += self._grow(1, guides[1], best, share)
             spent += (expanded := self._grow(0, guide, best, batch))
-            if best[JOIN_COST] < math.inf:
-                found_at = min(found_at, spent)
-                self._keep(best)
-                patience = PATIENCE if best[JOIN_COST] <= fair else found_at + ALONG_ROUTE
-                if best[JOIN_COST] <= good or not expanded or spent >= found_at + patience:
+            self._keep(best)
+            if not self._kept:
+                if self.exhausted():
                     break
-            elif self.exhausted():
+            elif self._kept.cost <= max(good, self._enough) or not expanded:
                 break
+            elif self._kept.cost < GAIN * last_gain:
+                most, last_gain = spent + self._patience(fair), self._kept.cost
+
+    def _patience(self, fair: float) -> float:
+        """The worse the path, the longer it pays to look for another."""
+        excess = self._kept.cost / fair if self._kept else math.inf
+        return PATIENCE if excess <= 1 else LONG_PATIENCE * min(excess, 3) ** 2
 
     def _keep(self, best: NDArray[np.float64]) -> None:
-        if not self._kept or best[JOIN_COST] < self._kept.cost:
+        if best[JOIN_COST] < (self._kept.cost if self._kept else math.inf):
             _, last = kernels.branch(self._lattice, self._trees[1], int(best[JOIN_TO]))
             arcs = np.concatenate([best[:6].reshape(3, 2), last])
             self._kept = self._found(int(best[JOIN_FROM]), arcs, best[JOIN_COST])
