@@ -18,7 +18,7 @@ def signatures():
 
 warm_up()
 before = signatures()
-assert before["expand"] == before["measure"] == before["in_steps"] == 1, before
+assert before["expand"] == before["measure"] == before["round_corners"] == 1, before
 assert before["_lead"] == before["_descend"] == 0, "only `prepare` needs these"
 assert before["_inherit"] == 0, "only lanes need this"
 warm_up(preparing=True)

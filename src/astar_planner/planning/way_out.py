@@ -24,7 +24,12 @@ from astar_planner.planning.grid.search import Search
 from astar_planner.planning.joins import End, centre
 from astar_planner.planning.nearby import NUDGE, Wanted, outwards
 from astar_planner.planning.shaping.path import centres_between
-from astar_planner.planning.shaping.straightening import LONGEST_STEP, Terrain, in_steps, straighten
+from astar_planner.planning.shaping.straightening import (
+    LONGEST_STEP,
+    Terrain,
+    round_corners,
+    straighten,
+)
 from astar_planner.settings import Settings
 
 Mask = NDArray[np.bool_]
@@ -155,7 +160,10 @@ class _Surroundings:
         )
         if may_wind and (not straight or straight != nearest[0]):
             ways += self._searched_ways(budget, wanted)
-        return in_steps(min(ways, key=path_length)) + complex(*self.corner) if ways else None
+        if not ways:
+            return None
+        anywhere = Terrain(self._walls, self._walls, 0.0)  # with no curves to fit, it is not read
+        return round_corners(anywhere, min(ways, key=path_length), 0.0) + complex(*self.corner)
 
     def _leads_away(self, end: Point) -> bool:
         """Whether the robot gains room toward a centre, or toward its own place in that cell."""

@@ -14,7 +14,7 @@ from astar_planner.base.jit import kernel
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.clearance import RADIUS_SLACK, clearance
 from astar_planner.planning.shaping.elastic import Joints, Wire, relaxed, spline
-from astar_planner.planning.shaping.straightening import Terrain, in_steps, step_extra
+from astar_planner.planning.shaping.straightening import Terrain, round_corners, step_extra
 
 # The stiffness in metres, and the thrift, of each wire that is tried.
 WIRES = ((1.1, 1.0), (0.9, 3.0), (0.65, 4.0), (0.4, 5.0), (0.2, 5.0))
@@ -57,7 +57,7 @@ def curved(
             curve = spline(relaxed(terrain, wire, stations, kept, CLOSE_ROUNDS)[0])
             cost, faults = _inspect(terrain, radius, curve)
         if len(faults):
-            curve = _patched(curve, faults, guide())
+            curve = _patched(terrain, curve, faults, guide())
             cost, faults = _inspect(terrain, radius, curve)
             if len(faults) or not np.isin(path[joints], curve).all():
                 continue
@@ -67,7 +67,7 @@ def curved(
 
 
 def _patched(
-    curve: ComplexPoints, faults: NDArray[np.int64], guide: ComplexPoints
+    terrain: Terrain, curve: ComplexPoints, faults: NDArray[np.int64], guide: ComplexPoints
 ) -> ComplexPoints:
     """The curve, with each stretch around its faults replaced by the nearest stretch of `guide`."""
     groups = np.split(faults, np.flatnonzero(np.diff(faults) > 2 * PATCH + 1) + 1)
@@ -81,7 +81,7 @@ def _patched(
         skip = PATCH - 1
         inner = guide[enter + skip * (first > 0) : leave + 1 - skip * (last < len(curve) - 1)]
         corners = np.concatenate([curve[first : first + 1], inner, curve[last : last + 1]])
-        pieces += curve[done:first], in_steps(corners)[:-1]
+        pieces += curve[done:first], round_corners(terrain, corners, 0.0)[:-1]
         done = last
     return np.concatenate([*pieces, curve[done:]])
 

@@ -15,7 +15,7 @@ from astar_planner.base.geometry import ComplexPoints
 from astar_planner.base.jit import helper, kernel
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
-from astar_planner.planning.shaping.straightening import Terrain, steps_for
+from astar_planner.planning.shaping.straightening import LONGEST_STEP, Terrain
 
 Numbers = NDArray[np.float64]
 Joints = NDArray[np.int64]  # the indices of the points that stay, the first and last among them
@@ -248,7 +248,7 @@ def spline(stations: ComplexPoints) -> ComplexPoints:
     lengths, places = np.empty(count - 1), np.zeros(count, np.int64)
     for i in range(count - 1):
         lengths[i] = length_of(stations[i + 1] - stations[i]) + TINY
-        places[i + 1] = places[i] + max(steps_for(lengths[i]), 1)
+        places[i + 1] = places[i] + max(round(lengths[i]), math.ceil(lengths[i] / LONGEST_STEP))
     path = np.empty(places[-1] + 1, np.complex128)
     leaving = arriving = 0j
     for i in range(count - 1):

@@ -13,10 +13,11 @@ from astar_planner.maps.grid import Cells, Grid, Point
 from astar_planner.maps.inflation import Costs
 from astar_planner.planning.shaping.bending import curved
 from astar_planner.planning.shaping.straightening import (
+    LONGEST_CUT,
     LONGEST_STEP,
     Terrain,
-    in_steps,
     measure,
+    round_corners,
     straighten,
 )
 
@@ -51,20 +52,28 @@ def shaped(
     """Points about a cell apart along `route`, whose cells cost `cost`."""
     # An end deep in a slot is far from its centre, and is reached by a straight line of its own.
     if len(route) > 1 and abs(route.item(0) - route.item(1)) > LONGEST_SKIP:
-        rest = shaped(terrain, radius, resolution, route[1:], cost, smooth)
-        return np.append(in_steps(route[:2])[:-1], rest)
+        lead_in = round_corners(terrain, route[:2], 0.0)
+        return np.append(lead_in[:-1], shaped(terrain, radius, resolution, route[1:], cost, smooth))
     if len(route) > 1 and abs(route.item(-1) - route.item(-2)) > LONGEST_SKIP:
-        rest = shaped(terrain, radius, resolution, route[:-1], cost, smooth)
-        return np.append(rest, in_steps(route[-2:])[1:])
-    if not smooth or len(route) < 2:
-        return route
+        lead_out = round_corners(terrain, route[-2:], 0.0)
+        return np.append(
+            shaped(terrain, radius, resolution, route[:-1], cost, smooth), lead_out[1:]
+        )
+    return (
+        _smoothed(terrain, radius, resolution, route, cost) if smooth and len(route) > 1 else route
+    )
 
+
+def _smoothed(
+    terrain: Terrain, radius: float, resolution: float, route: ComplexPoints, cost: float
+) -> ComplexPoints:
     needed, most_cost = needed_for(radius), cost * MOST_ADDED_COST
     route = _tidy_ends(terrain.cost, needed, route, LONGEST_SKIP)
     corners = straighten(terrain, route, True)
 
     def polygon() -> ComplexPoints:
-        return _tidy_ends(terrain.cost, needed, in_steps(corners), LONGEST_STEP)
+        path = round_corners(terrain, corners, LONGEST_CUT)
+        return _tidy_ends(terrain.cost, needed, path, LONGEST_STEP)
 
     if len(corners) > 2:
         ends = np.array([0, len(corners) - 1])

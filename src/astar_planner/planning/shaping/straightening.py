@@ -1,4 +1,4 @@
-"""Straighten a route, without losing clearance or adding cost.
+"""Straighten a route and round its corners, without losing clearance or adding cost.
 
 A new segment must stay on safe floor: between four passable centres, or on the edge between
 two. Every such point is a robot's radius from every obstacle, so no distance is measured here.
@@ -18,6 +18,8 @@ from astar_planner.maps.inflation import INSCRIBED, MAX_COST, ROUNDING, Costs
 from astar_planner.planning.grid.moves import LEVEL, OPEN, Bytes
 
 GRAZE = 0.25  # cells of cost near obstacles that a shortcut may add, if it saves as much length
+ROUNDING_COST = 1.015  # what a rounded corner may cost, against the sharp one
+LONGEST_CUT = 16.0  # cells before and after a corner that its curve may replace
 ON_BORDER = 1e-10  # cells; far less than ROUNDING, so that it moves no point off the safe floor
 SECOND_SPACING = 3.0  # cells between the places at which the way back may turn
 COARSE = 6  # a shortcut may be shorter than it could be by one part in this many
@@ -192,22 +194,70 @@ def _skip_ahead(terrain: Terrain, route: ComplexPoints) -> ComplexPoints:
 
 
 @helper
-def steps_for(length: float) -> int:
-    """How many equal steps of about a cell cover a length."""
-    return max(round(length), math.ceil(length / LONGEST_STEP - 1e-6))
+def _add_line(path: ComplexPoints, count: int, end: complex) -> int:
+    """Continue `path[:count]` to `end` in equal steps of about a cell. Returns the new count."""
+    start = path[count - 1]
+    length = length_of(end - start)
+    steps = max(round(length), math.ceil(length / LONGEST_STEP - 1e-6))
+    stride = (end - start) * (1 / max(steps, 1))
+    for step in range(steps):
+        path[count + step] = end - stride * (steps - 1 - step)
+    return count + steps
 
 
 @kernel
-def in_steps(corners: ComplexPoints) -> ComplexPoints:
-    """Points about a cell apart on the lines between `corners`."""
-    count = 1
+def round_corners(terrain: Terrain, corners: ComplexPoints, longest_cut: float) -> ComplexPoints:
+    """Points about a cell apart along `corners`, each turn a parabola where one fits."""
+    room = 1
     for i in range(1, len(corners)):
-        count += steps_for(length_of(corners[i] - corners[i - 1]))
-    path = np.empty(count, np.complex128)
+        room += int(length_of(corners[i] - corners[i - 1])) + 4
+    path, curve = np.empty(room, np.complex128), np.empty(room, np.complex128)
     path[0], count = corners[0], 1
-    for i in range(1, len(corners)):
-        line = corners[i] - corners[i - 1]
-        steps = steps_for(length_of(line))
-        for left in range(steps - 1, -1, -1):
-            path[count], count = corners[i] - line * (left / steps), count + 1
-    return path
+    for i in range(1, len(corners) - 1):
+        corner = corners[i]
+        back, ahead = path[count - 1] - corner, corners[i + 1] - corner
+        back_length, ahead_length = length_of(back), length_of(ahead)
+        curve[0], steps = corner, 0
+        cut = longest_cut
+        while cut >= 1 and not steps:
+            # Take up to half of the next leg, and leave no stub of a line on the last.
+            before = back_length if back_length < cut + 0.5 else cut
+            after = min(cut, ahead_length / 2)
+            if min(before, after) < 0.5:
+                break
+            start, end = (
+                corner + back * (before / back_length),
+                corner + ahead * (after / ahead_length),
+            )
+            steps = _fit_curve(terrain, start, corner, end, curve)
+            cut = min(cut, max(before, after)) / 2
+        count = _add_line(path, count, curve[0] if steps else corner)
+        for step in range(steps):
+            path[count + step] = curve[step + 1]
+        count += steps
+    return path[: _add_line(path, count, corners[-1])]
+
+
+@helper
+def _fit_curve(
+    terrain: Terrain, start: complex, corner: complex, end: complex, curve: ComplexPoints
+) -> int:
+    """Fill `curve` with a parabola. Returns its number of steps, or 0 if unsafe or too costly."""
+    legs = length_of(corner - start) + length_of(end - corner)
+    sharp = (
+        legs + _walk(terrain, start, corner, math.inf)[0] + _walk(terrain, corner, end, math.inf)[0]
+    )
+    allowed = sharp * ROUNDING_COST
+    steps = max(round(legs), 2)
+    # With this, steps are even where the legs differ and the turn is slight.
+    split = length_of(corner - start) / legs
+    curve[0] = start
+    for step in range(1, steps + 1):
+        share = step / steps
+        t = share / (split + math.sqrt(split * split + (1 - 2 * split) * share))
+        curve[step] = start * (1 - t) ** 2 + corner * (2 * t * (1 - t)) + end * t**2
+        extra, safe = _walk(terrain, curve[step - 1], curve[step], allowed)
+        allowed -= length_of(curve[step] - curve[step - 1]) + extra
+        if not safe or allowed < 0:
+            return 0
+    return steps
