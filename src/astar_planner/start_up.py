@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,11 +22,6 @@ def frozen_for_gc() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def hide_scipy() -> None:
-    """Where scipy is installed, numba loads 14 MB of it for algebra that no kernel uses."""
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def give_back_memory() -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from astar_planner.ros.runner import run
 from astar_planner.sensing.notice import Notice
-from astar_planner.start_up import frozen_for_gc, hide_scipy, use_one_heap
+from astar_planner.start_up import frozen_for_gc, use_one_heap
 
 if TYPE_CHECKING:
     from astar_planner.ros.planner_interface import PlannerNode
@@ -37,7 +37,6 @@ def _freeze_when_loaded(node: "PlannerNode") -> None:
 
 def main(**options: Any) -> int:
     """`options` are those of a PlannerNode."""
-    hide_scipy()
     use_one_heap()
     return run(lambda: _make_node(**options), lambda node: node.stop(), outlive_errors=True)
 
