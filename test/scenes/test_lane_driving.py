@@ -11,6 +11,7 @@ from astar_planner.demo.world import Box
 from astar_planner.navigation.settings import Configuration
 from harness.driving import FAST, Drive
 from support.lanes import distances, hall, metres_against, ring, save_ring
+from support.zones import rectangle, save_site, zone
 
 SHARED = Path(__file__).parents[3] / "shared"
 
@@ -43,3 +44,29 @@ def test_nav2s_warehouse_is_driven_with_its_lanes_and_a_shut_one_is_avoided():
     assert np.hypot(*(np.array(trip.track) - first_path[len(first_path) // 2])[:, :2].T).min() > 1
     assert metres_against(graph, trip.track) < 0.05
     assert distances(graph, trip.track).min(axis=1).max() < 0.5
+
+
+@pytest.mark.parametrize("kind", ["zones_file", "lanes_file"])
+def test_the_follower_keeps_to_a_limit_from_its_first_metre_and_on_time(kind, simulate, tmp_path):
+    file = save_site(tmp_path / "site.geojson", zone(rectangle(15, 4, 20, 7), abs_speed_limit=0.3))
+    lane = '"id": 11, "startid": 1'
+    file.write_text(file.read_text().replace(lane, f'"speed_limit": 30, {lane}'))
+    loop = simulate(hall())
+    driver = loop.add_robot(
+        (18.0, 2.0, 1.57) if kind == "zones_file" else (14.0, 2.0, 0.0),
+        parameters={"max_speed": 1.0, kind: str(file)},
+    )
+    trip, speeds = Drive(loop, driver, (18.0, 6.0, 1.57)), []
+    trip.run(60, lambda: speeds.append(driver.robot.speed))
+    assert trip.arrived, trip
+    inside = np.array(trip.track[1 : len(speeds) + 1])[:, 1] > (4 if kind == "zones_file" else 3)
+    assert 0.27 < np.array(speeds)[inside].max() < 0.31 and max(speeds) > 0.7
+
+
+def test_the_status_counts_down_the_time_that_the_trip_takes():
+    loop = ClosedLoop(hall((8, 0, 9, 8)))
+    driver = loop.add_robot((3.0, 3.0, 0.0), parameters=FAST)
+    trip, values = Drive(loop, driver, (13.0, 4.0, 0.0)).run(4), driver.stack.outputs.values
+    forecast, asked = float(values["time_remaining"]), loop.now
+    assert trip.run(90, lambda: driver.status.message == "arrived").says("arrived")
+    assert loop.now - asked == pytest.approx(forecast, 0.12)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.base.care import APPROACH_GAIN, CREEP, LOOKAHEAD, SUDDEN_TURN, TURN_GAIN
 from astar_planner.base.geometry import Pose
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.control.manoeuvres import Manoeuvres, has_manoeuvres
@@ -19,11 +20,8 @@ STOP = (0.0, 0.0)
 
 # The robot turns on the spot from the first bearing, in radians, until it is within the second.
 START_TURNING, STOP_TURNING = 0.4, 0.1
-TURN_GAIN = 2.0  # rad/s for each radian still to turn
+ROUND_APPROACH_GAIN = 2.0  # 1/s; a round robot need not stop as exactly as one that manoeuvres
 AT_END_SLACK = 0.1  # m
-APPROACH_GAIN = 1.0  # m/s for each metre still to go
-CREEP = 0.03  # m/s at the end of a run
-SUDDEN_TURN = 0.3  # of max_turn_rate; a larger jump, obeyed late, would swing the outline
 BEND = 0.15  # m to each side of a place, over which the path's turning there is measured
 CORNER = 0.7  # m from its base at which a turning robot's corner is taken to be
 DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; this does not overshoot
@@ -60,7 +58,7 @@ class PursuitSettings(Checked):
         0.0, "Above 0, the robot turns no tighter, and never on the spot.", unit="m", low=0
     )
     lookahead: float = setting(
-        0.35, "How far ahead the robot aims; less in corners.", unit="m", low=0.1, high=10
+        LOOKAHEAD, "How far ahead the robot aims; less in corners.", unit="m", low=0.1, high=10
     )
     slow_radius: float = setting(
         0.6, "Curves tighter than this are taken more slowly.", unit="m", low=0.01
@@ -153,7 +151,8 @@ class Pursuit:
             return self._face_goal(yaw)
         aim = self._line.aiming_point(place.along, settings.lookahead)
         aim = (aim - position) * complex(math.cos(yaw), -math.sin(yaw))
-        return self._steer(aim, min(self._approach(to_go), self._before_bends(place.along)))
+        approach = self._approach(to_go, ROUND_APPROACH_GAIN)
+        return self._steer(aim, min(approach, self._before_bends(place.along)))
 
     def _is_lost(self, offset: float) -> bool:
         if not offset <= (most := self.settings.max_path_offset):
@@ -174,7 +173,7 @@ class Pursuit:
         curvature = setpoint.curvature - DAMPING * setpoint.yaw_error / settings.lookahead
         steady = SUDDEN_TURN * settings.max_turn_rate / max(setpoint.curvature_change, 1e-9)
         ahead = self._before_bends(setpoint.along)
-        fastest = max(min(self._approach(setpoint.to_go), steady, ahead), CREEP)
+        fastest = max(min(self._approach(setpoint.to_go, APPROACH_GAIN), steady, ahead), CREEP)
         speed, turn_rate = self._along_arc(curvature, fastest)
         return setpoint.direction * speed, turn_rate
 
@@ -186,12 +185,12 @@ class Pursuit:
         curvature = 2 * math.sin(bearing) / abs(aim) if aim else 0.0
         return self._along_arc(curvature, fastest)
 
-    def _approach(self, to_go: float) -> float:
+    def _approach(self, to_go: float, gain: float) -> float:
         """Steady braking, which eases off at the last so that a late command cannot overshoot."""
         braking = self.settings.max_acceleration
-        easing = braking / APPROACH_GAIN**2
+        easing = braking / gain**2
         if to_go < easing:
-            return APPROACH_GAIN * to_go
+            return gain * to_go
         return math.sqrt(braking * (2 * to_go - easing))
 
     def _before_bends(self, along: float) -> float:

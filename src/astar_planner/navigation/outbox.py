@@ -40,6 +40,7 @@ class Outbox:
     def __init__(self, outputs: Outputs, clock: Callable[[], float]) -> None:
         self.prepared = False
         self.speed_limit = SpeedLimit()
+        self.time_remaining: Callable[[], float | None] = lambda: None
         self._outputs, self._clock = outputs, clock
         self._plan: Plan | None = None
         self._answer_owed = True  # a path is due, even if that is an empty one once more
@@ -112,4 +113,6 @@ class Outbox:
             "slowed_by": self.speed_limit.cause,
             "warning": "; ".join(notice.text for notice, _ in self._warnings.values()),
         }
+        if (seconds := self.time_remaining()) is not None:
+            values["time_remaining"] = f"{seconds:.1f}"
         self._outputs.status(status, values)

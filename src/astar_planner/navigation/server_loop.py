@@ -36,6 +36,7 @@ class ServerLoop:
         self.goal: Goal | None = None
         self._outputs, self._world, self._inbox, self._searcher = outputs, world, inbox, searcher
         self._outbox = Outbox(outputs, world.clock)
+        self._outbox.time_remaining = self.speed.time_remaining
         self._upkeep = Upkeep(world, searcher, outputs)
         self._clocks = ClockWatch()
         self._report = Report(None, LOADING)

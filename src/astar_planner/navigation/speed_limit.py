@@ -14,6 +14,7 @@ from astar_planner.errors import PlanningError
 from astar_planner.navigation.world import WorldModel
 from astar_planner.planning.body import body_for
 from astar_planner.planning.plan import Plan
+from astar_planner.planning.timing import Limits
 from astar_planner.sensing import movers
 from astar_planner.sensing.localisation import Placement
 from astar_planner.sensing.transform_tree import TransformError
@@ -82,10 +83,16 @@ def path_is_blocked(now: Situation) -> float:
     return now.dynamics.speed_to_reach(0.0, float(room))
 
 
+def floor_is_slow(now: Situation) -> float:
+    """The site limits the speed here, or so near ahead that the robot must brake."""
+    return Limits.of(now.world.layers).speed_now(now.ahead, now.dynamics.speed * braking.REACTION)
+
+
 CAUSES: dict[str, Cause] = {
     "moving_obstacle": something_moves,
     "late_sensor": sensor_is_late,
     "blocked_path": path_is_blocked,
+    "site_limit": floor_is_slow,
 }
 
 
@@ -110,6 +117,13 @@ class SpeedLimiter:
     def watching(self) -> bool:
         """Whether the robot is on a path."""
         return self._held is not None
+
+    def time_remaining(self) -> float | None:
+        """Seconds to the end of the path that the robot is on, by its plan's times."""
+        if self._held is None:
+            return None
+        plan, _, place = self._held
+        return plan.duration - float(plan.times[place.segment if place else 0])
 
     def note_answer(self, plan: Plan) -> None:
         """A client has been given this path for the robot."""

@@ -1,11 +1,13 @@
 """How fast the robot may drive along a path, and when it gets to each pose."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points, as_complex, wrapped
+from astar_planner.base.care import APPROACH_GAIN, CREEP, LOOKAHEAD, SUDDEN_TURN, TURN_GAIN
+from astar_planner.base.geometry import Points, as_complex, distances_along, wrapped
 from astar_planner.maps.layers import Layers
 from astar_planner.maps.zones import Zone, zones_of
 from astar_planner.planning.lanes.overlay import Lanes
@@ -13,6 +15,7 @@ from astar_planner.planning.lanes.rule import followed_lanes
 from astar_planner.settings import Settings
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 STANDING = 1e-6  # m; a shorter step is a turn on the spot
 SHARP = 0.8  # rad; at a sharper corner than the grid's own, a round robot stops and turns
@@ -59,12 +62,11 @@ class Limits(NamedTuple):
 
     def speed_now(self, poses: Points, lead: float) -> float:
         """The most from which a robot at the first pose can meet each limit `lead` metres early."""
-        if len(poses) < 2:
-            poses = poses.repeat(2, axis=0)
-        room = (np.append(0, np.abs(np.diff(as_complex(poses))).cumsum())[:-1] - lead).clip(0)
-        return float(
-            np.sqrt(self.speeds(poses) ** 2 + 2 * self.settings.max_acceleration * room).min()
-        )
+        if len(poses) < 2 or not (self.zones or self.lanes):
+            return math.inf
+        speeds, room = self.speeds(poses), (distances_along(as_complex(poses))[:-1] - lead).clip(0)
+        squared = speeds**2 + 2 * self.settings.max_acceleration * room
+        return math.sqrt(squared[speeds < self.settings.max_speed].min(initial=math.inf))
 
     def times(self, poses: Points, start_yaw: float | None = None) -> Floats:
         """Seconds at each pose, from rest to rest. A round robot first turns from `start_yaw`."""
@@ -87,7 +89,9 @@ class Limits(NamedTuple):
             stops = (
                 np.diff(np.where(standing, 2 * np.sign(wrapped(np.diff(poses[:, 2]))), ahead)) != 0
             )
-            speeds[standing] = rim_speed
+            curvatures = wrapped(np.diff(poses[:, 2])) / lengths.clip(STANDING) * ~standing
+            careful = _careful_speeds(lengths, curvatures, standing, stops, settings.max_turn_rate)
+            speeds = np.minimum(np.where(standing, rim_speed, speeds), careful)
         else:
             sharp = turns > SHARP
             sharp[-1] = True  # to the goal's yaw
@@ -106,6 +110,21 @@ class Limits(NamedTuple):
         at_poses = np.sqrt(squared.clip(0))
         seconds = _seconds(lengths, at_poses[:-1], at_poses[1:], speeds, braking) + spins
         return np.append(0, seconds.cumsum())
+
+
+def _careful_speeds(
+    lengths: Floats, curvatures: Floats, standing: Flags, stops: Flags, turn_rate: float
+) -> Floats:
+    """An outline eases into each stop, and slows where the steering must change at once."""
+    ends = lengths.cumsum()
+    middles, at_rest = ends - lengths / 2, ends[np.append(stops, True)]
+    to_go = at_rest[at_rest.searchsorted(middles)] - middles
+    around = (middles[:, None] + LOOKAHEAD * np.linspace(-0.25, 1, 11)).clip(
+        max=(middles + to_go)[:, None]
+    )
+    change = np.ptp(curvatures[ends.searchsorted(around).clip(max=len(ends) - 1)], axis=1)
+    driving = np.minimum(APPROACH_GAIN * to_go, SUDDEN_TURN * turn_rate / (change + 1e-9))
+    return np.where(standing, TURN_GAIN * to_go + 1e-9, driving.clip(CREEP))
 
 
 def _seconds(length: Any, first: Any, last: Any, most: Any, acceleration: float) -> Any:
