@@ -39,7 +39,7 @@
     heuristic_weight: 1.0
     # Neighbours of a cell.
     connectivity: 8
-    # Most distance tables that tighten the heuristic; 0 gives textbook A*.
+    # Most distance tables that tighten the heuristic; 0 builds none.
     landmarks: 16
     # How far a blocked goal may be moved.
     tolerance: 0.5  # m

@@ -166,7 +166,7 @@ class Settings(Checked):
     )
     connectivity: int = setting(8, "Neighbours of a cell.", choices=(4, 8))
     landmarks: int = setting(
-        16, "Most distance tables that tighten the heuristic; 0 gives textbook A*.", low=0, high=64
+        16, "Most distance tables that tighten the heuristic; 0 builds none.", low=0, high=64
     )
     tolerance: float = setting(
         0.5, "How far a blocked goal may be moved.", unit="m", low=0, high=MAX_RADIUS

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
 
+from astar_planner.base.care import LOOKAHEAD
 from astar_planner.navigation.progress import REST_ANGLE, REST_DISTANCE
 from astar_planner.planning.site import Site, SiteSettings
 from astar_planner.sensing.settings import REACTION, SensingSettings, SourceSettings
@@ -24,7 +25,7 @@ class GoalSettings(Checked):
         0.5, "Replan when the robot strays this far from the path.", unit="m", low=0
     )
     lookahead: float = setting(
-        0.35,
+        LOOKAHEAD,
         "How far ahead the controller aims; the line there must be clear.",
         unit="m",
         low=0.1,
