@@ -22,6 +22,7 @@ from astar_planner.navigation.progress import (
 from astar_planner.navigation.status import ARRIVED, IDLE, WAITING, Report, Status
 from astar_planner.navigation.trip import Trip, Verdict
 from astar_planner.navigation.world import AWAITED, WorldModel
+from astar_planner.planning.plan import Plan
 from astar_planner.sensing.localisation import RobotPose
 from astar_planner.sensing.transforms import Stamped, Transform
 
@@ -112,15 +113,36 @@ class Goal:
             self._check_path(robot)
             if offer := self.trip.result():
                 self._take(offer, robot)
-            self._check_clocks(robot, self._now - before)
+            self._check_clocks(robot, 0.0 if self.trip.held_up else self._now - before)
             if self._search_is_due(robot):
                 self._search(robot.pose)
         except PlanningError as error:
             self.trip.withdraw()
             self._fail(error, robot)
         self.trip.renew(under_way=not isinstance(self.state, Retrying))
+        return self.report
+
+    @property
+    def report(self) -> Report:
         grace = self.state.grace if isinstance(self.state, Planning) else 0.0
         return Report(self.trip.plan, self.state.status, grace)
+
+    def divert(self, plan: Plan, robot: Pose, why: str, *, is_exempt: bool) -> bool:
+        """Follow a supervisor's path, if it is good now, and count progress along it afresh."""
+        self._aim()
+        if not self.trip.impose(plan, robot, is_exempt):
+            return False
+        self._progress = ProgressChecker()
+        self.state = Following(says.diverted(self.state.status, plan, why))
+        return True
+
+    def give_up(self, message: str, explanation: str, robot: RobotPose | None) -> None:
+        self._end(message, explanation, robot)
+
+    def resume(self) -> None:
+        """Head for the goal again, after a diversion that did not lead there."""
+        self._progress = ProgressChecker()
+        self._plan_again()
 
     # What each step looks at
 
@@ -191,7 +213,7 @@ class Goal:
                 self._end(Reason.NO_PROGRESS.value, says.stalled(settings, robot), robot)
 
     def _follow(self, course: Course, robot: RobotPose, elapsed: float) -> None:
-        if not self._is_at_end():
+        if not (self._is_at_end() and self.trip.may_arrive):
             driven = robot.source != "initialpose"
             self._progress.update(robot.pose, course.remaining, elapsed if driven else 0.0)
         elif not course.plan.partial:
@@ -236,6 +258,8 @@ class Goal:
             is_over = turned or rested >= 2 * scales.rest_time
         else:
             self._approach(course, robot, elapsed)
+            if self.trip.held_up:
+                self._rest.since = self._now
             is_over = rested >= max(settings.obstacle_patience, 2 * scales.rest_time)
         if is_over:
             self._note_looked_at(np.vstack([state.place, self._world.sensors.seen_marks()]))
@@ -276,7 +300,7 @@ class Goal:
         has_stop = bool(blockage and blockage.stop) or bool(course and course.is_stop)
         # A robot at the stop may never seem to rest, if its pose is noisy.
         moving = self._now - self._rest.since < 2 * self._world.scales.rest_time
-        return has_stop and moving and not self._is_at_end()
+        return has_stop and (moving or self.trip.held_up) and not self._is_at_end()
 
     def _is_at_end(self) -> bool:
         course = self.trip.course

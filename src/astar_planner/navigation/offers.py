@@ -32,10 +32,12 @@ class Course(NamedTuple):
     plan: Plan
     line: Polyline
     planned_on: Layers
-    clear_on: Layers  # the rest of it has passed the check on these
+    clear_on: Layers | None  # the rest of it has passed the check on these
     robot: Pose
     place: Projection = Projection(0, 0.0, 0.0)
     is_stop: bool = False  # it leads only to a place before an obstacle
+    imposed: bool = False  # by a supervisor
+    is_exempt: bool = False  # from the site's rules, so that only obstacles block it
 
     @property
     def remaining(self) -> float:

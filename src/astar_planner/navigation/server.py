@@ -17,7 +17,7 @@ from astar_planner.navigation.inbox import COSTS, MOST_WAITING, Inbox, Region
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity
 from astar_planner.navigation.searcher import PlannerFactory, Searcher
-from astar_planner.navigation.server_loop import ServerLoop
+from astar_planner.navigation.server_loop import ServerLoop, Supervisor
 from astar_planner.navigation.settings import Configuration
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.navigation.world import WorldModel
@@ -67,6 +67,14 @@ class Server:
         self._stopping.set()
         self._threads: list[threading.Thread] = []
         self._loading = self._searcher.call(lambda: self._load_kernels(configuration))
+
+    def supervise(self, supervisor: Supervisor) -> None:
+        """Give it the last word on what is published."""
+        self._loop.supervisor = supervisor
+
+    def wake(self) -> None:
+        """Have the loop look again, as its supervisor has news."""
+        self._inbox.wake.set()
 
     # Running
 

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from typing import Protocol
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import status as says
@@ -25,6 +26,11 @@ EXPIRY_PERIOD = 0.5  # s
 LOADING = Status(IDLE, "loading the search kernels; the first start compiles them")
 
 
+class Supervisor(Protocol):
+    def step(self, loop: "ServerLoop") -> None:
+        """Look at the loop's goal, and replace its `report` before that is published."""
+
+
 class ServerLoop:
     """`step` never searches, so no search can delay a withdrawal."""
 
@@ -34,12 +40,13 @@ class ServerLoop:
         self.speed = SpeedLimiter(world)
         self.desk = QueryDesk(world, searcher, self._warn, self.speed.note_answer)
         self.goal: Goal | None = None
-        self._outputs, self._world, self._inbox, self._searcher = outputs, world, inbox, searcher
+        self.supervisor: Supervisor | None = None
+        self._outputs, self.world, self._inbox, self.searcher = outputs, world, inbox, searcher
         self._outbox = Outbox(outputs, world.clock)
         self._outbox.time_remaining = self.speed.time_remaining
         self._upkeep = Upkeep(world, searcher, outputs)
         self._clocks = ClockWatch()
-        self._report = Report(None, LOADING)
+        self.report = Report(None, LOADING)
         self._expired_at = 0.0
         self._last_fault = ""
 
@@ -50,7 +57,7 @@ class ServerLoop:
         return own + self.desk.trips
 
     def open(self) -> None:
-        self._report = Report(None, LOADING)
+        self.report = Report(None, LOADING)
         self._outbox.owe_answer()
 
     def step(self) -> None:
@@ -58,7 +65,8 @@ class ServerLoop:
         self.desk.collect()
         self._guarded(self._apply_inputs, ends_goal=True)
         self._guarded(lambda: self._serve_goal(goals), ends_goal=True)
-        self._guarded(lambda: self.speed.step(self._report.plan), ends_goal=True)
+        self._guarded(lambda: self.speed.step(self.report.plan), ends_goal=True)
+        self._guarded(self._supervise, ends_goal=True)
         self.publish()
         self._guarded(self.desk.step)
         self._guarded(self._upkeep.step)
@@ -66,25 +74,34 @@ class ServerLoop:
     def publish(self) -> None:
         for notice in drain(self._inbox.notices):
             self._outbox.notify(notice)
-        self._outbox.prepared, self._outbox.speed_limit = self._searcher.prepared, self.speed.limit
-        self._guarded(lambda: self._outbox.publish(self._world.frame, self._report))
+        self._outbox.prepared, self._outbox.speed_limit = self.searcher.prepared, self.speed.limit
+        self._guarded(lambda: self._outbox.publish(self.world.frame, self.report))
 
     def pause(self) -> float:
         """Seconds until the next step is due, if nothing arrives."""
         period = (
             ACTIVE_PERIOD if self.goal or self.desk.waiting or self.speed.watching else IDLE_PERIOD
         )
-        return min(max(self._outbox.next_due - self._world.clock(), 0.001), period)
+        return min(max(self._outbox.next_due - self.world.clock(), 0.001), period)
 
     def close(self) -> None:
         """Withdraw the path, and answer every open query."""
-        self._end_goal(Reason.CANCELLED.value, "the planner is shutting down")
+        self.end_goal(Reason.CANCELLED.value, "the planner is shutting down")
         self.publish()
         self._guarded(self.desk.close)
         self._upkeep.stop()
 
+    def begin_goal(self, pose: Stamped) -> Goal:
+        self.end_goal(IDLE, "")
+        self.goal = Goal(pose, self.world, Trip(self.world, self.searcher), self._upkeep.caught_up)
+        return self.goal
+
+    def _supervise(self) -> None:
+        if self.supervisor:
+            self.supervisor.step(self)
+
     def _apply_inputs(self) -> None:
-        world = self._world
+        world = self.world
         notices = world.apply(self._inbox)
         stamp = world.localisation.latest_stamp
         if clocks := self._clocks.check(world.clock(), self._outputs.ros_time(), stamp):
@@ -93,36 +110,31 @@ class ServerLoop:
             self._outbox.notify(notice)
 
     def _serve_goal(self, goals: list[Stamped | PlanningError]) -> None:
-        world = self._world
+        world = self.world
         for request in goals:
             if isinstance(request, PlanningError):
-                self._end_goal(request.reason.value, str(request))
+                self.end_goal(request.reason.value, str(request))
             else:
-                self._end_goal(IDLE, "")
-                self.goal = Goal(
-                    request, world, Trip(world, self._searcher), self._upkeep.caught_up
-                )
+                self.begin_goal(request)
         self._expire_marks(new_trip=bool(goals))
         if self.goal:
-            self._report = self.goal.step()
+            self.report = self.goal.step()
             if isinstance(self.goal.state, Ended):
                 self.goal = None
-        elif self._report.status.message == IDLE:
-            status, last = says.idle(world), self._report.status
-            self._report = Report(None, last if status == last else status)
+        elif self.report.status.message == IDLE:
+            status, last = says.idle(world), self.report.status
+            self.report = Report(None, last if status == last else status)
 
     def _expire_marks(self, new_trip: bool) -> None:
-        due = (
-            new_trip or self.desk.waiting or self._world.clock() > self._expired_at + EXPIRY_PERIOD
-        )
+        due = new_trip or self.desk.waiting or self.world.clock() > self._expired_at + EXPIRY_PERIOD
         if due and not self.trips:
-            self._expired_at = self._world.clock()
-            self._world.expire_marks()
+            self._expired_at = self.world.clock()
+            self.world.expire_marks()
 
-    def _end_goal(self, message: str, explanation: str) -> None:
+    def end_goal(self, message: str, explanation: str) -> None:
         if self.goal:
             self.goal.trip.withdraw()
-        self.goal, self._report = None, Report(None, Status(message, explanation))
+        self.goal, self.report = None, Report(None, Status(message, explanation))
         self._outbox.owe_answer()
 
     def _guarded(self, work: Callable[[], None], *, ends_goal: bool = False) -> None:
@@ -135,7 +147,7 @@ class ServerLoop:
                 self._last_fault = fault
                 self._warn(traceback.format_exc())
                 if ends_goal:
-                    self._end_goal(INTERNAL_ERROR, f"{fault}; the goal was dropped")
+                    self.end_goal(INTERNAL_ERROR, f"{fault}; the goal was dropped")
 
     def _warn(self, text: str) -> None:
         self._outputs.log(text, warning=True)

@@ -75,6 +75,14 @@ def following(offer: Offer, robot: RobotPose) -> Status:
     return _with_path(plan, offer, remark, robot)
 
 
+def diverted(before: Status, plan: Plan, why: str) -> Status:
+    figures = {"length": plan.length, "cost": plan.cost, "goal_offset": plan.goal_offset}
+    explanation = f"{plan.length:.2f} m; {why}"
+    return replace(
+        before, message=OK, explanation=explanation, figures=figures | {"partial": False}
+    )
+
+
 def waiting(offer: Offer, robot: RobotPose) -> Status:
     """On the way to the stop, if there is one."""
     outcome, goal = offer.outcome, offer.request.goals[-1]

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import partial
+from typing import NamedTuple
 
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import Reason
@@ -32,6 +33,14 @@ class Verdict(Enum):
     SEARCH = auto()  # it should begin now
 
 
+class Limit(NamedTuple):
+    """What a supervisor lets out of a path. Of any other path, it has let out nothing yet."""
+
+    plan: Plan | None
+    open: bool  # all of it, and it leads to the goal
+    reached: bool  # the robot is at the end of what it may drive
+
+
 class Trip:
     """The way to `goals`. Call `follow`; `search` if the `verdict` is so; `offer` the `result`."""
 
@@ -40,6 +49,7 @@ class Trip:
         self.course: Course | None = None
         self.intended: Points | None = None  # the whole path that the robot last meant to take
         self.request: Request | None = None  # of the last search
+        self.limit: Limit | None = None
         self._world, self._searcher = world, searcher
         self._frame = world.frame
         self._job: Job[Offer] | None = None
@@ -48,6 +58,15 @@ class Trip:
     @property
     def plan(self) -> Plan | None:
         return self.course.plan if self.course else None
+
+    @property
+    def may_arrive(self) -> bool:
+        return self.limit is None or (self.limit.plan is self.plan and self.limit.open)
+
+    @property
+    def held_up(self) -> bool:
+        """Whether the robot stands at its limit, which is no fault of its own."""
+        return self.limit is not None and self.limit.reached
 
     @property
     def searching(self) -> bool:
@@ -101,6 +120,8 @@ class Trip:
 
     def verdict(self, robot: Pose) -> Verdict:
         world, last = self._world, self.request
+        if self.course and self.course.imposed:
+            return Verdict.KEEP
         if last is None or (change := world.change_since(last.layers)) is Change.RULES:
             return Verdict.SEARCH
         changed = change or math.dist(robot[:2], last.start[:2]) > REST_DISTANCE
@@ -115,6 +136,7 @@ class Trip:
     def _followed(self, course: Course, robot: Pose) -> Course | None:
         """The course with the robot's new place; None if the robot can no longer drive it."""
         world, place = self._world, course.place
+        blocked = partial(world.blocked_segments, only_obstacles=course.is_exempt)
         body, moved = world.body, math.dist(robot[:2], course.robot[:2])
         if not body.steers_like(body_for(course.planned_on.settings)):
             return None
@@ -125,9 +147,9 @@ class Trip:
             return None
         if world.change_since(course.clear_on) or place.segment < course.place.segment:
             plan, first = course.plan, place.segment
-            if world.blocked_segments(plan.poses[first:], max(plan.way_out - first, 0)):
+            if blocked(plan.poses[first:], max(plan.way_out - first, 0)):
                 return None
-        if not body.can_rejoin(world.blocked_segments, robot, course.line, place, world.lookahead):
+        if not body.can_rejoin(blocked, robot, course.line, place, world.lookahead):
             return None
         return course._replace(clear_on=world.layers, robot=robot, place=place)
 
@@ -220,6 +242,18 @@ class Trip:
         elif held:
             self.course = None
         return bool(stop and self._take(self._course(stop, request, is_stop=True), robot))
+
+    def impose(self, plan: Plan, robot: Pose, is_exempt: bool) -> bool:
+        """Take a path from outside, if it is good now. No cheaper one will replace it."""
+        layers = self._world.layers
+        line = self._world.body.line(plan.poses)
+        start = tuple(plan.poses[0])
+        offered = Course(plan, line, layers, None, start, imposed=True, is_exempt=is_exempt)
+        course = self._followed(offered, robot)
+        if course:
+            self.withdraw()
+            self.course, self.intended = course, None
+        return course is not None
 
     def _course(self, plan: Plan, request: Request, is_stop: bool = False) -> Course:
         layers = request.layers

@@ -11,7 +11,7 @@ from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks, Overlay, ScaleError
 from astar_planner.navigation.failure import Failure
-from astar_planner.navigation.inbox import GridFeeds, Inbox, drain
+from astar_planner.navigation.inbox import GridFeeds, Inbox, Region, drain
 from astar_planner.navigation.settings import Configuration, Scales
 from astar_planner.planning.body import Body, body_for
 from astar_planner.planning.path_check import PathChecker
@@ -49,6 +49,7 @@ class WorldModel:
         self.map_refusal = ""  # of the last map, which matters while there is no other
         # By a mask's name: the topic on which it is due, or "" if no plan need wait for it.
         self.awaited_masks: dict[str, Callable[[], str]] = {}
+        self.ignored: Region | None = None  # no mark is kept there
         self._layers: Layers | None = None
         self._checker: PathChecker | None = None
         self._refused_map: tuple[str, Grid] | None = None
@@ -126,7 +127,9 @@ class WorldModel:
         self.configuration.site.require_frame(self.frame)
         self.sensors.require_sight()
 
-    def blocked_segments(self, poses: Points, way_out: int | None = 0) -> list[int]:
+    def blocked_segments(
+        self, poses: Points, way_out: int | None = 0, *, only_obstacles: bool = False
+    ) -> list[int]:
         """As `Planner.blocked_segments`, on the newest layers."""
         checker, self._checker = self._checker, None  # a fault must leave none half updated
         if checker is None:
@@ -134,7 +137,8 @@ class WorldModel:
         elif checker.layers is not self.layers:
             checker.update(self.layers)
         self._checker = checker
-        return checker.blocked_segments(poses, way_out).tolist()
+        check = checker.obstructed_segments if only_obstacles else checker.blocked_segments
+        return check(poses, way_out).tolist()
 
     # Changes
 
@@ -150,6 +154,8 @@ class WorldModel:
         for region in clearings:
             self.sensors.clear(region)
             self._cleared_at = self.clock()
+        if self.ignored:
+            self.sensors.clear(self.ignored)
         self._lay_marks()
         return notices
 

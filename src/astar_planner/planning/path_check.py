@@ -30,6 +30,9 @@ class PathChecker:
         """See `Planner.blocked_segments`."""
         return blocked_segments(self._map, np.asarray(poses), way_out)
 
+    def obstructed_segments(self, poses: Points, way_out: int | None) -> NDArray[np.intp]:
+        return obstructed_segments(self._map, poses, way_out)
+
 
 def blocked_segments(world: LayeredMap, poses: Points, way_out: int | None) -> NDArray[np.intp]:
     """See `Planner.blocked_segments`."""
