@@ -19,14 +19,15 @@ HEIGHTS = {
     "sensing": 2,
     "control": 2,
     "navigation": 3,
-    "plotting": 4,
-    "records": 4,
-    "ros": 4,
-    "demo": 5,
-    "replay": 5,
-    "cli": 6,
+    "traffic": 4,
+    "plotting": 5,
+    "records": 5,
+    "ros": 5,
+    "demo": 6,
+    "replay": 6,
+    "cli": 7,
 }
-CORE = ("base", "graphs", "maps", "planning", "sensing", "control", "navigation")
+CORE = ("base", "graphs", "maps", "planning", "sensing", "control", "navigation", "traffic")
 ROSDEP_KEYS = {
     "llvmlite": "python3-numba",  # numba's own back end
     "numba": "python3-numba",

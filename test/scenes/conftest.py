@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from astar_planner.demo.closed_loop import ClosedLoop
+from astar_planner.demo.fleet import FleetLoop
 
 
 @pytest.fixture
@@ -14,3 +15,14 @@ def simulate(request):
     from support.node_stack import NodeStack
 
     return partial(ClosedLoop, make_stack=partial(NodeStack, request.getfixturevalue("domain")))
+
+
+@pytest.fixture
+def simulate_fleet(request):
+    """As `simulate`, with a coordinator, or the traffic node."""
+    if not request.config.getoption("--through-nodes"):
+        return FleetLoop
+    pytest.importorskip("tf2_msgs")
+    from support.node_stack import NodeFleet
+
+    return partial(NodeFleet, request.getfixturevalue("domain"))

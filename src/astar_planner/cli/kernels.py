@@ -25,6 +25,7 @@ from astar_planner.planning.grid.landmarks import load_table_kernels
 from astar_planner.planning.planner import Planner, warm_up
 from astar_planner.sensing.warm_up import warm_up_sensor
 from astar_planner.settings import Settings
+from astar_planner.traffic.floor import warm_up_traffic
 
 CORNER = [(1.0, 1.0), (5.0, 1.0), (5.0, 5.0)], [(0, 1), (1, 2)]  # a graph's nodes and edges
 
@@ -72,6 +73,7 @@ PARTS: dict[str, Callable[[], object]] = {
     "sensors": _sensors,
     "graphs": _graphs,
     "the simulator": _simulator,
+    "traffic": warm_up_traffic,
     "long robots and cars": lambda: warm_up(Settings(minimum_turning_radius=1.0)),
     "lanes and many goals": _lanes,
 }

@@ -125,16 +125,20 @@ class ClosedLoop:
     """
 
     def __init__(
-        self, grid: Grid, seed: int = 0, make_stack: StackFactory = InProcessStack
+        self,
+        grid: Grid,
+        seed: int = 0,
+        make_stack: StackFactory = InProcessStack,
+        tick: float = TICK,
     ) -> None:
-        self.world = World(grid)
+        self.world, self.tick = World(grid), tick
         self.drivers: list[Driver] = []
         self.watchers: list[Callable[[], None]] = []
         self._seed, self._make_stack, self._ticks = seed, make_stack, 0
 
     @property
     def now(self) -> float:
-        return EPOCH + self._ticks * TICK
+        return EPOCH + self._ticks * self.tick
 
     def add_robot(
         self,
@@ -169,15 +173,15 @@ class ClosedLoop:
             commands.append(stack.command())
         self._ticks += 1
         for driver, command in zip(self.drivers, commands, strict=True):
-            driver.robot.drive(*command, TICK)
+            driver.robot.drive(*command, self.tick)
         for person in self.world.people:
-            person.walk(TICK, self.world.robots)
+            person.walk(self.tick, self.world.robots)
         for watcher in self.watchers:
             watcher()
 
     def run(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
         """Step until something holds; False if the time runs out first."""
-        for _ in range(round(seconds / TICK)):
+        for _ in range(round(seconds / self.tick)):
             self.step()
             if until():
                 return True

@@ -31,11 +31,14 @@ class Robot:
         self.turn_rate = 0.0
         self.command = (0.0, 0.0)  # the last one
         self.contacts = 0
+        self.stalled = False  # it brakes, whatever it is told
         self.touching: object = None  # what the last step drove into
 
     def drive(self, speed: float, turn_rate: float, duration: float) -> None:
         """Obey a command in m/s and rad/s for `duration` seconds, a small fraction of one."""
         self.command, self.touching = (speed, turn_rate), None
+        if self.stalled:
+            speed = turn_rate = 0.0
         self.speed = _approach(self.speed, speed, ACCELERATION * duration)
         self.turn_rate = _approach(self.turn_rate, turn_rate, TURN_ACCELERATION * duration)
         if self.model.turning_radius:
