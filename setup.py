@@ -69,6 +69,7 @@ setup(
             f"map_node = {PACKAGE}.ros.map_node:main",
             f"planner_node = {PACKAGE}.ros.planner_node:main",
             f"planner_server = {PACKAGE}.ros.planner_server:main",
+            f"traffic_node = {PACKAGE}.ros.traffic_node:main",
         ],
     },
     zip_safe=False,

@@ -116,6 +116,16 @@
     # Most that they take together.
     failure_records_size: 100.0  # MB
 
+    # ---- Traffic ----
+    # Drive only on floor that traffic_node has granted.
+    use_traffic: false
+    # The higher one goes first.
+    priority: 0
+    # Let traffic move the robot aside while it has no goal.
+    make_way: false
+    # Room around the robot for tracking and localisation.
+    traffic_margin: 0.1  # m
+
     # ---- Nav2 ----
     # The id that Nav2 may name. An empty one is taken too.
     planner_id: GridBased

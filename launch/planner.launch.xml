@@ -12,6 +12,8 @@
   <arg name="tf_topic" default="/tf" description="Give tf where TF is inside the namespace"/>
   <arg name="tf_static_topic" default="/tf_static" description="Give tf_static likewise"/>
   <arg name="follower" default="false" description="Drive the robot along the path, on cmd_vel"/>
+  <arg name="use_traffic" default=""
+       description="Drive only where traffic_node grants, whatever params_file says"/>
   <arg name="rviz" default="false" description="Open RViz"/>
   <arg name="rviz_config" default="" description="Your own RViz file, in place of the planner's"/>
 
@@ -21,6 +23,10 @@
   <let name="publish_map$(var map)" value="false"/>
   <let name="frame_parameter" value="robot_base_frame"/>
   <let name="frame_parameter$(var robot_base_frame)" value="unused"/>
+  <let name="traffic_parameter" value="use_traffic"/>
+  <let name="traffic_parameter$(var use_traffic)" value="unused"/>
+  <let name="traffic_value" value="$(var use_traffic)"/>
+  <let name="traffic_value$(var use_traffic)" value="false"/>
   <let name="own_view" value="false"/>
   <let name="own_view$(var rviz_config)" value="$(var rviz)"/>
 
@@ -36,6 +42,7 @@
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="$(var frame_parameter)" value="$(var robot_base_frame)" type="str"/>
+    <param name="$(var traffic_parameter)" value="$(var traffic_value)"/>
     <remap from="map" to="$(var map_topic)"/>
     <remap from="/tf" to="$(var tf_topic)"/>
     <remap from="/tf_static" to="$(var tf_static_topic)"/>

@@ -14,6 +14,7 @@ from astar_planner.records.keeper import RecordSettings
 from astar_planner.ros.nav2.settings import Nav2Settings
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.settings import Settings
+from astar_planner.traffic.settings import TrafficSettings
 
 ROOT = Path(__file__).parents[1]
 YAML_FILE = ROOT / "config/planner.yaml"
@@ -24,6 +25,7 @@ SECTIONS = {
     "Goals": [GoalSettings],
     "Pose and sensors": [SensingSettings],
     "Records of failures": [RecordSettings],
+    "Traffic": [TrafficSettings],
     "Nav2": [Nav2Settings],
     "Follower": [FollowerSettings, PursuitSettings],
 }

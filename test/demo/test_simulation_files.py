@@ -52,11 +52,12 @@ def expand(folder, **arguments):
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
-    """Beside our three nodes, started as gazebo.launch.xml starts them."""
+    """Beside our three nodes, started as gazebo.launch.xml starts them, and traffic_node."""
     with Domain() as domain:
         for node in expand(tmp_path_factory.mktemp("world")).values():
             if node.package == "astar_planner":
                 launch.start(domain, node)
+        domain.start("traffic_node")
         yield domain.probe()
 
 

@@ -115,7 +115,7 @@ def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, 
     declared = {name for name in declared if not name.startswith(("scan.", "observation_"))}
     assert set(given["/**"]["ros__parameters"]) == declared - rclpys_own - empty_lists
     for node in nodes:
-        assert set(node.parameters) <= parameters_of(probe, node.name)
+        assert set(node.parameters) - {"unused"} <= parameters_of(probe, node.name)
 
 
 def test_slam_yaml_reaches_a_planner_in_a_namespace_on_simulated_time(domain, probe):

@@ -119,7 +119,7 @@ class _Reader:
     def include(self, tag, scope):
         path = Path(self.text(tag, "file"))
         arguments = {arg.get("name"): self.text(arg, "value") for arg in tag.findall("arg")}
-        if ROOT in path.parents:
+        if ROOT in path.parents or path.name.startswith("astar_"):
             self.variables |= arguments
             yield from self.file(path, scope)
             assert set(arguments) <= self.declared, f"{path.name} lacks one of {set(arguments)}"

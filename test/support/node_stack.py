@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Path
 
-from astar_planner.demo.closed_loop import TICK
+from astar_planner.demo.closed_loop import TICK, ClosedLoop
 from astar_planner.demo.publishing import RobotPublisher
 from astar_planner.navigation.status import Status
 from harness.ros import LATCHED
@@ -58,3 +58,17 @@ class NodeStack:
         figures = {"partial": values.get("partial") == "true"}
         active = values["goal"] == "active"
         self.statuses.append(Status(status.message, values["explanation"], active, figures=figures))
+
+
+class NodeFleet(ClosedLoop):
+    """Its robots join a real traffic_node as they are added."""
+
+    def __init__(self, domain, grid):
+        super().__init__(grid, make_stack=self._join)
+        self._domain, self._probe = domain, domain.probe(name="dispatcher")
+        self.traffic = domain.start("traffic_node")
+
+    def _join(self, parameters, clock, number):
+        robots = [f"robot{each}" for each in range(number + 1)]
+        assert self._probe.set_parameters("traffic_node", robots=robots).successful
+        return NodeStack(self._domain, parameters, clock, number)

@@ -4,6 +4,7 @@ Its inputs come in environment variables, where a user's text needs no quoting.
 """
 
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -38,6 +39,17 @@ OPTIONAL = NOT_STARTED["humble"] - {"collision_monitor"}
 
 KEEPOUT_ZONE_ENABLED = "KEEPOUT_ZONE_ENABLED"
 PATH_WIDTH = 3  # pixels
+
+NAMESPACE = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+ROBOT = """
+  <group>
+    <include file="$(find-pkg-share astar_planner)/launch/planner.launch.xml">
+      <arg name="namespace" value="{namespace}"/>
+      <arg name="use_traffic" value="true"/>{shared}
+    </include>
+  </group>
+"""
+SECOND_ROBOT = '<arg name="map" value=""/><arg name="rviz" value="false"/>'
 
 
 def nav2_servers(env: Mapping[str, str]) -> str:
@@ -103,6 +115,19 @@ def rviz_view(env: Mapping[str, str]) -> str:
     return _write_yaml(config, ".rviz")
 
 
+def fleet(env: Mapping[str, str]) -> str:
+    """The path of a file that launches each robot. The first brings the map and RViz."""
+    robots = yaml.safe_load(text := env["ASTAR_ROBOTS"])
+    names = robots if isinstance(robots, list) else []
+    if not names or not all(isinstance(each, str) and NAMESPACE.fullmatch(each) for each in names):
+        raise ValueError(f"robots must be a list of namespaces, such as [a, b], not {text!r}")
+    groups = [
+        ROBOT.format(namespace=name, shared=SECOND_ROBOT if number else "")
+        for number, name in enumerate(dict.fromkeys(names))
+    ]
+    return _write(f"<launch>{''.join(groups)}</launch>", ".launch.xml")
+
+
 def _under(namespace: str, sections: dict[str, Any]) -> dict[str, Any]:
     """Move each section into the namespace, unless it already says where it belongs."""
 
@@ -139,13 +164,17 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _write_yaml(content: dict[str, Any], suffix: str) -> str:
+    return _write(yaml.dump(content, None, _Dumper, sort_keys=False), suffix)
+
+
+def _write(text: str, suffix: str) -> str:
     with tempfile.NamedTemporaryFile("w", prefix="astar_", suffix=suffix, delete=False) as file:
-        yaml.dump(content, file, _Dumper, sort_keys=False)
+        file.write(text)
     return file.name
 
 
 def main() -> int:
-    tools = {tool.__name__: tool for tool in (nav2_servers, nav2_parameters, rviz_view)}
+    tools = {tool.__name__: tool for tool in (nav2_servers, nav2_parameters, rviz_view, fleet)}
     if len(sys.argv) != 2 or sys.argv[1] not in tools:
         print(
             f"This is for the launch files, which run one of {', '.join(tools)}.", file=sys.stderr

@@ -36,22 +36,25 @@ from astar_planner.ros.rclpy_workarounds import FastSubscriptions, SideThread, d
 from astar_planner.ros.rviz_view import RvizView
 from astar_planner.ros.sensor_feed import SensorFeed, check_topics
 from astar_planner.ros.site_topics import SiteTopics, check_cost_topics
+from astar_planner.ros.traffic_link import TrafficLink
 from astar_planner.sensing import from_ros
 from astar_planner.sensing.clocks import skew
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.settings import SourceSettings
 from astar_planner.sensing.transforms import Stamped, Transform
+from astar_planner.traffic.settings import TrafficSettings
 
 if TYPE_CHECKING:
     from astar_planner.ros.nav2.speed_limits import SpeedLimitTopic
 
-NODE_GROUPS = (*GROUPS, Nav2Settings, RecordSettings)
+NODE_GROUPS = (*GROUPS, Nav2Settings, RecordSettings, TrafficSettings)
 
 
 @dataclass(frozen=True)
 class NodeConfiguration(Configuration):
     nav2: Nav2Settings = field(default_factory=Nav2Settings)
     records: RecordSettings = field(default_factory=RecordSettings)
+    traffic: TrafficSettings = field(default_factory=TrafficSettings)
 
 
 class PlannerNode(Node):
@@ -84,6 +87,8 @@ class PlannerNode(Node):
         self.server.world.on_failure = self._records.add
 
         self.server.speed.listeners.append(self._outputs.speed_limit)
+        self._traffic = TrafficLink(self, self.server)
+        self._traffic.follow(self._settings.value.traffic)
 
         # Of messages that arrive together, the executor takes the goal last.
         self._site = SiteTopics(self, self.server)
@@ -166,6 +171,7 @@ class PlannerNode(Node):
         try:
             self._sensors.follow(self._settings.value.sources)
             self._site.follow(self._settings.value)
+            self._traffic.follow(self._settings.value.traffic)
             self.server.configure(self._settings.value)
         finally:
             self._busy_topics.start()
@@ -255,4 +261,5 @@ def checked_configuration(
         **vars(configuration),
         nav2=group_from(Nav2Settings, given),
         records=group_from(RecordSettings, given),
+        traffic=group_from(TrafficSettings, given),
     )

@@ -111,8 +111,8 @@ class Coordinator:
         strangers = [name for name, at in self._strangers.items() if now - at < SILENT]
         site = self._site_map()
         found = {
-            "nothing is granted until these report (check the namespace and use_traffic), "
-            "or are taken out of robots": self.missing,
+            "nothing is granted until these report (check their namespace, use_traffic, map and "
+            "pose), or are taken out of robots": self.missing,
             "these report, but are not in robots": strangers,
             "these are silent, and keep their floor": [m.name for m in members if m.silent(now)],
             f"these are not on the map {site}": [
