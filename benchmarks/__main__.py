@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from astar_planner.planning.planner import warm_up
+from astar_planner.planning.warm_up import warm_up
 from benchmarks.chart import save_chart
 from benchmarks.report import Report, markdown, progress
 from benchmarks.workload import LARGE, load_cases

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner import Grid, Planner, Settings
-from astar_planner.planning.planner import warm_up
+from astar_planner.planning.warm_up import warm_up
 from benchmarks.generated_maps import amid_unknown, generate
 from benchmarks.peers import PEERS
 from benchmarks.report import progress, timed

@@ -9,7 +9,7 @@ SIGNATURES = """
 import sys
 from numba.core.dispatcher import Dispatcher
 from astar_planner import Grid, Planner, Settings
-from astar_planner.planning.planner import warm_up
+from astar_planner.planning.warm_up import warm_up
 
 def signatures():
     modules = [m for name, m in sys.modules.items() if name.startswith("astar_planner")]

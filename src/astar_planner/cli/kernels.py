@@ -22,7 +22,8 @@ from astar_planner.graphs.router import Router
 from astar_planner.maps.grid import Grid
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.planning.grid.landmarks import load_table_kernels
-from astar_planner.planning.planner import Planner, warm_up
+from astar_planner.planning.planner import Planner
+from astar_planner.planning.warm_up import warm_up
 from astar_planner.sensing.warm_up import warm_up_sensor
 from astar_planner.settings import Settings
 from astar_planner.traffic.floor import warm_up_traffic

@@ -210,7 +210,7 @@ def attempt(find: Callable[[], "Plan"]) -> tuple["Plan | None", dict[str, Any]]:
 
 def _load_kernels(settings: Settings) -> None:
     """Keep compiling out of the reported time, and tell a waiting person what takes so long."""
-    from astar_planner.planning.planner import warm_up
+    from astar_planner.planning.warm_up import warm_up
 
     notice = threading.Timer(2.0, sys.stderr.write, ["Compiling the planner, this once...\n"])
     if sys.stderr.isatty():

@@ -21,7 +21,8 @@ from astar_planner.navigation.server_loop import ServerLoop, Supervisor
 from astar_planner.navigation.settings import Configuration
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.navigation.world import WorldModel
-from astar_planner.planning.planner import Planner, warm_up
+from astar_planner.planning.planner import Planner
+from astar_planner.planning.warm_up import warm_up
 from astar_planner.sensing.localisation import Localisation
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.transforms import Stamped

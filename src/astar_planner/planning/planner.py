@@ -21,7 +21,7 @@ from astar_planner.planning import path_check
 from astar_planner.planning.budget import Budget, until_a_limit
 from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.end_cells import EndCells
-from astar_planner.planning.grid.landmarks import Landmarks, load_table_kernels, tables_wanted
+from astar_planner.planning.grid.landmarks import Landmarks, tables_wanted
 from astar_planner.planning.grid.method import GridMethod
 from astar_planner.planning.grid.tables import NO_TABLES
 from astar_planner.planning.lanes.fit import misfit
@@ -39,6 +39,7 @@ from astar_planner.planning.request import (
     checked_pose,
 )
 from astar_planner.planning.timing import Limits
+from astar_planner.planning.warm_up import warm_up
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
@@ -402,54 +403,3 @@ class Planner:
     def needs_preparing(self) -> bool:
         """Whether there could be tables, and none are ready or under way."""
         return not self._floor.landmarks and tables_wanted(self.settings) > 0
-
-
-_warming = threading.RLock()
-_warmed: set[Callable[[], None]] = set()
-
-
-def warm_up(settings: Settings | None = None, *, preparing: bool = False) -> None:
-    """Compile or load the kernels for this robot, once, so that no plan waits for one.
-
-    Those of `prepare` load when it is first called, or here if `preparing`.
-    """
-    _once(_use_grid_kernels)
-    if settings and settings.has_headings:
-        _once(_use_heading_kernels)
-    if preparing:
-        load_table_kernels(settings or Settings())
-
-
-def _once(work: Callable[[], None]) -> None:
-    with _warming:
-        if work in _warmed:
-            return
-        _warmed.add(work)  # already, because the planners that it makes come here too
-        try:
-            work()
-        except BaseException:
-            _warmed.remove(work)
-            raise
-
-
-def _use_grid_kernels() -> None:
-    corridor = np.zeros((8, 100), np.int8)
-    planner = Planner(Grid(corridor, 0.1), Settings(max_planning_time=0))
-    corridor[0] = 100
-    planner.update(Grid(corridor, 0.1))
-    planner.set_keepout(Grid([[100]], 0.1))
-    parked, far = (0.5, 0.15), (9.7, 0.5)
-    planner.path_cost(planner.plan(far, parked).poses)
-    planner.plan_through((1.0, 0.4), [(2.0, 0.5), (3.0, 0.4)])
-    planner.blocked_segments(planner.plan(parked, far).poses)
-    planner.set_marks([(5.0, 0.3), (5.0, 0.6)])
-    with contextlib.suppress(PlanningError):
-        planner.plan(parked, far)
-
-
-def _use_heading_kernels() -> None:
-    square = [(0.3, 0.2), (-0.3, 0.2), (-0.3, -0.2), (0.3, -0.2)]
-    settings = Settings(footprint=square, minimum_turning_radius=0.3, max_planning_time=0)
-    planner = Planner(Grid(np.zeros((30, 30), np.int8), 0.1), settings)
-    planner.blocked_segments(planner.plan((0.25, 1.0, 0.0), (2.0, 2.0, 3.0)).poses)
-    planner.plan((1.0, 1.0, 0.0), (1.1, 1.02, 0.0))
