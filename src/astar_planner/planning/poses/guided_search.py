@@ -20,7 +20,7 @@ from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.astar import UNIT
 from astar_planner.planning.grid.moves import find_moves
 from astar_planner.planning.joins import nearest_reachable
-from astar_planner.planning.poses.arcs import FREE, GridPose
+from astar_planner.planning.poses.arcs import FREE, GridPose, Steering
 from astar_planner.planning.poses.ends import EndPoseFinder
 from astar_planner.planning.poses.failures import FailureExplainer
 from astar_planner.planning.poses.near_miss import NEAR_ENOUGH, near_miss
@@ -141,11 +141,11 @@ class PoseTrip:
             cells = next(iter(firsts.values())), next(iter(lasts.values()))
             raise self._diagnosis.no_route(self.start.point, goal.point, *cells)
 
-        search = PoseSearch(self.robot.scene, self.robot.steering, starts, goals, self.budget)
+        search = self._search(self.robot.steering, starts, goals, self.budget)
         guide = None
         try:
             guide = self._guide(firsts[label], lasts[label])
-            found = search.find(self.robot.lattices, guide, self._flood)
+            found = search.find(guide, self._flood)
         except PlanningError as error:
             if error.reason is Reason.CANCELLED or not self._settings.allow_partial:
                 raise
@@ -165,15 +165,15 @@ class PoseTrip:
 
     def _along_partial_route(self, starts: Roots) -> Solution:
         """A limit stopped the grid's search. Follow its route, on a small allowance of its own."""
-        scene, grid_search = self.robot.scene, self.floor.search
+        grid_search = self.floor.search
         guide = self._along(grid_search.route_to(grid_search.nearest()))
         route = guide.route
         allowance = replace(self._settings, max_iterations=len(route) + 500, max_planning_time=0)
         last = (self._ends.at(GridPose(place, FREE)) for place in route[::-4].tolist())
         goals = next(filter(None, last), starts)
-        search = PoseSearch(scene, self.robot.steering, starts, goals, Budget(allowance))
+        search = self._search(self.robot.steering, starts, goals, Budget(allowance))
         with contextlib.suppress(PlanningError):
-            if found := search.find(self.robot.lattices[:1], guide, self._flood):
+            if found := search.find(guide, self._flood):
                 return found
         return search.nearest()
 
@@ -197,10 +197,17 @@ class PoseTrip:
             if changed == (radius, reverses):
                 continue
             steering = self.robot.steering_for(*changed)
-            search = PoseSearch(self.robot.scene, steering, starts, goals, self.budget)
+            search = self._search(steering, starts, goals, self.budget)
             with until_a_limit():
-                if search.exists(self.robot.lattices_for(steering), guide, self._flood):
+                if search.exists(guide, self._flood):
                     yield name
+
+    def _search(
+        self, steering: Steering, starts: Roots, goals: Roots, budget: Budget
+    ) -> PoseSearch:
+        robot = self.robot
+        lattices = robot.lattices if steering == robot.steering else robot.lattices_for(steering)
+        return PoseSearch(robot.scene, steering, lattices, (starts, goals), budget)
 
     def _guide(self, first: Cell, last: Cell) -> Guide:
         return self._along(self.floor.search.find(first, last, self.floor.tables, self.budget))

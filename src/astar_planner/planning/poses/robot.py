@@ -78,7 +78,7 @@ class RobotModel:
         return Steering(radius, reverses, size, 0.2 * size, 1.1 * size, 0.0, 2 * size)
 
     def lattices_for(self, steering: Steering) -> tuple[Lattice, Lattice]:
-        """The usual one, and a finer one for when that finds no path."""
+        """The usual one, and a finer one with the same moves, for where that gets stuck."""
         moves = np.zeros((self._coarsest + 1, MOST_MOVES), MOVE)
         bins_per_radian = np.empty(len(moves))
         for level in range(len(moves)):

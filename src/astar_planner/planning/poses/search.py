@@ -43,6 +43,7 @@ THROUGH_GAPS = 100_000  # and then, if every way has a gap with less than the pr
 EASY_ENDS, HARD_ENDS = 4.0, 16.0
 # Poses tried for a better path since the last gain: for a fair path, and for one that costs more.
 PATIENCE, LONG_PATIENCE = 400, 2000
+REFINING = 8  # times the poses of a tree that ran out
 GAIN = 0.98  # a path that saves less is kept, but earns no more patience
 
 
@@ -66,61 +67,56 @@ class PoseSearch:
     """One trip's search."""
 
     def __init__(
-        self, scene: RobotMap, steering: Steering, starts: Roots, goals: Roots, budget: Budget
+        self,
+        scene: RobotMap,
+        steering: Steering,
+        lattices: tuple[Lattice, Lattice],
+        ends: tuple[Roots, Roots],
+        budget: Budget,
     ) -> None:
         self._scene, self._steering, self._budget = scene, steering, budget
-        self._starts, self._goals = starts, goals
+        self._lattices, self._roots = lattices, ends
+        self._fine_nodes = [0.0, 0.0]  # how many of each tree's first poses take fine steps
         self._curves = workspace()
         self._kept: Solution | None = None
         self._enough = 0.0  # a path that costs no more ends the search
         self._trees: list[Tree] = []
 
-    def find(
-        self,
-        lattices: tuple[Lattice, ...],
-        guide: Guide,
-        flood: Flood,
-    ) -> Solution | None:
+    def find(self, guide: Guide, flood: Flood) -> Solution | None:
         """The path, or None if there is none. `flood` gives every cell's cost to the goal.
 
         At a limit a path that has been found is returned. Otherwise the budget raises.
         """
         try:
-            self._search(lattices, guide, flood)
+            self._search(guide, flood)
         except PlanningError as error:
             if error.reason is Reason.CANCELLED or not self._kept:
                 raise
         return self._kept
 
-    def exists(self, lattices: tuple[Lattice, ...], guide: Guide, flood: Flood) -> bool:
+    def exists(self, guide: Guide, flood: Flood) -> bool:
         """Whether there is any path, however costly."""
         self._enough = math.inf
-        return self.find(lattices, guide, flood) is not None
+        return self.find(guide, flood) is not None
 
     def nearest(self) -> Solution:
         """After a limit: the way to the pose that came nearest to the goal."""
         return self._found(int(self._trees[0].state[NEAREST]), NO_ARCS, math.inf)
 
-    def _search(self, lattices: tuple[Lattice, ...], guide: Guide, flood: Flood) -> None:
+    def _search(self, guide: Guide, flood: Flood) -> None:
         fair = max(WEIGHT * guide.remaining[0] + HARD_ENDS * self._steering.size, self._enough)
-        field, along_route = None, ALONG_ROUTE + self._scene.cost.size // CELLS_A_POSE
-        for lattice in lattices:
-            if field is None:
-                self._run(lattice, guide, along_route + 8 * len(guide.route))
-                if self._kept and self._kept.cost <= fair:
-                    return
-                if not self._kept and self.exhausted():
-                    continue
-                # The route may lead through a gap that the core passes and the body does not.
-                field = flood(guide)
-            least = float(field[int(guide.route[0].imag), int(guide.route[0].real)])
-            if least >= 0:
-                scaled = guide.remaining * (least / max(guide.remaining[0], 1.0))
-                self._run(lattice, Guide(guide.route, scaled, field), math.inf)
-            elif not self._kept and lattice is lattices[-1]:
-                self._run(lattice, guide, THROUGH_GAPS)
-            if self._kept:
-                return
+        self._run(guide, ALONG_ROUTE + self._scene.cost.size // CELLS_A_POSE + 8 * len(guide.route))
+        if self._kept.cost <= fair if self._kept else self.exhausted():
+            return
+        # The route may lead through a gap that the core passes and the body does not.
+        field = flood(guide)
+        least = float(field[int(guide.route[0].imag), int(guide.route[0].real)])
+        if least >= 0:
+            scaled = guide.remaining * (least / max(guide.remaining[0], 1.0))
+            self._run(Guide(guide.route, scaled, field), math.inf)
+        elif not self._kept:
+            self._fine_nodes = [math.inf, math.inf]
+            self._run(guide, THROUGH_GAPS)
 
     def dead_end(self) -> GridPose:
         """After a failure: where the tree that ran out came nearest to the other end."""
@@ -128,9 +124,8 @@ class PoseSearch:
         node = tree.nodes[tree.state[NEAREST]]
         return GridPose(complex(node["place"]), float(node["yaw"]))
 
-    def _run(self, lattice: Lattice, guide: Guide, most: float) -> None:
-        self._lattice = lattice
-        self._trees = [self._planted(1, self._starts), self._planted(-1, self._goals)]
+    def _run(self, guide: Guide, most: float) -> None:
+        self._trees = [self._planted(0), self._planted(1)]
         homeward = guide.route[::-1].copy(), guide.remaining[0] - guide.remaining[::-1]
         guides = guide, Guide(*homeward, guide.field)
         best = np.full(9, math.inf)
@@ -148,12 +143,25 @@ class PoseSearch:
             spent += (expanded := self._grow(0, guide, best, batch))
             self._keep(best)
             if not self._kept:
-                if self.exhausted():
+                if self.exhausted() and not self._refine():
                     break
             elif self._kept.cost <= max(good, self._enough) or not expanded:
                 break
             elif self._kept.cost < GAIN * last_gain:
                 most, last_gain = spent + self._patience(fair), self._kept.cost
+
+    def _refine(self) -> bool:
+        """Plant a tree that has run out again, with fine steps for longer, unless all were fine.
+
+        Most run out at once, in a tight spot, and can stride as soon as they have left it.
+        """
+        for side, tree in enumerate(self._trees):
+            if not tree.queue.size[0]:
+                if tree.state[NODES] <= self._fine_nodes[side]:
+                    return False
+                self._fine_nodes[side] = REFINING * (int(tree.state[NODES]) + FIRST_BATCH // 2)
+                self._trees[side] = self._planted(side)
+        return True
 
     def _patience(self, fair: float) -> float:
         """The worse the path, the longer it pays to look for another."""
@@ -162,7 +170,7 @@ class PoseSearch:
 
     def _keep(self, best: NDArray[np.float64]) -> None:
         if best[JOIN_COST] < (self._kept.cost if self._kept else math.inf):
-            _, last = kernels.branch(self._lattice, self._trees[1], int(best[JOIN_TO]))
+            _, last = kernels.branch(self._lattices[0], self._trees[1], int(best[JOIN_TO]))
             arcs = np.concatenate([best[:6].reshape(3, 2), last])
             self._kept = self._found(int(best[JOIN_FROM]), arcs, best[JOIN_COST])
 
@@ -171,15 +179,16 @@ class PoseSearch:
         return not all(tree.queue.size[0] for tree in self._trees)
 
     def _found(self, node: int, onward: NDArray[np.float64], cost: float) -> Solution:
-        root, arcs = kernels.branch(self._lattice, self._trees[0], node)
+        root, arcs = kernels.branch(self._lattices[0], self._trees[0], node)
         arcs = np.concatenate([arcs, onward])
-        pose = complex(self._starts.places[root]), float(self._starts.yaws[root])
+        pose = complex(self._roots[0].places[root]), float(self._roots[0].yaws[root])
         return Solution(root, ArcChain(*pose, arcs[arcs.any(axis=1)]), cost)
 
-    def _planted(self, sense: int, roots: Roots) -> Tree:
+    def _planted(self, side: int) -> Tree:
+        roots = self._roots[side]
         size = len(roots.places) + 1024
         tree = Tree(
-            sense,
+            -1 if side else 1,
             roots.any_yaw,
             np.empty(size, NODE),
             new_heap(4 * size, np.float32),
@@ -193,7 +202,8 @@ class PoseSearch:
     def _grow(self, side: int, guide: Guide, best: NDArray[np.float64], batch: int) -> int:
         batch = min(batch, self._budget.next_batch()[1])
         tree = self._trees[side] = _with_room(self._trees[side], batch)
-        fixed = self._scene, self._steering, self._lattice, guide
+        lattice = self._lattices[int(tree.state[NODES] <= self._fine_nodes[side])]
+        fixed = self._scene, self._steering, lattice, guide
         expanded = kernels.grow(*fixed, tree, self._trees[1 - side], self._curves, best, batch)
         self._budget.expansions += expanded
         return expanded
