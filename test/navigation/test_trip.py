@@ -121,3 +121,13 @@ def test_a_planner_that_ignores_a_wall_is_not_believed(path_to):
     assert path_to(scene, GOAL) is None
     scene.set_map(room())
     assert np.ptp(path_to(scene, GOAL)[:, 1]) < 0.1
+
+
+def test_a_blocked_goal_stays_moved_to_one_side_while_its_obstacle_flickers(path_to):
+    scene, goal, sides = Scene(), (3.0, 3.0, 0.0), set()
+    scene.pose = (3.8, 3.0, 0.0)
+    for turn in range(6):
+        south, north = (0.05, 0.1) if turn % 2 else (0.1, 0.05)
+        scene.set_map(room((2.7, 3 - south, 3.3, 3 + north)))
+        sides.add(path_to(scene, goal)[-1, 1] > 3)
+    assert len(sides) == 1

@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pytest
 
+from astar_planner.demo.closed_loop import ClosedLoop
 from astar_planner.demo.models import MODELS
 from astar_planner.demo.sensors import Lidar
 from astar_planner.demo.world import Box, Person
 from harness.driving import FAST, Drive
+from harness.navigator import Nav2Stack
 from harness.rooms import aisles, corridor, door, room
 
 START, GOAL = (1.0, 3.0, 0.0), (7.0, 3.0)
@@ -126,3 +128,17 @@ def test_a_gap_that_the_robot_just_fits_is_driven_through_on_one_path(simulate, 
     trip = Drive(loop, robot, (goal_x, 3.025)).run(60)
     assert trip.arrived and robot.status.figures["distance_to_goal"] < 0.05, trip
     assert sum(len(path) > 0 for path in trip.paths) <= 2
+
+
+def test_nav2s_robot_does_not_circle_a_box_on_its_goal_for_ever():
+    loop = ClosedLoop(room(), make_stack=Nav2Stack)
+    loop.world.boxes.append(Box(4.0, 3.0, 0.7))
+    trip = Drive(loop, loop.add_robot(START, parameters=FAST), (4.0, 3.0)).run(60)
+    assert trip.ended and trip.says("goal_blocked", "stands on the goal"), trip
+
+
+def test_nav2s_robot_drives_round_a_screen_that_hides_its_goal():
+    loop = ClosedLoop(room(), make_stack=Nav2Stack)
+    loop.world.boxes += [Box(3.6, y, 0.1) for y in np.arange(2.5, 3.55, 0.1)]
+    trip = Drive(loop, loop.add_robot(START, parameters=FAST), (4.0, 3.0)).run(60)
+    assert trip.arrived, trip

@@ -26,6 +26,7 @@ OFF_COURSE = 2.0  # m from the intended path, at which it is no longer the robot
 # A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
 IN_VIEW = math.radians(25)  # to each side of its heading, within which even a camera sees
+NO_POINTS: Points = np.empty((0, 2))
 
 
 class Blockage(NamedTuple):
@@ -85,6 +86,25 @@ def find_way(
     return _WaySearch(start, goal, intended, certain, scales, planner, cancel).find()
 
 
+def is_about(goal: Pose, error: PlanningError) -> bool:
+    """Whether what blocks may be standing on the goal."""
+    return bool(error.blocker and math.dist(error.blocker[1:], goal[:2]) <= 2 * HIDDEN_DEPTH)
+
+
+def find_near_side(
+    start: Pose,
+    goal: Pose,
+    tolerance: float | None,
+    scales: Scales,
+    planner: Planner,
+    cancel: threading.Event,
+) -> Outcome:
+    """As `find_way`, but with no stop to wait or look at."""
+    search = _WaySearch(start, goal, None, Certain(NO_POINTS, NO_POINTS), scales, planner, cancel)
+    usual = attempt(lambda: planner.plan(start, goal, tolerance=tolerance, cancel=cancel))
+    return (search.before_a_taken_goal(usual.plan, tolerance) or usual)._replace(blockage=None)
+
+
 @dataclass
 class _WaySearch:
     _start: Pose
@@ -102,7 +122,7 @@ class _WaySearch:
     def find(self) -> Outcome:
         outcome = self._to_goal()
         if self._marks and (outcome.error is None or outcome.error.reason in _BY_OBSTACLES):
-            taken = self._before_a_taken_goal(outcome.plan)
+            taken = self.before_a_taken_goal(outcome.plan)
             outcome = taken or self._before_a_long_detour(outcome) or outcome
             return outcome._replace(look=self._look()) if outcome.error else outcome
         return outcome
@@ -220,11 +240,13 @@ class _WaySearch:
         ]
         return min(nearest, key=lambda mark: math.hypot(mark.x - x, mark.y - y))
 
-    def _before_a_taken_goal(self, usual: Plan | None) -> Outcome | None:
+    def before_a_taken_goal(
+        self, usual: Plan | None, tolerance: float | None = None
+    ) -> Outcome | None:
         """Stop on the near side of what stands on the goal. Its far side only looks free."""
-        points = np.concatenate([marks.points for marks in self._marks])
+        points = np.concatenate([NO_POINTS, *(marks.points for marks in self._marks)])
         offsets = points[:, 0] + 1j * points[:, 1] - complex(*self._goal[:2])
-        if np.abs(offsets).min() > HIDDEN_DEPTH:
+        if np.abs(offsets).min(initial=math.inf) > HIDDEN_DEPTH:
             return None
         path = self._without_marks()
         if path is None or not (stretches := self._blocked_stretches(path)):
@@ -238,7 +260,8 @@ class _WaySearch:
         if not -ON_THE_LINE <= depth < np.ptp(seen.imag):
             return None
 
-        first, tolerance = stretches[-1][0], self._planner.settings.tolerance
+        first = stretches[-1][0]
+        tolerance = self._planner.settings.tolerance if tolerance is None else tolerance
         for index in (first - 2, first - 1, first):  # with a cell or two to spare, if that may be
             end = np.array([*path.poses[max(index, 0), :2], self._goal[2]])
             # The end may have to move too, as when the robot already stands a little too near.

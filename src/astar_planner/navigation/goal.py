@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,18 @@ import numpy as np
 from astar_planner.base.geometry import Points, Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import status as says
-from astar_planner.navigation.detours import Certain, Outcome, find_way
+from astar_planner.navigation.detours import NO_POINTS, Certain, Outcome, find_way
+from astar_planner.navigation.goal_states import (
+    Arrived,
+    Awaiting,
+    Ended,
+    Following,
+    Looking,
+    Planning,
+    Retrying,
+    State,
+    Waiting,
+)
 from astar_planner.navigation.offers import Course, Offer
 from astar_planner.navigation.progress import (
     LONGEST_WAIT,
@@ -33,59 +44,6 @@ MANOEUVRE_PAUSE = 4.0  # times the rest; a robot that creeps to and fro at a rev
 FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
 
 
-@dataclass(frozen=True)
-class State:
-    status: Status
-
-
-class Awaiting(State):
-    """The map, the pose, a transform or a sensor is missing."""
-
-
-@dataclass(frozen=True)
-class Planning(State):
-    """There is no path until a search ends."""
-
-    grace: float
-
-
-class Following(State):
-    """The trip has a path."""
-
-
-@dataclass(frozen=True)
-class Waiting(State):
-    """An obstacle shuts the way. Any path leads to a stop before it."""
-
-    outcome: Outcome  # what there is besides waiting: a long way round, or an error
-
-
-@dataclass(frozen=True)
-class Looking(State):
-    """Only marks that no sensor sees now shut the way. The path leads to a view of them."""
-
-    place: tuple[float, float]
-    there_since: float = math.inf
-
-
-@dataclass(frozen=True)
-class Retrying(State):
-    """There is no way."""
-
-    error: PlanningError
-
-
-@dataclass(frozen=True)
-class Arrived(State):
-    """The robot is at the goal, but not yet at rest."""
-
-    since: float
-
-
-class Ended(State):
-    """The status is the last."""
-
-
 class Goal:
     """Call `step` after any change, and regularly, until the state is `Ended`. It never waits."""
 
@@ -96,7 +54,7 @@ class Goal:
         self._pose, self._world, self._caught_up = pose, world, caught_up
         self._progress, self._rest = ProgressChecker(), RestDetector()
         self._obstacle = ObstacleTimer(seed=repr(pose.transform))
-        self._looked_at: Points = np.empty((0, 2))
+        self._looked_at = NO_POINTS
         self._now = world.clock()
         self._searched = -math.inf, 0.0  # when the last search ended, and how long it took
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Pose
+from astar_planner.base.geometry import Points, Pose
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.layers import Layers
@@ -54,7 +54,9 @@ class Request(NamedTuple):
     prepared: bool  # whether the planner had its tables
     start: Pose
     goals: Sequence[Pose]
+    tolerance: float
     held: Course | None  # the path to beat
+    intended: Points | None  # the last whole path
 
     def is_saving(self, price: float, held_price: float) -> bool:
         jitter = LEAST_SAVING + 2 * self.layers.grid.resolution
@@ -74,12 +76,15 @@ class Offer(NamedTuple):
 
 def new_path(find: Finder, request: Request, planner: Planner, cancel: threading.Event) -> Offer:
     outcome, held = find(planner, cancel), request.held
+    if (plan := outcome.plan) and not outcome.blockage and len(request.goals) == 1:
+        if held and held.plan.partial:
+            outcome = Outcome(_by_the_same_way(plan, held, request, planner, cancel))
+        elif plan.goal_offset and not plan.partial:
+            outcome = Outcome(_to_the_same_side(plan, request, planner, cancel))
     if outcome.plan and (error := _fault_in(outcome.plan, planner)):
         outcome = Outcome(error=error)
     if held is None:
         return Offer(request, outcome)
-    if outcome.plan and held.plan.partial and not outcome.blockage and len(request.goals) == 1:
-        outcome = Outcome(_by_the_same_way(outcome.plan, held, request, planner, cancel))
     price = planner.price(outcome.plan) if outcome.plan else math.inf
     held_price = held.place.offset + planner.price(held.plan, held.place.segment)
     return Offer(request, outcome, price, held_price)
@@ -124,6 +129,28 @@ def _rejoined(
         return None
     price = planner.price(whole := spliced(lead_in, plan, join))
     return replace(whole, cost=price) if price < math.inf else None
+
+
+def _to_the_same_side(
+    candidate: Plan, request: Request, planner: Planner, cancel: threading.Event
+) -> Plan:
+    """A path to about where a blocked goal was last moved, unless another place is much nearer.
+
+    Otherwise marks that flicker would send the robot from one side of a thing to the other.
+    """
+    if request.intended is None:
+        return candidate
+    start, goal, slack = request.start, request.goals[0], request.scales.pose_error
+    end, farthest = request.intended[-1], min(candidate.goal_offset + slack, request.tolerance)
+    if math.dist(end[:2], candidate.poses[-1, :2]) <= slack:
+        return candidate
+    if not 1e-6 < math.dist(end[:2], goal[:2]) <= farthest:
+        return candidate
+    same = attempt(lambda: planner.plan(start, end, tolerance=slack, cancel=cancel)).whole
+    if not same or same.length > candidate.length + request.scales.short_detour:
+        return candidate
+    offset = math.dist(same.poses[-1, :2], goal[:2])
+    return replace(same, goal_offset=offset) if offset <= farthest else candidate
 
 
 def _by_the_same_way(

@@ -13,7 +13,7 @@ import numpy as np
 
 from astar_planner.base.geometry import Points, Pose, as_complex, distances_along
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation.detours import Outcome, attempt
+from astar_planner.navigation.detours import Outcome, attempt, find_near_side, is_about
 from astar_planner.navigation.failure import with_ends
 from astar_planner.navigation.inbox import MOST_WAITING, drain
 from astar_planner.navigation.searcher import Searcher
@@ -112,7 +112,8 @@ class QueryDesk:
         return bool(self._tickets)
 
     def plan(self, query: PlanQuery, done: Callable[[Answer], None]) -> threading.Event:
-        ticket = _Ticket(query, done, threading.Event(), self._world.clock(), self._new_trip())
+        trip = Trip(self._world, self._searcher, query.tolerance)
+        ticket = _Ticket(query, done, threading.Event(), self._world.clock(), trip)
         if len(self._posted) + len(self._tickets) > MOST_WAITING:
             busy = f"{MOST_WAITING} queries are waiting already; send fewer at once"
             done(self._refusal(PlanningError(Reason.TIME_LIMIT, busy)))
@@ -187,9 +188,6 @@ class QueryDesk:
         blocked = [first + index for index in world.blocked_segments(rest, None)]
         return Validity(not blocked, blocked, first, rest)
 
-    def _new_trip(self) -> Trip:
-        return Trip(self._world, self._searcher)
-
     def _join_trip(self, ticket: _Ticket) -> None:
         """Queries for one last goal belong to one trip, if they are about the robot itself."""
         query = ticket.query
@@ -209,7 +207,8 @@ class QueryDesk:
             ticket.searching = False
             ends = offer.request.start, offer.request.goals
             if (error := offer.outcome.error) and trip.prefers(offer):
-                trip.give_up(error.reason.value, str(error), ticket.query.tolerance)
+                trip.goal_is_taken |= is_about(trip.goals[-1], error)
+                trip.give_up(error.reason.value, str(error))
                 return Answer(world.frame, None, error, offer.seconds, *ends)
             world.require_overlays()
             if trip.offer(offer, offer.request.start):
@@ -225,13 +224,16 @@ class QueryDesk:
     def _search(self, ticket: _Ticket) -> None:
         world, query, trip = self._world, ticket.query, ticket.trip
         start = world.on_map(query.start) if query.start else world.robot().pose
+        if not query.keep_route:
+            trip.aim(())
         trip.aim([world.on_map(goal) for goal in query.goals])
         world.require_overlays()
-        if not query.keep_route:
-            trip.withdraw()
-        trip.search_from_exactly(
-            start, partial(_find, start, trip.goals, query.tolerance), ticket.cancel
-        )
+        find = partial(_find, start, trip.goals, query.tolerance)
+        # A client clears the marks after a failure. The far side of a thing on the goal then looks
+        # free again, and the robot would circle it for ever.
+        if query.keep_route and trip.goal_is_taken and len(trip.goals) == 1:
+            find = partial(find_near_side, start, trip.goals[0], query.tolerance, world.scales)
+        trip.search_from_exactly(start, find, ticket.cancel)
         ticket.searches, ticket.searching = ticket.searches + 1, True
 
     def _refusal(self, error: PlanningError) -> Answer:

@@ -12,7 +12,7 @@ from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import ExtraCost, Keepout
-from astar_planner.navigation.goal import Awaiting
+from astar_planner.navigation.goal_states import Awaiting
 from astar_planner.navigation.inbox import COSTS, MOST_WAITING, Inbox, Region
 from astar_planner.navigation.outbox import Outputs
 from astar_planner.navigation.queries import Answer, PlanQuery, Validity

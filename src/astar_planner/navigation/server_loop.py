@@ -6,7 +6,8 @@ from typing import Protocol
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import status as says
-from astar_planner.navigation.goal import Ended, Goal
+from astar_planner.navigation.goal import Goal
+from astar_planner.navigation.goal_states import Ended
 from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.outbox import Outbox, Outputs
 from astar_planner.navigation.queries import QueryDesk

@@ -58,6 +58,7 @@ class TableSettings(Checked):
 class Scales(NamedTuple):
     """Distances and times that follow from the robot's size, its motion and its stated errors."""
 
+    pose_error: float  # m by which the localiser, and so each mark, may be off
     standoff: float  # m between a waiting robot and the first place that it cannot pass
     short_detour: float  # m that a way round may add, and still be taken at once
     lead_in: float  # m ahead at which a robot beside the path is led back onto it
@@ -68,6 +69,7 @@ class Scales(NamedTuple):
     def of(cls, robot: Settings, pose_error: float, measured_speed: float) -> "Scales":
         speed, turning = max(robot.max_speed, measured_speed), robot.minimum_turning_radius
         return cls(
+            pose_error=pose_error,
             standoff=max(0.6, speed * REACTION + pose_error),
             short_detour=max(4.0, math.tau * (robot.outer_radius + turning)),
             lead_in=max(1.0, speed**2 / (2 * robot.max_acceleration), 2 * turning),

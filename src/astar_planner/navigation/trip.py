@@ -44,10 +44,14 @@ class Limit(NamedTuple):
 class Trip:
     """The way to `goals`. Call `follow`; `search` if the `verdict` is so; `offer` the `result`."""
 
-    def __init__(self, world: WorldModel, searcher: Searcher) -> None:
+    def __init__(
+        self, world: WorldModel, searcher: Searcher, tolerance: float | None = None
+    ) -> None:
+        self.tolerance = tolerance  # in place of the setting
         self.goals: Sequence[Pose] = ()  # in the map's frame
         self.course: Course | None = None
         self.intended: Points | None = None  # the whole path that the robot last meant to take
+        self.goal_is_taken = False  # whether a search has found the goal shut in on every side
         self.request: Request | None = None  # of the last search
         self.limit: Limit | None = None
         self._world, self._searcher = world, searcher
@@ -96,14 +100,14 @@ class Trip:
             self._job.stop.set()
         self.course = self.request = self._job = None
 
-    def give_up(self, reason: str, explanation: str, tolerance: float | None = None) -> None:
+    def give_up(self, reason: str, explanation: str) -> None:
         """Withdraw for good, and report where the robot is stuck, or else the last search."""
         if self.request and reason not in (Reason.CANCELLED, Reason.INVALID_INPUT):
             layers, start = self.request.layers, self.request.start
             if self.course and reason == Reason.NO_PROGRESS:
                 layers, start = self._world.layers, self.course.robot
             self._world.on_failure(
-                Failure(reason, explanation, layers, start, self.goals, tolerance)
+                Failure(reason, explanation, layers, start, self.goals, self.tolerance)
             )
         self.withdraw()
 
@@ -186,7 +190,9 @@ class Trip:
             prepared,
             start,
             self.goals,
+            world.layers.settings.tolerance if self.tolerance is None else self.tolerance,
             self._rival(),
+            self.intended,
         )
 
         def timed(planner: Planner, cancel: threading.Event) -> Offer:

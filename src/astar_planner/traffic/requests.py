@@ -4,7 +4,8 @@ from functools import partial
 
 from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.navigation.goal import Following, Goal, Retrying, Waiting
+from astar_planner.navigation.goal import Goal
+from astar_planner.navigation.goal_states import Following, Retrying, Waiting
 from astar_planner.navigation.searcher import Job
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.status import IDLE

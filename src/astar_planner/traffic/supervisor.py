@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from astar_planner.base.geometry import Points, Pose, as_complex
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation import status
-from astar_planner.navigation.goal import Goal, Planning
+from astar_planner.navigation.goal import Goal
+from astar_planner.navigation.goal_states import Planning
 from astar_planner.navigation.inbox import MOST_WAITING, drain
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.status import WAITING, Status
