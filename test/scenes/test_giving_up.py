@@ -88,7 +88,7 @@ def test_a_standing_robot_says_waiting_for_the_patience_whichever_way_it_faces(s
 
 def test_obstacles_that_take_turns_do_not_hold_a_goal_for_ever(simulate):
     loop = simulate(corridor())
-    robot = loop.add_robot((2.7, 0.65, 0.0), parameters=BRIEF)
+    robot = loop.add_robot((2.7, 0.65, 0.0), parameters={**BRIEF, "progress_timeout": 3.0})
     robot.robot.drive = lambda *_: None  # so that both places stay ahead of it
     loop.world.boxes.append(Box(3.7, 0.65, 1.1))
     trip = Drive(loop, robot, (9.0, 0.65))
@@ -142,3 +142,16 @@ def test_nav2s_robot_drives_round_a_screen_that_hides_its_goal():
     loop.world.boxes += [Box(3.6, y, 0.1) for y in np.arange(2.5, 3.55, 0.1)]
     trip = Drive(loop, loop.add_robot(START, parameters=FAST), (4.0, 3.0)).run(60)
     assert trip.arrived, trip
+
+
+def test_a_robot_that_obstacles_send_to_and_fro_is_not_said_to_have_stalled(simulate):
+    loop = simulate(room((4.5, 2.7, 5.0, 3.3)))
+    parameters = {**FAST, "progress_timeout": 4.0}
+    trip = Drive(loop, robot := loop.add_robot(START, parameters=parameters), GOAL).run(3)
+    drive, robot.robot.drive = robot.robot.drive, lambda *_: None
+    for turn in range(6):
+        loop.world.boxes[:] = [Box(4.0, 3 + 0.9 * (-1) ** turn, 1.0)]
+        trip.run(2)
+    loop.world.boxes.clear()
+    robot.robot.drive = drive
+    assert trip.run(40).arrived, trip

@@ -58,8 +58,11 @@ class Goal:
         self._now = world.clock()
         self._searched = -math.inf, 0.0  # when the last search ended, and how long it took
 
-    def step(self) -> Report:
-        """Look at the world once, and say what should be published."""
+    def step(self, *, yielding: bool = False) -> Report:
+        """Look at the world once, and say what should be published.
+
+        A robot is `yielding` while it is slowed for something that moves.
+        """
         before, self._now, robot = self._now, self._world.clock(), None
         try:
             with suppress(PlanningError):  # so that it is shown even while there is no pose
@@ -68,7 +71,7 @@ class Goal:
             self._aim()
             self._world.require_overlays()
             self._rest.update(robot.pose, self._now)
-            self._check_path(robot)
+            self._check_path(robot, yielding)
             if offer := self.trip.result():
                 self._take(offer, robot)
             self._check_clocks(robot, 0.0 if self.trip.held_up else self._now - before)
@@ -112,12 +115,15 @@ class Goal:
             self.trip.aim([target := self._world.on_map(self._pose)])
             self._pose = Stamped(self._world.frame, Transform.from_pose(*target))
 
-    def _check_path(self, robot: RobotPose) -> None:
+    def _check_path(self, robot: RobotPose, yielding: bool) -> None:
         trip = self.trip
         # Somebody who tries starts by hand expects a path from each.
         by_hand = robot.source == "initialpose" and trip.course and trip.course.robot != robot.pose
         if by_hand or not trip.follow(robot.pose):
             self._plan_again()
+            yielding |= trip.met_marks
+        if yielding and not isinstance(self.state, Arrived):
+            self._progress.blame_obstacles()
 
     def _take(self, offer: Offer, robot: RobotPose) -> None:
         trip, outcome = self.trip, offer.outcome
@@ -142,7 +148,7 @@ class Goal:
             self._progress.stalled += offer.seconds  # changes may outrun every search
 
     def _check_clocks(self, robot: RobotPose, elapsed: float) -> None:
-        settings, course = self._world.configuration.goal, self.trip.course
+        course = self.trip.course
         if isinstance(self.state, Waiting | Looking | Retrying):
             self._obstacle.still_blocked(self._now)
         match self.state:
@@ -155,20 +161,31 @@ class Goal:
             case Waiting(status=status, outcome=outcome):
                 if status.message != WAITING:
                     self.state = Waiting(says.standing(status, outcome), outcome)
-                self._stand(robot, elapsed)
+                self._progress.blocked += elapsed
             case Looking() as state if course:
                 self._watch(state, course, robot, elapsed)
             case Retrying(error=error):
                 self._fail(error, robot)
-                self._stand(robot, elapsed)
+                self._progress.blocked += elapsed
             case Arrived(since=since) if course:
                 self._progress.stalled += elapsed
                 self._settle(course, robot, since)
+        if not isinstance(self.state, Ended):
+            self._check_progress(robot)
+
+    def _check_progress(self, robot: RobotPose) -> None:
+        settings, status = self._world.configuration.goal, self.state.status
+        # Obstacles that come and go begin each wait afresh, so all waits together have a limit.
+        timeout = max(settings.retry_timeout, settings.progress_timeout)
+        limit = 2 * (LONGEST_WAIT * settings.obstacle_patience + timeout)
         if 0 < settings.progress_timeout < self._progress.stalled:
             if isinstance(self.state, Arrived):
                 self._arrive(robot, "but the robot's pose does not settle")
-            elif not isinstance(self.state, Ended):
+            else:
                 self._end(Reason.NO_PROGRESS.value, says.stalled(settings, robot), robot)
+        elif settings.progress_timeout and self._progress.blocked > limit:
+            reason = status.message if status.failed else Reason.NO_PATH.value
+            self._end(reason, says.crowded_out(limit, status, robot), robot)
 
     def _follow(self, course: Course, robot: RobotPose, elapsed: float) -> None:
         if not (self._is_at_end() and self.trip.may_arrive):
@@ -195,15 +212,6 @@ class Goal:
         """On the way to a stop."""
         beyond = math.dist(course.plan.poses[-1, :2], self.trip.goals[0][:2])
         self._progress.update(robot.pose, course.remaining + beyond, elapsed)
-
-    def _stand(self, robot: RobotPose, elapsed: float) -> None:
-        """Obstacles that come and go begin each wait afresh, so all waits together have a limit."""
-        self._progress.blocked += elapsed
-        settings, status = self._world.configuration.goal, self.state.status
-        limit = 2 * (LONGEST_WAIT * settings.obstacle_patience + settings.retry_timeout)
-        if self._progress.blocked > limit and status.active:
-            never = f"gave up after {limit:g} s in which no way stayed open: {status.explanation}"
-            self._end(status.message if status.failed else Reason.NO_PATH.value, never, robot)
 
     def _watch(self, state: Looking, course: Course, robot: RobotPose, elapsed: float) -> None:
         """A look is over once the robot has turned to the place and rested, or if it cannot go."""

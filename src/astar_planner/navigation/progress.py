@@ -20,7 +20,7 @@ LONGEST_WAIT = 1 + 3 * BACK_OFF  # times the patience
 
 
 class ProgressChecker:
-    """Seconds since the robot last got nearer: `stalled` with a path, and `blocked` without.
+    """Seconds since the robot last got nearer: `blocked` by obstacles, or else `stalled`.
 
     A detour is progress too, though it leads away at first. Shuttling and circling are not: they
     cover the same floor over and over.
@@ -34,6 +34,10 @@ class ProgressChecker:
         self._under_way = False
         self._way = 0
         self._ways_by_place: dict[tuple[int, int], set[int]] = {}
+
+    def blame_obstacles(self) -> None:
+        """The time that has been lost was no fault of the controller's."""
+        self.stalled, self.blocked = 0.0, self.blocked + self.stalled
 
     def stuck_for(self, now: float) -> float:
         """Seconds that there has been no way on. The first call begins the count."""

@@ -19,6 +19,7 @@ from astar_planner.sensing import movers
 from astar_planner.sensing.localisation import Placement
 from astar_planner.sensing.transform_tree import TransformError
 
+MOVING_OBSTACLE = "moving_obstacle"
 REPEAT = 0.15  # s between two messages with the same limit, while the robot has a path
 OFF_THE_PATH = 1.0  # m from a client's path at which the robot is taken to have left it
 NEXT_QUERY = 2.0  # s within which a client that asks again and again will have done so
@@ -89,7 +90,7 @@ def floor_is_slow(now: Situation) -> float:
 
 
 CAUSES: dict[str, Cause] = {
-    "moving_obstacle": something_moves,
+    MOVING_OBSTACLE: something_moves,
     "late_sensor": sensor_is_late,
     "blocked_path": path_is_blocked,
     "site_limit": floor_is_slow,

@@ -131,6 +131,14 @@ def stalled(settings: GoalSettings, robot: RobotPose) -> str:
     )
 
 
+def crowded_out(seconds: float, last: Status, robot: RobotPose) -> str:
+    cause = f": {last.explanation}" if last.failed or last.message == WAITING else ""
+    return (
+        f"gave up at {_place(robot.pose)}, after {seconds:g} s in which obstacles came and went, "
+        f"and left no way open for long enough{cause}"
+    )
+
+
 def shortfall(plan: Plan, goal: Pose) -> PlanningError:
     """Why the robot, at the end of a partial path, gets no further."""
     assert plan.partial_reason

@@ -52,6 +52,7 @@ class Trip:
         self.course: Course | None = None
         self.intended: Points | None = None  # the whole path that the robot last meant to take
         self.goal_is_taken = False  # whether a search has found the goal shut in on every side
+        self.met_marks = False  # whether new marks blocked the path that was checked last
         self.request: Request | None = None  # of the last search
         self.limit: Limit | None = None
         self._world, self._searcher = world, searcher
@@ -142,6 +143,7 @@ class Trip:
         world, place = self._world, course.place
         blocked = partial(world.blocked_segments, only_obstacles=course.is_exempt)
         body, moved = world.body, math.dist(robot[:2], course.robot[:2])
+        change, self.met_marks = world.change_since(course.clear_on), False
         if not body.steers_like(body_for(course.planned_on.settings)):
             return None
         if not body.stands_at(robot, course.robot):
@@ -149,9 +151,10 @@ class Trip:
         in_order = abs(place.along - course.place.along) <= moved + SKIPPED
         if not in_order or place.offset > world.configuration.goal.max_deviation + 1e-9:
             return None
-        if world.change_since(course.clear_on) or place.segment < course.place.segment:
+        if change or place.segment < course.place.segment:
             plan, first = course.plan, place.segment
             if blocked(plan.poses[first:], max(plan.way_out - first, 0)):
+                self.met_marks = change is Change.MARKS
                 return None
         if not body.can_rejoin(blocked, robot, course.line, place, world.lookahead):
             return None
