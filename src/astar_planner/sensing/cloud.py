@@ -75,7 +75,7 @@ class CloudView:
         # From the sensor, because a fixed frame's origin may be too far away for 32 bits.
         origin = (placement.inverse() @ sensor).translation
         xs, ys, zs = map(_relative, (cloud.x, cloud.y, cloud.z), origin)
-        rotation = (unturned @ placement).matrix[:, :3].copy()
+        rotation = (unturned @ placement).matrix[:, :3].astype(np.float32)
         limits = source.obstacle_min_range, context.reach
         returns, nearest, floor = range_image.project(
             image, xs, ys, zs, rotation, context.heights, limits, context.noise, cell

@@ -40,13 +40,8 @@ class Placement(NamedTuple):
         )
 
     def speed(self) -> float:
-        """The robot's, as measured. Of two intervals the slower counts, so a jump is no speed."""
-        stamps = [self.latest_stamp - ODOMETRY_PAUSE * each for each in range(3)]
-        try:
-            now, before, earlier = (self.of(self.base_frame, each).pose[:2] for each in stamps)
-        except TransformError:
-            return 0.0
-        return min(math.dist(now, before), math.dist(before, earlier)) / ODOMETRY_PAUSE
+        """The robot's, by its odometry."""
+        return self.tree.speed(self.frame, self.base_frame, self.corrections)
 
 
 class Localisation:

@@ -90,9 +90,15 @@ def _near(points: Points, by_x: Points, firsts: NDArray[np.intp], distance: floa
 
 
 @helper
+def cell_key(x: float, y: float, cells_per_metre: float) -> int:
+    """A positive number for the cell that holds a place."""
+    return (math.floor(y * cells_per_metre) << 32) + math.floor(x * cells_per_metre) + (1 << 62)
+
+
+@helper
 def _slot(keys: NDArray[np.int64], x: float, y: float, cell: float) -> tuple[int, int]:
     """A cell's key, and its place in a hash table."""
-    key = (math.floor(y / cell) << 32) + math.floor(x / cell) + (1 << 62)
+    key = cell_key(x, y, 1 / cell)
     return key, slot_of(keys, key)
 
 

@@ -7,23 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import helper, kernel
-from astar_planner.sensing.marks import HIGH, LOW, RETURN_COLUMNS, WEIGHT, Spans, X, Y
+from astar_planner.base.hash_table import hashed
+from astar_planner.base.jit import helper, kernel, unsigned
+from astar_planner.sensing.marks import HIGH, LOW, RETURN_COLUMNS, WEIGHT, Spans, X, Y, cell_key
 from astar_planner.sensing.view import (
     LONE,
+    MIXED,
     NO_NEWS,
     PASSED,
     SILENT,
+    SURE,
     Heights,
     Verdicts,
     is_in_the_way,
     weight_of,
 )
-from astar_planner.sensing.walls import Floats
 
 BEARINGS, ELEVATIONS = 512, 256  # bins of 0.45 to 0.9 degrees each
 COARSEST = 3  # bearings between two columns of a cloud
 HEIGHT_SLACK = 0.03  # m above and below a mark in which rays count
+BATCH = 2048  # points that fit the first cache
+AHEAD, LEFT, UP, LEVEL = range(4)  # the parts of a ray
 
 Coordinates = NDArray[np.float32]
 Image = NDArray[np.float32]
@@ -56,7 +60,7 @@ def project(
     xs: Coordinates,
     ys: Coordinates,
     zs: Coordinates,
-    rotation: Floats,
+    rotation: Image,
     heights: Heights,
     limits: tuple[float, float],
     noise: float,
@@ -66,41 +70,67 @@ def project(
 
     Gives the obstacles between the `limits` of range, the nearest range, and the nearest floor.
     """
+    free, blocked = image.free.reshape(-1), image.blocked.reshape(-1)
+    returns, count, nearest, floor = np.empty((len(xs), RETURN_COLUMNS)), 0, np.inf, np.inf
+    rays, pixels = np.empty((4, BATCH), np.float32), np.empty(BATCH, np.int32)
+    # Neighbours in a cloud mostly share a cell, so the row last made in each cell is remembered.
+    recent_cells, recent_rows = np.full(BATCH, -1), np.empty(BATCH, np.int64)
+    for first in range(0, len(xs), BATCH):
+        last = min(first + BATCH, len(xs))
+        _aim(xs[first:last], ys[first:last], zs[first:last], rotation, rays, pixels)
+        for index in range(last - first):
+            level, dz = rays[LEVEL, index], rays[UP, index]
+            if not level:
+                continue
+            pixel, z, squared = unsigned(pixels[index]), image.z + dz, level * level + dz * dz
+            if level > free[pixel]:
+                free[pixel] = level
+            if squared < nearest:
+                nearest = squared
+            if z < heights.low and level < floor:
+                floor = level
+            if not heights.low <= z <= heights.high:
+                continue
+            if level < blocked[pixel]:
+                blocked[pixel] = level
+            in_range = limits[0] ** 2 <= squared <= limits[1] ** 2
+            if not (in_range and is_in_the_way(heights, z, z, level)):
+                continue
+            place = image.place + image.heading * complex(rays[AHEAD, index], rays[LEFT, index])
+            key = cell_key(place.real, place.imag, 1 / cell)
+            slot = unsigned(hashed(key, BATCH))
+            if recent_cells[slot] != key:
+                recent_cells[slot], recent_rows[slot] = key, count
+                returns[count, X], returns[count, Y] = place.real, place.imag
+                returns[count, LOW], returns[count, HIGH], returns[count, WEIGHT] = z, z, MIXED
+                count += 1
+            row = unsigned(recent_rows[slot])
+            if z < returns[row, LOW]:
+                returns[row, LOW] = z
+            if z > returns[row, HIGH]:
+                returns[row, HIGH] = z
+            if returns[row, WEIGHT] < SURE:
+                weight = _weight(xs, ys, zs, first + index, noise)
+                returns[row, WEIGHT] = max(returns[row, WEIGHT], weight)
+    return returns[:count], math.sqrt(nearest), floor
+
+
+@helper
+def _aim(
+    xs: Coordinates, ys: Coordinates, zs: Coordinates, rotation: Image, rays: Image, pixels: NDArray
+) -> None:
+    """Level each point, and find its pixel. With no branch and 32 bits, this loop vectorises."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation[0], rotation[1], rotation[2]
-    returns, count = np.empty((len(xs), RETURN_COLUMNS)), 0
-    last_cell, per_cell, nearest, floor = (math.nan, math.nan), 1 / cell, math.inf, math.inf
     for index in range(len(xs)):
         px, py, pz = xs[index], ys[index], zs[index]
         dx, dy = xx * px + xy * py + xz * pz, yx * px + yy * py + yz * pz
         dz = zx * px + zy * py + zz * pz
-        level, z = math.sqrt(dx * dx + dy * dy), image.z + dz
-        if not 1e-6 < level < 1e6 or not abs(dz) < 1e6:  # NaN, or the zeros of some drivers
-            continue
-        squared = level * level + dz * dz
-        if squared < nearest:
-            nearest = squared
-        pixel = np.uint64(_bearing(dx, dy)), np.uint64(_elevation(level, dz))
-        image.free[pixel] = max(image.free[pixel], np.float32(level))
-        if z < heights.low and level < floor:
-            floor = level
-        if not heights.low <= z <= heights.high:
-            continue
-        image.blocked[pixel] = min(image.blocked[pixel], np.float32(level))
-        if not (
-            limits[0] ** 2 <= squared <= limits[1] ** 2 and is_in_the_way(heights, z, z, level)
-        ):
-            continue
-        # Neighbours in the cloud mostly share a cell.
-        place = image.place + image.heading * complex(dx, dy)
-        own_cell = np.floor(place.real * per_cell), np.floor(place.imag * per_cell)
-        if own_cell != last_cell:
-            returns[count, X], returns[count, Y] = place.real, place.imag
-            returns[count, LOW] = returns[count, HIGH] = z
-            returns[count, WEIGHT] = _weight(xs, ys, zs, index, noise)
-            last_cell, count = own_cell, count + 1
-        returns[count - 1, LOW] = min(returns[count - 1, LOW], z)
-        returns[count - 1, HIGH] = max(returns[count - 1, HIGH], z)
-    return returns[:count], math.sqrt(nearest), floor
+        level = np.sqrt(dx * dx + dy * dy)
+        # Not NaN, nor the zeros of some drivers.
+        is_valid = (level > np.float32(1e-6)) & (level + abs(dz) < np.float32(1e6))
+        rays[AHEAD, index], rays[LEFT, index], rays[UP, index] = dx, dy, dz
+        rays[LEVEL, index] = level if is_valid else np.float32(0)
+        pixels[index] = _bearing(dx, dy) * np.int32(ELEVATIONS) + _elevation(level, dz)
 
 
 @helper
@@ -179,15 +209,16 @@ DIRECTIONS = _directions()
 
 
 @helper
-def _bearing(dx: float, dy: float) -> float:
-    """A bin from 0 to BEARINGS. It grows with the angle, and is far quicker than atan2."""
-    share = dy / (abs(dx) + abs(dy))
-    return (1 + share if dx >= 0 else 3 - share) * (BEARINGS / 4 - 1e-6)
+def _bearing(dx: float, dy: float) -> Any:
+    """A bin that grows with the angle, and is far quicker to find than with atan2."""
+    share, one = dy / (abs(dx) + abs(dy)), np.float32(1)
+    quarters = one + share if dx >= 0 else np.float32(3) - share
+    return np.int32(quarters * np.float32(BEARINGS / 4 - 1e-3))
 
 
 @helper
-def _elevation(level: float, dz: float) -> int:
-    return int((1 + dz / (level + abs(dz))) * (ELEVATIONS / 2 - 1e-6))
+def _elevation(level: float, dz: float) -> Any:
+    return np.int32((np.float32(1) + dz / (level + abs(dz))) * np.float32(ELEVATIONS / 2 - 1e-3))
 
 
 @helper

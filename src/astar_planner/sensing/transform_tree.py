@@ -19,6 +19,7 @@ HISTORY = 10.0  # s that tf2 keeps; a sample older than that means that the cloc
 RESET_AFTER = 0.3  # s
 EXTRAPOLATION = 0.06  # s past its last sample for which a link keeps its speed
 HOLD = 1.0  # s outside its history for which a link's first or last sample serves
+SPEED_INTERVAL = 0.25  # s
 SWAY = 0.05  # m or rad that a body moves on its wheels
 # A correction may be silent for this long, plus twice the longest pause that it has shown.
 CORRECTION_AGE, LONGEST_PAUSE = 2.0, 5.0  # s
@@ -73,6 +74,19 @@ class Link:
         (x, y, yaw), (x0, y0, yaw0) = self.transforms[-1].pose, self._first
         return max(math.hypot(x - x0, y - y0), abs(math.remainder(yaw - yaw0, math.tau))) > SWAY
 
+    def speed(self) -> float:
+        """Over the slower of the last two intervals, so that a jump is no speed."""
+        last = len(self.stamps) - 1
+        middle = bisect_right(self.stamps, self.stamps[last] - SPEED_INTERVAL) - 1
+        first = bisect_right(self.stamps, self.stamps[middle] - SPEED_INTERVAL) - 1
+        if min(first, middle) < 0:
+            return 0.0
+        return min(
+            math.dist(self.transforms[a].translation, self.transforms[b].translation)
+            / (self.stamps[b] - self.stamps[a])
+            for a, b in ((first, middle), (middle, last))
+        )
+
     def correction_age(self, max_age: float) -> float:
         """How long this link may be silent if it is a localiser's, which may well be sparse."""
         pause = LONGEST_PAUSE if self.pause is None else self.pause
@@ -107,6 +121,9 @@ class Link:
         return self.transforms[first].towards(self.transforms[second], share)
 
 
+Chain = tuple[list[Link], list[Link]]
+
+
 class TransformTree:
     """One thread may add while others look up. Frames that this tree lacks come from `beneath`.
 
@@ -115,7 +132,10 @@ class TransformTree:
 
     def __init__(self, clock: Callable[[], float], beneath: "TransformTree | None" = None) -> None:
         self._clock = clock
-        self._lock: threading.Lock = beneath._lock if beneath else threading.Lock()
+        self._lock: threading.RLock = beneath._lock if beneath else threading.RLock()
+        self._chains: dict[tuple[TransformTree, str, str], Chain] = (
+            beneath._chains if beneath else {}
+        )
         self._own: dict[str, Link] = {}
         self._links: MutableMapping[str, Link] = (
             ChainMap(self._own, beneath._own) if beneath else self._own
@@ -137,9 +157,16 @@ class TransformTree:
             if link is None and len(self._own) >= MAX_FRAMES:
                 del self._own[min(self._own, key=lambda frame: self._own[frame].heard)]
             self._own[child] = Link(child, pose, math.inf if static else now)
+            self._chains.clear()
 
-    def chain(self, target: str, source: str) -> tuple[list[Link], list[Link]]:
+    def chain(self, target: str, source: str) -> Chain:
         """The links up from `target`, and up from `source`, to the first frame that they share."""
+        with self._lock:
+            if (key := (self, target, source)) not in self._chains:
+                self._chains[key] = self._find_chain(target, source)
+            return self._chains[key]
+
+    def _find_chain(self, target: str, source: str) -> Chain:
         above_source, above_target = self._ancestry(source), self._ancestry(target)
         shared = next((frame for frame in above_source if frame in above_target), None)
         if shared is None:
@@ -189,6 +216,12 @@ class TransformTree:
         with self._lock:
             to_target, to_source = self.chain(target, source)
             return climb(to_target).inverse() @ climb(to_source) if to_target else climb(to_source)
+
+    def speed(self, target: str, source: str, corrections: Collection[Link]) -> float:
+        """Of the quickest link that `source` hangs from."""
+        with self._lock:
+            links = self.chain(target, source)[1]
+            return max((link.speed() for link in links if link not in corrections), default=0.0)
 
     def _ancestry(self, frame: str) -> dict[str, Link | None]:
         """`frame` and those above it, each with its link. The last has one only in a loop."""
