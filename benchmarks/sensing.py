@@ -41,7 +41,7 @@ def run_messages(_cases, _options, report):
     )
     report.table("A sensor's message", note, rows)
     report.target("A 1,000-beam scan: ms of CPU", scan["The planner"], at_most=1)
-    report.target("A 640 x 480 cloud: ms of CPU", cloud["The planner"], at_most=10)
+    report.target("A 640 x 480 cloud: ms of CPU", cloud["The planner"], at_most=5)
 
 
 def run_idle(_cases, _options, report):

@@ -72,6 +72,20 @@ def aim(
 
 
 @kernel
+def mute(beams: Beams, measured: Flags, answering: Flags, is_well: bool) -> None:
+    """Give a length of 0 to each beam whose silence means nothing.
+
+    `answering` is kept up to date by degree and not by beam, as some drivers vary their count.
+    """
+    for beam in range(len(measured)):
+        angle = (beams.angle_min + beam * beams.angle_increment) % math.tau
+        degree = int(math.degrees(angle) + 0.5) % 360
+        answering[degree] |= measured[beam]
+        if np.isnan(beams.lengths[beam]) and not (answering[degree] and is_well):
+            beams.lengths[beam] = 0.0
+
+
+@kernel
 def ends(beams: Beams, wanted: Flags, heights: Heights) -> Spans:
     """The returns of the `wanted` beams that are in the robot's way, in the order of the scan."""
     returns, count = np.empty((len(wanted), RETURN_COLUMNS)), 0

@@ -10,7 +10,6 @@ from astar_planner.base.jit import kernel
 from astar_planner.sensing.marks import (
     BEARING,
     DOUBTED_AT,
-    FIRST_SEEN,
     HAS_TOP,
     LAST_SEEN,
     RANGE,
@@ -20,6 +19,7 @@ from astar_planner.sensing.marks import (
     X,
     Y,
     distances,
+    has_stood,
     near,
 )
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
@@ -67,6 +67,8 @@ class Evidence:
         gone = np.zeros(len(store.rows), np.bool_)
         if options.clearing:
             gone = self._gone(store.rows, options, own=True)
+            if view.looks_ahead:
+                gone |= _passers_by(store.rows, self._errors, self._now)
             for other in others:
                 self._clear_for(other, source)
         believed = self._believed(source) if options.marking else view.returns[:0]
@@ -139,7 +141,7 @@ class Evidence:
             origins = np.full_like(directions, view.origin[:2])
             blocked = wall_ranges(self._walls, origins, directions, sure) < math.inf
             too_near = (rays * ranges)[ranges <= blind]
-            verdicts[which[blocked | _pass_by(rays[which], too_near, cell)]] = NO_NEWS
+            verdicts[which[blocked | _meet(rays[which], too_near, cell)]] = NO_NEWS
 
     def _would_pass_for_walls(self, marks: Spans) -> Flags:
         """If the thing is still there, this view could not tell it from the wall beside it."""
@@ -152,16 +154,24 @@ class Evidence:
         return could_be_walls(self._walls, marks, errors) & ~part_of_wall
 
 
-def are_weak(marks: Spans, walls: Walls, settings: SensingSettings, robot: Pose) -> Flags:
-    """Marks that counted only as they were near: seen in passing, or what passes for a wall now."""
+def pass_for_walls(marks: Spans, walls: Walls, settings: SensingSettings, robot: Pose) -> Flags:
+    """Which marks would not have been made from so far off."""
     errors = Errors(complex(*robot[:2]), 0.0, settings.range_noise, settings.wall_margin, 0.0)
-    in_passing = marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] < STEADY
-    weak: Flags = in_passing | could_be_walls(walls, marks, errors)
-    return weak
+    return could_be_walls(walls, marks, errors)
 
 
 @kernel
-def _pass_by(directions: np.ndarray, places: np.ndarray, margin: float) -> Flags:
+def _passers_by(marks: Spans, errors: Errors, now: float) -> Flags:
+    """Marks that were seen for a moment, are no longer, and would be again before they are near."""
+    result = np.zeros(len(marks), np.bool_)
+    for index, mark in enumerate(marks):
+        if not has_stood(mark) and now - mark[LAST_SEEN] >= STEADY:
+            result[index] = abs(complex(mark[X], mark[Y]) - errors.robot) > errors.near
+    return result
+
+
+@kernel
+def _meet(directions: np.ndarray, places: np.ndarray, margin: float) -> Flags:
     """Which rays from the origin come within the margin of one of the places."""
     result = np.zeros(len(directions), np.bool_)
     for index in range(len(directions)):

@@ -64,6 +64,7 @@ class Placer:
             place=place,
             mount=mount,
             on_body=partial(on_body, self.body),
+            body_reach=body_reach(self.body),
             in_fixed_frame=bool(up and not down),
             habits=source.habits,
             marks=source.marks.rows,

@@ -100,13 +100,15 @@ class ScanView:
         is_open = scan.open_space(source.open_space)
         no_return = np.where(is_open, math.inf, math.nan)
         lengths = np.where(hit, np.maximum(ranges, scan.range_min), no_return)
-        on_body = hit.copy()
-        on_body[hit] = context.on_body(context.mount.apply(local[hit] * lengths[hit, None])[:, :2])
+        on_body = hit & (lengths <= context.body_reach + math.hypot(*context.mount.translation))
+        if on_body.any():
+            ends = context.mount.apply(local[on_body] * lengths[on_body, None])
+            on_body[on_body] = context.on_body(ends[:, :2])
         hit &= ~on_body & (too_near | (lengths >= source.obstacle_min_range))
 
-        self._is_well = bool(hit.any() or is_open.any())
-        self.habits = self._learn(hit & ~too_near, lengths)
         self._beams = beams.Beams(poses, *angles, context.noise, origins, directions, lengths)
+        self._is_well = bool(hit.any() or is_open.any())
+        self.habits = self._learn(hit & ~too_near)
         self.blindness = self._blindness(int(hit.sum()), on_body)
         if too_near.any():
             hit[too_near] &= self._wall_ranges(too_near, self.least_range) == math.inf
@@ -114,7 +116,7 @@ class ScanView:
         lengths[too_near] = 0.0  # such a beam has seen through nothing
 
         is_wide = abs(scan.angle_increment) * count >= 0.99 * math.pi
-        if is_wide and off_floor(context.walls, self.returns) >= SURROUNDED * count:
+        if off_floor(context.walls, self.returns) >= SURROUNDED * count and is_wide:
             self.habits = self.habits._replace(surrounded=True)
         forward = context.mount.matrix[0, :3]
         self.looks_ahead = bool((local[self._sample] * forward).sum(1).max() > 0.98)
@@ -151,15 +153,11 @@ class ScanView:
         before = context.place(scan.frame, scan.stamp - sweep).pose[2]
         return abs(math.remainder(yaw - before, math.tau))
 
-    def _learn(self, measured: Flags, lengths: Floats) -> Habits:
-        """Beams whose silence means nothing get a length of 0. Some drivers vary their count."""
-        scan, known = self._scan, self._context.habits.answering
-        angles = scan.angle_min + scan.angle_increment * np.arange(len(lengths))
-        degrees = np.rint(np.degrees(angles % math.tau)).astype(np.intp) % 360
-        answering = np.zeros(360, np.bool_) if known is None else known.copy()
-        answering[degrees[measured]] = True
-        lengths[np.isnan(lengths) & ~(answering[degrees] & self._is_well)] = 0.0
-        writes_infinity = self._context.habits.writes_infinity or math.inf in scan.ranges
+    def _learn(self, measured: Flags) -> Habits:
+        known, scan = self._context.habits, self._scan
+        answering = np.zeros(360, np.bool_) if known.answering is None else known.answering.copy()
+        beams.mute(self._beams, measured, answering, self._is_well)
+        writes_infinity = known.writes_infinity or math.inf in scan.ranges
         return Habits(answering, writes_infinity=writes_infinity, stamp=scan.stamp)
 
     def _blindness(self, returns: int, on_body: Flags) -> str:

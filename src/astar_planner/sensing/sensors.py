@@ -9,7 +9,7 @@ from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers, Marks
-from astar_planner.sensing.evidence import Evidence, are_weak
+from astar_planner.sensing.evidence import Evidence, pass_for_walls
 from astar_planner.sensing.localisation import Localisation, Placement
 from astar_planner.sensing.lookout import Lookout
 from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS, STEADY
@@ -191,7 +191,7 @@ class Sensors:
                     ranges > self._near + TURNING_ROOM
                 )
                 if (left := (unseen >= STEADY) & (ranges > self._near)).any():
-                    gone[left] |= are_weak(store.rows[left], walls, self._settings, here)
+                    gone[left] |= pass_for_walls(store.rows[left], walls, self._settings, here)
                 store.drop(gone)
 
     def _can_spare(self, source: Source) -> bool:

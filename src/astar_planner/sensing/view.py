@@ -86,6 +86,7 @@ class Context(NamedTuple):
     place: Callable[[str, float], Transform]  # a frame at a stamp, in the grid's frame
     mount: Transform  # the message's frame in the robot's
     on_body: Callable[[Points], Flags]  # for x and y in the robot's frame
+    body_reach: float  # m from the robot's frame
     in_fixed_frame: bool  # the message's frame is above the robot's, as odom is
     habits: Habits
     marks: Spans  # the source's own

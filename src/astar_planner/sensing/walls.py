@@ -75,12 +75,15 @@ def wall_ranges(walls: Walls, origins: Points, directions: Points, reach: float)
     return ranges
 
 
+@kernel
 def off_floor(walls: Walls, points: Points) -> int:
     """How many points lie on occupied or unknown cells."""
-    columns, rows = np.floor(points[:, :2].T / walls.cell).astype(np.intp)
-    height, width = walls.data.shape
-    values = walls.data[rows.clip(0, height - 1), columns.clip(0, width - 1)]
-    return int(np.count_nonzero((values < 0) | (values >= walls.threshold)))
+    (height, width), count = walls.data.shape, 0
+    for index in range(len(points)):
+        column = min(max(points[index, 0] / walls.cell, 0.0), width - 1.0)
+        row = min(max(points[index, 1] / walls.cell, 0.0), height - 1.0)
+        count += not 0 <= walls.data[int(row), int(column)] < walls.threshold
+    return count
 
 
 def same_place(old: Grid, new: Grid, threshold: int) -> bool:

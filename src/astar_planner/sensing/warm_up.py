@@ -35,6 +35,7 @@ def warm_up_sensor(data_type: str) -> None:
             place=lambda *_: Transform(),
             mount=Transform(),
             on_body=lambda xy: xy[:, 0] < 0,
+            body_reach=0.0,
             in_fixed_frame=False,
             habits=source.habits,
             marks=source.marks.rows,
