@@ -242,6 +242,17 @@ def test_a_weak_mark_is_forgotten_once_it_is_no_longer_near(seconds, place, left
     assert bool(len(watch.marks)) == left
 
 
+@pytest.mark.parametrize(("grid", "y", "stays"), [(corridor(), 0.65, False), (room(), 3.0, True)])
+def test_a_trip_forgets_a_passer_by_only_if_it_has_no_way(grid, y, stays):
+    scene = Scene(grid, robot_radius=0.35)
+    scene.pose, posts = (1.0, y, 0.0), {"d90": 0.6, "d91": 0.6, "d-90": 0.6, "d-91": 0.6}
+    scene.go((8.0, y, 0.0))
+    repeat(scene, 0.2, beams(**posts, d0=2.3))
+    assert (scene.marks[:, 0] > 3).any()
+    repeat(scene, 1.5, beams(**posts, d0=0.1))
+    assert (scene.marks[:, 0] > 3).any() == stays and scene.plan.poses[-1, 0] == 8
+
+
 # Several sources
 
 

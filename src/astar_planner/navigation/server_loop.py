@@ -128,9 +128,10 @@ class ServerLoop:
 
     def _expire_marks(self, new_trip: bool) -> None:
         due = new_trip or self.desk.waiting or self.world.clock() > self._expired_at + EXPIRY_PERIOD
-        if due and not self.trips:
+        trips = self.trips
+        if due and all(trip.is_shut for trip in trips):
             self._expired_at = self.world.clock()
-            self.world.expire_marks()
+            self.world.expire_marks(only_passers_by=bool(trips))
 
     def end_goal(self, message: str, explanation: str) -> None:
         if self.goal:

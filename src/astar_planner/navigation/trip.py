@@ -55,6 +55,7 @@ class Trip:
         self.met_marks = False  # whether new marks blocked the path that was checked last
         self.request: Request | None = None  # of the last search
         self.limit: Limit | None = None
+        self.is_shut = False  # whether that found no way, so that there is none to turn back from
         self._world, self._searcher = world, searcher
         self._frame = world.frame
         self._job: Job[Offer] | None = None
@@ -93,6 +94,7 @@ class Trip:
         """Other goals, or a map in another frame, end all that was known of the way."""
         if (goals, self._world.frame) != (self.goals, self._frame):
             self.goals, self._frame, self.intended = goals, self._world.frame, None
+            self.is_shut = False
             self.withdraw()
 
     def withdraw(self) -> None:
@@ -209,7 +211,9 @@ class Trip:
         if not (self._job and self._job.done()):
             return None
         job, self._job = self._job, None
-        return job.result()
+        offer = job.result()
+        self.is_shut = offer.outcome.error is not None
+        return offer
 
     # Is an offer better, and still good?
 

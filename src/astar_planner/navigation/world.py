@@ -159,10 +159,10 @@ class WorldModel:
         self._lay_marks()
         return notices
 
-    def expire_marks(self) -> None:
-        """Call it only while no trip depends on them."""
+    def expire_marks(self, only_passers_by: bool) -> None:
+        """Call it only while no trip has a way that depends on them."""
         with suppress(PlanningError):
-            self.sensors.expire(self.layers, self.robot().pose)
+            self.sensors.expire(self.layers, self.robot().pose, only_passers_by)
             self._lay_marks()
 
     def _configure(self, configuration: Configuration) -> None:

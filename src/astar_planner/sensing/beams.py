@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Points
+from astar_planner.base.geometry import ComplexPoints, Points
 from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.marks import (
     HAS_TOP,
@@ -115,6 +115,17 @@ def _weight(beams: Beams, beam: int) -> float:
         lengths[beam + 2],
     )
     return weight_of(ranges, abs(beams.angle_increment), beams.noise)
+
+
+@kernel
+def field(beams: Beams, height: float, heights: Heights, farthest: float) -> ComplexPoints:
+    """How far each beam reaches above the floor; of a dense scan, about one beam in a degree."""
+    directions = beams.directions[:: max(int(math.radians(1) / abs(beams.angle_increment)), 1)]
+    rays = np.empty(len(directions), np.complex128)
+    for index, (dx, dy, dz) in enumerate(directions):
+        to_floor = (height - heights.low) / (heights.tilt_error - dz) if dz < -1e-3 else np.inf
+        rays[index] = complex(dx, dy) * min(to_floor, farthest)
+    return rays
 
 
 @kernel

@@ -117,6 +117,8 @@ class CloudView:
 
     def goes_with(self, marks: Spans, gone: Flags) -> Flags:
         """From nearby a person's head is above the view, and no ray would show that it has gone."""
+        if not gone.any():
+            return gone
         tops = ~gone & (marks[:, HIGH] > self.origin[2])
         tops[tops] = near(marks[tops], marks[gone], ONE_OBJECT)
         # What has stood beside something that is still there may be part of it: a table's top.

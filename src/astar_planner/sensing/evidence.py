@@ -19,12 +19,17 @@ from astar_planner.sensing.marks import (
     X,
     Y,
     distances,
-    has_stood,
     near,
 )
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
 from astar_planner.sensing.source import Source
-from astar_planner.sensing.tolerances import Errors, best_turn, could_be_walls, weights
+from astar_planner.sensing.tolerances import (
+    Errors,
+    best_turn,
+    could_be_a_wall,
+    could_be_walls,
+    weights,
+)
 from astar_planner.sensing.view import (
     NO_NEWS,
     OPEN,
@@ -35,7 +40,7 @@ from astar_planner.sensing.view import (
     Verdicts,
     View,
 )
-from astar_planner.sensing.walls import Flags, Walls, wall_ranges
+from astar_planner.sensing.walls import Flags, Walls, is_near_a_wall, wall_ranges
 
 STRIDE = 0.25  # m that somebody who walks moves between two messages
 SAME_SIDE = math.pi / 4  # rad; from farther round, a dark or shiny face may give no return
@@ -67,8 +72,6 @@ class Evidence:
         gone = np.zeros(len(store.rows), np.bool_)
         if options.clearing:
             gone = self._gone(store.rows, options, own=True)
-            if view.looks_ahead:
-                gone |= _passers_by(store.rows, self._errors, self._now)
             for other in others:
                 self._clear_for(other, source)
         believed = self._believed(source) if options.marking else view.returns[:0]
@@ -104,19 +107,16 @@ class Evidence:
     def _gone(self, marks: Spans, options: SourceSettings, own: bool) -> Flags:
         view = self._view
         verdicts = view.look_at(marks, own)
-        if ((verdicts == OPEN) | (verdicts == SILENT)).any():
+        if OPEN in verdicts or SILENT in verdicts:
             self._doubt_no_returns(marks, verdicts)
-        gone = (verdicts == PASSED) | (verdicts == OPEN)
-        if own:
-            marks[verdicts == SKIMMED, HAS_TOP] = True
-            since = np.minimum(marks[:, SILENT_SINCE], self._now)
-            marks[:, SILENT_SINCE] = np.where(verdicts == SILENT, since, math.inf)
-            gone |= self._now - marks[:, SILENT_SINCE] >= STEADY
-        if gone.any():
-            in_range = distances(marks[gone], view.origin) >= options.raytrace_min_range
-            gone[gone] = in_range & ~self._would_pass_for_walls(marks[gone])
-            gone |= view.goes_with(marks, gone) if own else False
-        return gone
+        # If the thing is still there, this view must be able to tell it from the wall beside it.
+        errors = self._errors._replace(
+            near=self._errors.near / HYSTERESIS, position=self._errors.position * HYSTERESIS
+        )
+        gone = _carry_out(verdicts, marks, own, self._walls, errors, self._now)
+        if options.raytrace_min_range:
+            gone &= distances(marks, view.origin) >= options.raytrace_min_range
+        return gone | view.goes_with(marks, gone) if own else gone
 
     def _doubt_no_returns(self, marks: Spans, verdicts: Verdicts) -> None:
         """Take back the verdict of a ray that may have brought nothing for another reason."""
@@ -143,16 +143,6 @@ class Evidence:
             too_near = (rays * ranges)[ranges <= blind]
             verdicts[which[blocked | _meet(rays[which], too_near, cell)]] = NO_NEWS
 
-    def _would_pass_for_walls(self, marks: Spans) -> Flags:
-        """If the thing is still there, this view could not tell it from the wall beside it."""
-        errors = self._errors
-        errors = errors._replace(
-            near=errors.near / HYSTERESIS, position=errors.position * HYSTERESIS
-        )
-        unsmeared = errors._replace(near=math.inf, smear=0.0)
-        part_of_wall = could_be_walls(self._walls, marks, unsmeared)
-        return could_be_walls(self._walls, marks, errors) & ~part_of_wall
-
 
 def pass_for_walls(marks: Spans, walls: Walls, settings: SensingSettings, robot: Pose) -> Flags:
     """Which marks would not have been made from so far off."""
@@ -161,13 +151,21 @@ def pass_for_walls(marks: Spans, walls: Walls, settings: SensingSettings, robot:
 
 
 @kernel
-def _passers_by(marks: Spans, errors: Errors, now: float) -> Flags:
-    """Marks that were seen for a moment, are no longer, and would be again before they are near."""
-    result = np.zeros(len(marks), np.bool_)
-    for index, mark in enumerate(marks):
-        if not has_stood(mark) and now - mark[LAST_SEEN] >= STEADY:
-            result[index] = abs(complex(mark[X], mark[Y]) - errors.robot) > errors.near
-    return result
+def _carry_out(
+    verdicts: Verdicts, marks: Spans, own: bool, walls: Walls, errors: Errors, now: float
+) -> Flags:
+    """Which marks go. A sensor's own also note what its rays have shown of them."""
+    gone = np.zeros(len(marks), np.bool_)
+    for index in range(len(marks)):
+        mark, verdict = marks[index], verdicts[index]
+        if own:
+            mark[HAS_TOP] = mark[HAS_TOP] > 0 or verdict == SKIMMED
+            mark[SILENT_SINCE] = min(mark[SILENT_SINCE], now) if verdict == SILENT else np.inf
+        if verdict in (PASSED, OPEN) or (own and now - mark[SILENT_SINCE] >= STEADY):
+            place = complex(mark[X], mark[Y])
+            adds_nothing = is_near_a_wall(walls, place, errors.noise)
+            gone[index] = adds_nothing or not could_be_a_wall(walls, place, errors)
+    return gone
 
 
 @kernel

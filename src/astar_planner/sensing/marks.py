@@ -1,11 +1,12 @@
 """The obstacles that one sensor has seen, in the grid's frame."""
 
+import cmath
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points
+from astar_planner.base.geometry import Points, as_complex
 from astar_planner.base.hash_table import new_table, slot_of
 from astar_planner.base.jit import helper, kernel
 from astar_planner.sensing.transforms import Transform, Vector
@@ -54,7 +55,9 @@ class MarkStore:
 
     def move(self, transform: Transform, which: Flags) -> None:
         if which.any():
-            self.rows[which, :2] = transform.apply(self.rows[which, :2])
+            x, y, yaw = transform.pose
+            places = as_complex(self.rows[which]) * cmath.rect(1, yaw) + complex(x, y)
+            self.rows[which, X], self.rows[which, Y] = places.real, places.imag
             self.revision += 1
 
     def distances(self, point: tuple[float, ...]) -> NDArray[np.float64]:

@@ -187,9 +187,9 @@ def _by_sector(
     """A look's arrays. A return also hides what is within `tolerance` or `blur` of it."""
     rays, reach = np.zeros(SECTORS), np.full(SECTORS, np.inf)
     for ray in field:
-        sector = _sector(ray)
+        sector, length = _sector(ray), length_of(ray)
         for aside in range(sector - 1, sector + 2):  # a coarse sensor skips sectors
-            rays[aside % SECTORS] = max(rays[aside % SECTORS], length_of(ray))
+            rays[aside % SECTORS] = max(rays[aside % SECTORS], length)
     for sector in range(SECTORS):
         _lower(reach, sector, blur + SECTOR, rays[sector])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from astar_planner.base.geometry import ComplexPoints, as_complex
+from astar_planner.base.geometry import ComplexPoints
 from astar_planner.sensing import beams
 from astar_planner.sensing.marks import Spans
 from astar_planner.sensing.view import Context, Habits, Verdicts
@@ -122,10 +122,7 @@ class ScanView:
         self.looks_ahead = bool((local[self._sample] * forward).sum(1).max() > 0.98)
 
     def field(self) -> ComplexPoints:
-        directions, headroom = self._beams.directions, self.origin[2] - self._heights.low
-        to_floor = headroom / np.maximum(self._heights.tilt_error - directions[:, 2], 1e-9)
-        sinks = directions[:, 2] < -1e-3
-        return as_complex(directions) * np.where(sinks, to_floor, np.inf).clip(0, self._farthest)
+        return beams.field(self._beams, float(self.origin[2]), self._heights, self._farthest)
 
     def look_at(self, marks: Spans, own: bool) -> Verdicts:
         reach = float(min(self._context.clearing_reach, self._scan.range_max))

@@ -12,7 +12,7 @@ from astar_planner.maps.layers import Layers, Marks
 from astar_planner.sensing.evidence import Evidence, pass_for_walls
 from astar_planner.sensing.localisation import Localisation, Placement
 from astar_planner.sensing.lookout import Lookout
-from astar_planner.sensing.marks import LAST_SEEN, MAX_MARKS, STEADY
+from astar_planner.sensing.marks import FIRST_SEEN, LAST_SEEN, MAX_MARKS, STEADY
 from astar_planner.sensing.notice import Notice
 from astar_planner.sensing.placer import Placer
 from astar_planner.sensing.self_filter import body_reach, underfoot
@@ -178,21 +178,22 @@ class Sensors:
             else:
                 store.drop(np.ones(len(store.rows), np.bool_))
 
-    def expire(self, layers: Layers, robot: tuple[float, ...]) -> None:
+    def expire(self, layers: Layers, robot: tuple[float, ...], only_passers_by: bool) -> None:
         """Forget marks that the robot would see again in good time, if they are still true."""
         here = (self._to_grid @ Transform.from_pose(*robot)).pose
         walls = Walls.of(layers.grid, layers.settings)
         for source in self._sources.values():
-            store = source.marks
-            if source.looks_ahead and len(store.rows):
-                # Counted to the sensor's last use, so that marks do not age while it is dead.
-                unseen, ranges = source.useful - store.rows[:, LAST_SEEN], store.distances(here)
-                gone = (unseen > self._settings.mark_lifetime) & (
-                    ranges > self._near + TURNING_ROOM
-                )
-                if (left := (unseen >= STEADY) & (ranges > self._near)).any():
-                    gone[left] |= pass_for_walls(store.rows[left], walls, self._settings, here)
-                store.drop(gone)
+            store, rows = source.marks, source.marks.rows
+            if not (source.looks_ahead and len(rows)):
+                continue
+            # Counted to the sensor's last use, so that marks do not age while it is dead.
+            unseen, beyond = source.useful - rows[:, LAST_SEEN], store.distances(here) - self._near
+            left_behind = (unseen >= min(STEADY, self._settings.mark_lifetime)) & (beyond > 0)
+            gone = rows[:, LAST_SEEN] - rows[:, FIRST_SEEN] < STEADY
+            if left_behind.any() and not only_passers_by:
+                gone |= (unseen > self._settings.mark_lifetime) & (beyond > TURNING_ROOM)
+                gone |= pass_for_walls(rows, walls, self._settings, here)
+            store.drop(gone & left_behind)
 
     def _can_spare(self, source: Source) -> bool:
         """Shared parameter files list sensors that most robots of their kind do not carry."""

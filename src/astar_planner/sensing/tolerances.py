@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.base.jit import helper, kernel
+from astar_planner.base.kernel_geometry import length_of
 from astar_planner.sensing.marks import WEIGHT, Spans, X, Y
 from astar_planner.sensing.view import SURE
-from astar_planner.sensing.walls import Flags, Floats, Walls, is_near_a_wall
+from astar_planner.sensing.walls import Flags, Floats, Walls, is_near_a_wall, outward
 
 # The share of its range by which a far return may miss its wall, whatever the pose: a map is
 # warped, a depth camera's ranges are coarse, and the heading is fitted only to within this.
 SPREAD = 0.04
-FITTED_RETURNS = 500  # at most
+FITTED_RETURNS = 400  # at most
 
 
 class Errors(NamedTuple):
@@ -38,13 +39,13 @@ def best_turn(walls: Walls, returns: Spans, errors: Errors, most: float) -> floa
     best, fewest = 0.0, len(returns) + 1
     steps = math.ceil(most / (0.75 * SPREAD))
     for step in range(2 * steps + 1):
-        turn = most * ((step + 1) // 2) / max(steps, 1) * (1 if step % 2 else -1)
+        turn = most * outward(step) / max(steps, 1)
         rotation, misses = cmath.rect(1.0, turn), 0
         for index in range(0, len(returns), len(returns) // FITTED_RETURNS + 1):
             ray = complex(returns[index, X], returns[index, Y]) - errors.robot
             if misses >= fewest:
                 break
-            if ray.real**2 + ray.imag**2 > errors.near**2:
+            if length_of(ray) > errors.near:
                 misses += not is_near_a_wall(walls, errors.robot + ray * rotation, errors.position)
         if misses < fewest:
             best, fewest = turn, misses
@@ -59,7 +60,7 @@ def weights(walls: Walls, returns: Spans, errors: Errors) -> Floats:
         place = complex(returns[index, X], returns[index, Y])
         if on_wall[index]:
             continue
-        if abs(place - errors.robot) > errors.near:
+        if length_of(place - errors.robot) > errors.near:
             result[index] = returns[index, WEIGHT]
             continue
         # Noise takes a lone reading to twice its usual size, but hardly three side by side.
@@ -73,16 +74,21 @@ def weights(walls: Walls, returns: Spans, errors: Errors) -> Floats:
 def could_be_walls(walls: Walls, spans: Spans, errors: Errors) -> Flags:
     result = np.zeros(len(spans), np.bool_)
     for index in range(len(spans)):
-        ray = complex(spans[index, X], spans[index, Y]) - errors.robot
-        distance = math.sqrt(ray.real**2 + ray.imag**2)
-        is_far = distance > errors.near
-        margin = errors.position + SPREAD * distance if is_far else errors.noise
-        for attempt in range(2 if is_far and errors.turn else 1):
-            turned = ray * cmath.rect(1.0, errors.turn) if attempt else ray
-            if _arc_meets_a_wall(walls, errors, turned, distance, margin):
-                result[index] = True
-                break
+        result[index] = could_be_a_wall(walls, complex(spans[index, X], spans[index, Y]), errors)
     return result
+
+
+@helper
+def could_be_a_wall(walls: Walls, place: complex, errors: Errors) -> bool:
+    ray = place - errors.robot
+    distance = length_of(ray)
+    is_far = distance > errors.near
+    margin = errors.position + SPREAD * distance if is_far else errors.noise
+    for attempt in range(2 if is_far and errors.turn else 1):
+        turned = ray * cmath.rect(1.0, errors.turn) if attempt else ray
+        if _arc_meets_a_wall(walls, errors, turned, distance, margin):
+            return True
+    return False
 
 
 @helper
@@ -91,7 +97,7 @@ def _arc_meets_a_wall(
 ) -> bool:
     steps = int(errors.smear * distance / max(margin, walls.cell / 2) + 0.5)
     for step in range(2 * steps + 1):
-        turn = errors.smear * ((step + 1) // 2) / max(steps, 1) * (1 if step % 2 else -1)
+        turn = errors.smear * outward(step) / max(steps, 1)
         turned = ray * cmath.rect(1.0, turn) if step else ray
         if is_near_a_wall(walls, errors.robot + turned, margin):
             return True

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
-from astar_planner.base.jit import helper, kernel
+from astar_planner.base.jit import helper, kernel, unsigned
 from astar_planner.maps.grid import Grid
 from astar_planner.settings import Settings
 
@@ -42,18 +42,26 @@ def is_near_a_wall(walls: Walls, place: complex, margin: float) -> bool:
     data, cell, threshold, unknown_blocks = walls
     height, width = data.shape
     x, y, margin = place.real / cell, place.imag / cell, margin / cell
-    if not (0 <= x < width and 0 <= y < height) or data[int(y), int(x)] >= threshold:
+    if not (0 <= x < width and 0 <= y < height):
         return True
-    found, row = False, int(max(y - margin, 0.0))
-    while not found and row <= min(y + margin, height - 1.0):
+    # Most returns are on a wall, so the nearest rows come first.
+    for step in range(2 * int(min(margin, height)) + 3):
+        row = int(y) + outward(step)
         above = max(row - y, y - row - 1, 0.0)
-        half_width = math.sqrt(max(margin * margin - above * above, 0.0))
-        first, last = int(max(x - half_width, 0.0)), int(min(x + half_width, width - 1.0))
-        for column in range(first, last + 1):
-            value = data[row, column]
-            found |= value >= threshold or (value < 0 and unknown_blocks)
-        row += 1
-    return found
+        if above > margin or not 0 <= row < height:
+            continue
+        half_width = math.sqrt(margin * margin - above * above)
+        for column in range(int(max(x - half_width, 0.0)), int(min(x + half_width, width - 1)) + 1):
+            value = data[unsigned(row), unsigned(column)]
+            if value >= threshold or (value < 0 and unknown_blocks):
+                return True
+    return False
+
+
+@helper
+def outward(step: int) -> int:
+    """0, 1, -1, 2, -2 and so on."""
+    return (step + 1) // 2 if step % 2 else -(step // 2)
 
 
 @kernel

@@ -42,5 +42,6 @@ def warm_up_sensor(data_type: str) -> None:
         )
         view = observation.view(context)
         source.habits = view.habits
+        view.field()
         Evidence(view, walls, SensingSettings(), (0.0, 0.0, 0.0), 5.0, 0.0).apply(source, [])
     near(np.ones((2, 2)), np.ones((2, 2)), 1.0)
