@@ -110,8 +110,7 @@ def test_noise_on_a_near_wall_marks_nothing_but_a_ledge_does():
 def test_a_sweep_of_unknown_timing_marks_nothing_while_the_robot_turns(rate, turn_rate):
     lidar = Lidar(rate=rate, sweeps=True, tells_sweep=False, noise=0.005)
     watch = Watch(door(0.8), (3.4, 3.0, 0.0), lidar)
-    watch.run(1, turn_rate=turn_rate)
-    watch.driver.stack.server.clear_marks()
+    watch.run(1)
     assert watch.run(6, turn_rate=turn_rate) <= 2
 
 

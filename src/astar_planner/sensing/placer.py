@@ -62,6 +62,7 @@ class Placer:
             reach=options.obstacle_max_range or settings.obstacle_max_range,
             noise=settings.range_noise,
             place=place,
+            latest_stamp=placement.latest_stamp,
             mount=mount,
             on_body=partial(on_body, self.body),
             body_reach=body_reach(self.body),

@@ -147,8 +147,9 @@ class ScanView:
         sweep = min(scan.stamp - context.habits.stamp, SLOWEST_LIDAR)
         if not 0 < sweep < scan.stamp:
             return 0.0
-        before = context.place(scan.frame, scan.stamp - sweep).pose[2]
-        return abs(math.remainder(yaw - before, math.tau))
+        ends = scan.stamp - sweep, max(min(scan.stamp + sweep, context.latest_stamp), scan.stamp)
+        yaws = (context.place(scan.frame, stamp).pose[2] for stamp in ends)
+        return max(abs(math.remainder(each - yaw, math.tau)) for each in yaws)
 
     def _learn(self, measured: Flags) -> Habits:
         known, scan = self._context.habits, self._scan

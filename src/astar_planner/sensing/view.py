@@ -84,6 +84,7 @@ class Context(NamedTuple):
     reach: float  # m; how far the source marks
     noise: float  # m of range
     place: Callable[[str, float], Transform]  # a frame at a stamp, in the grid's frame
+    latest_stamp: float  # of the robot's motion
     mount: Transform  # the message's frame in the robot's
     on_body: Callable[[Points], Flags]  # for x and y in the robot's frame
     body_reach: float  # m from the robot's frame

@@ -33,6 +33,7 @@ def warm_up_sensor(data_type: str) -> None:
             reach=5.0,
             noise=0.0,
             place=lambda *_: Transform(),
+            latest_stamp=0.0,
             mount=Transform(),
             on_body=lambda xy: xy[:, 0] < 0,
             body_reach=0.0,
