@@ -208,3 +208,17 @@ def test_threads_may_share_a_planner():
     assert [plan.cost for plan in plans] == pytest.approx(alone, 2e-4)
     walls = reference.Walls(grid)
     assert min(walls.clearance(plan.poses) for plan in plans[::5]) >= 0.22 - 1e-9
+
+
+@pytest.mark.parametrize("x", [10.0, 10.15, 10.3, 10.6])
+def test_the_stretch_past_a_pillar_does_not_swing_back_along_the_lane(x):
+    pillars = (10.55, 5, 11.5, 7), (8.6, 3.5, 9.7, 4)
+    planner = planner_on(
+        hall(*pillars),
+        Graph([(2, 2), (18, 2)], [(0, 1)]),
+        inflation_radius=2.0,
+        cost_travel_multiplier=8,
+    )
+    plan = planner.plan((x, 9), (17, 2))
+    assert planner.price(plan) < math.inf
+    assert planner.cost_matrix([(x, 9)], [(17, 2)]).item() == pytest.approx(plan.cost, 3e-4)

@@ -25,7 +25,8 @@ from astar_planner.planning.lanes.centre_line import (
 from astar_planner.planning.lanes.choice import LaneRoute
 from astar_planner.planning.lanes.network import LEAST_REACH, cells_beside
 from astar_planner.planning.lanes.overlay import Lanes
-from astar_planner.planning.lanes.stretches import Stretch
+from astar_planner.planning.lanes.rule import feet
+from astar_planner.planning.lanes.stretches import PLANNED_TRESPASS, Stretch
 from astar_planner.planning.method import Method
 from astar_planner.planning.path_check import obstructed_segments
 from astar_planner.planning.plan import Plan, joined
@@ -57,7 +58,7 @@ def path_along(
 ) -> Plan:
     """The path of a trip. Its cost and cells are the caller's to set. `free` plans off the lanes.
 
-    If `confined`, an end within `lane_deviation` of its lane may not stray farther to meet it.
+    If `confined`, an end goes straight to its lane, and then keeps within `lane_deviation` of it.
     """
     first, (corners, edges, _), last = found
     crossings = np.flatnonzero(edges >= len(free.floor.layers.of_kind(Lanes)[0].ends)).tolist()
@@ -241,11 +242,17 @@ class _Builder:
         window = Window(rows, columns).grown(int(margin) + 3, grid.data.shape)
         outside = np.ones(grid.data[window].shape, np.bool_)
         corner = complex(*window.corner)
-        for tail, head in pairwise(corners - corner):
+        legs = np.column_stack([corners[:-1], corners[1:]]) - corner
+        for tail, head in legs:
             outside.flat[cells_beside(tail, head, reach, outside.shape)] = False
         for end in ends - corner:
-            if not self._confined or outside[int(end.imag), int(end.real)]:
-                outside.flat[cells_beside(end, end, room, outside.shape)] = False
+            if self._confined and not outside[int(end.imag), int(end.real)]:
+                continue
+            foot, width = end, room
+            if self._confined and self._free.by_cells:  # it needs no room to turn
+                foot = min(feet(end, legs), key=lambda each: abs(each - end))
+                width = max(PLANNED_TRESPASS / 2 / grid.resolution, LEAST_REACH)
+            outside.flat[cells_beside(end, foot, width, outside.shape)] = False
         origin = *grid.to_world(window.corner), grid.origin[2]
         cropped = replace(layers, grid=Grid(grid.data[window], grid.resolution, origin))
         return cropped.without(Lanes.name).with_overlay(Fence(outside))
