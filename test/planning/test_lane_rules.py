@@ -222,3 +222,9 @@ def test_the_stretch_past_a_pillar_does_not_swing_back_along_the_lane(x):
     plan = planner.plan((x, 9), (17, 2))
     assert planner.price(plan) < math.inf
     assert planner.cost_matrix([(x, 9)], [(17, 2)]).item() == pytest.approx(plan.cost, 3e-4)
+
+
+def test_a_robot_does_not_back_up_a_one_way_lane_to_one_that_it_faces():
+    graph = Graph([*LOOP, (2, 0.8)], [(0, 1), (1, 2), (2, 3), (3, 0), (0, 4)])
+    plan = planner_on(hall(), graph).plan((2.7, 2.1, -2.0), (2, 0.8))
+    assert plan.lanes == (0, 1, 2, 3, 4)

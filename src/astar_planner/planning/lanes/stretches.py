@@ -51,7 +51,7 @@ class Stretches:
             own = self._cheapest(cell, self._network.open_cells, budget)._replace(in_closed=True)
         found = [self._lawful(own, leaving=True)]
         if len(start) > 2 and len(faced := self._cells_faced(start)) and own.cell not in faced:
-            found.append(self._cheapest(cell, faced, budget))
+            found.append(self._lawful(self._cheapest(cell, faced, budget), leaving=True))
         return found
 
     def lasts(self, cell: int, budget: Budget) -> list[Stretch]:
