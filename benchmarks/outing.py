@@ -21,6 +21,7 @@ from harness.reachable import Floor
 REACH, LONGEST_ROUTE = 10.0, 20.0  # m
 LONGEST_TRIP = 600.0  # s, after which a goal counts as never ending
 SPARE = 0.15  # m on each side, in a door that must never seem shut
+LOOP_PERIOD = 0.1  # s. A node's loop runs more often; this saves time, and is no kinder.
 STACKS = {"own": InProcessStack, "nav2": Nav2Stack}
 
 
@@ -128,6 +129,7 @@ class Outing:
             parameters["lanes_file"] = str(site.lanes)
         driver = self.loop.add_robot(start, sensors, localiser, parameters, model=site.model)
         driver.stack.set_map(site.grid)
+        driver.stack.loop_period = LOOP_PERIOD
         return driver
 
     def _route(self, start):

@@ -48,6 +48,7 @@ class InProcessStack:
     """`parameters` are those of both nodes, by their ROS names."""
 
     make_planner = staticmethod(Planner.from_layers)
+    loop_period = 0.0  # s; the server's loop runs after each reading, and at least this often
 
     def __init__(
         self, parameters: Mapping[str, Any], clock: Callable[[], float], _number: int
@@ -65,7 +66,7 @@ class InProcessStack:
         self._names = {each.topic or name: name for name, each in configuration.sources.items()}
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))
-        self._paths_heard = 0
+        self._paths_heard, self._loop_due = 0, 0.0
         self._clock, self._limit = clock, HeardLimit()
         self.server.speed.listeners.append(lambda limit: self._limit.hear(limit.speed, clock()))
         self.pose: Pose | None = None  # where the follower last found the robot
@@ -92,7 +93,9 @@ class InProcessStack:
             self._pursuit.follow(self.paths[-1])
         settings = self._pursuit.settings
         limit = self._limit.at(self._clock(), settings.max_speed, settings.max_acceleration)
-        self.server.settle()
+        if self._clock() >= self._loop_due or self.server.world.sensors.waiting:
+            self._loop_due = self._clock() + self.loop_period - 1e-9
+            self.server.settle()
         try:
             robot = self._localisation.robot("map", "base_link", self._follower.max_pose_age)
         except PlanningError:
