@@ -134,7 +134,7 @@ class MotionDetector:
             earlier = left.pop(nearest).glimpses
             earlier = (*(g for g in earlier[:-1] if stamp - g.stamp <= BASELINE), earlier[-1])
             first, velocity = earlier[0], 0j
-            if stamp > first.stamp and _have_gone(first.points, look, tolerance):
+            if stamp > first.stamp and any(_have_gone(g.points, look, tolerance) for g in earlier):
                 velocity = (glimpse.middle - first.middle) / (stamp - first.stamp)
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
         self._tracks = tracks + left
