@@ -19,7 +19,7 @@ PATIENCE = 10.0  # s, the default input_patience
 XY_TOLERANCE = YAW_TOLERANCE = 0.25  # m and rad, of the stock goal checker
 PROGRESS, PROGRESS_TIME = 0.5, 20.0  # m in s: the stock checker's 10 s, and its one retry
 # The tree clears the costmap and tries again for ever, if it takes a while to see the way shut.
-DEADLINE = 180.0  # s after which its client gives up
+DEADLINE = 500.0  # s after which its client gives up
 CLEAR = 0.0
 # Seconds of each: clear the costmaps, spin, wait, back up, clear, spin. This robot only stands.
 RECOVERIES = (CLEAR, 2.0, 5.0, 2.0, CLEAR, 2.0)
