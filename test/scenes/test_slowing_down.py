@@ -122,6 +122,16 @@ def test_somebody_who_walks_ahead_and_stops_dead_is_not_run_into(stack):
     assert 6 < robot.robot.pose[0] < 7.55 and robot.robot.speed < 0.1
 
 
+def test_a_long_robot_waits_for_somebody_who_has_walked_into_its_side_to_step_back():
+    loop = ClosedLoop(room())
+    judge, stops = ContactJudge(loop), [(3.3, 1.0), (3.3, 5.5), (3.3, 5.5)]
+    loop.world.people.append(Person(3.3, 4.5, stops=stops, pause=4.0, makes_way=False))
+    robot = loop.add_robot((3.0, 3.0, 0.0), [lidar()], parameters=QUICK, model=MODELS["long"])
+    trip = Drive(loop, robot, (8, 4.5), settle=1.5).run(3)
+    assert judge.contacts and trip.driven < 0.02
+    assert trip.run(30).arrived and not judge.avoidable, trip
+
+
 def test_a_robot_does_not_brake_in_front_of_somebody_who_follows_it():
     loop = ClosedLoop(room(size=(12, 6)))
     robot = loop.add_robot((2.0, 3.0, 0.0), [lidar()], parameters=QUICK)

@@ -1,12 +1,13 @@
 """How fast the robot may drive now: the lowest of several named limits."""
 
+import cmath
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.base.geometry import Points, Pose
+from astar_planner.base.geometry import Points, Pose, corners, signed_distances
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.control import braking
 from astar_planner.control.braking import Dynamics, safe_speed
@@ -23,6 +24,7 @@ MOVING_OBSTACLE = "moving_obstacle"
 REPEAT = 0.15  # s between two messages with the same limit, while the robot has a path
 OFF_THE_PATH = 1.0  # m from a client's path at which the robot is taken to have left it
 NEXT_QUERY = 2.0  # s within which a client that asks again and again will have done so
+GRAZING = 0.03  # m outside the padded outline, which a follower's error could take up
 STANDOFF = 0.1  # m short of where its path is blocked at which the robot is to be at rest
 
 
@@ -61,6 +63,18 @@ def something_moves(now: Situation) -> float:
     return safe_speed(now.ahead, moving, now.dynamics, now.world.layers.settings)
 
 
+def somebody_is_close(now: Situation) -> float:
+    """They have walked right up to the robot, and any move could graze them."""
+    settings, (x, y, yaw) = now.world.layers.settings, now.robot
+    for points, _ in now.world.sensors.lookout.halted(now.placement):
+        seen = (points - complex(x, y)) * cmath.rect(1, -yaw)
+        near = seen[np.abs(seen) <= settings.outer_radius + GRAZING]
+        gaps = signed_distances(corners(settings.outline), near) if len(near) else near.real
+        if (gaps <= settings.padding + GRAZING).any():
+            return 0.0
+    return math.inf
+
+
 def sensor_is_late(now: Situation) -> float:
     """Anything may be stepping into the path meanwhile, so the robot brakes before `no_scan`."""
     overdue = now.world.sensors.lookout.overdue(now.placement)
@@ -91,6 +105,7 @@ def floor_is_slow(now: Situation) -> float:
 
 CAUSES: dict[str, Cause] = {
     MOVING_OBSTACLE: something_moves,
+    "close_obstacle": somebody_is_close,
     "late_sensor": sensor_is_late,
     "blocked_path": path_is_blocked,
     "site_limit": floor_is_slow,

@@ -123,7 +123,9 @@ def field(beams: Beams, height: float, heights: Heights, farthest: float) -> Com
     directions = beams.directions[:: max(int(math.radians(1) / abs(beams.angle_increment)), 1)]
     rays = np.empty(len(directions), np.complex128)
     for index, (dx, dy, dz) in enumerate(directions):
-        to_floor = (height - heights.low) / (heights.tilt_error - dz) if dz < -1e-3 else np.inf
+        headroom, tilt, to_floor = height - heights.low, heights.tilt_error, np.inf
+        if dz < -1e-3:
+            to_floor = min(headroom / -dz, (headroom + tilt * heights.trusted) / (tilt - dz))
         rays[index] = complex(dx, dy) * min(to_floor, farthest)
     return rays
 

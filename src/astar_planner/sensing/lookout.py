@@ -40,6 +40,11 @@ class Lookout:
         movers = [m for each in self._detectors.values() for m in each.movers(now or each.stamp)]
         return _moved(movers, _odometry(placement)) if movers else []
 
+    def halted(self, placement: Placement) -> list[Mover]:
+        """What has lately come to a stand, in the map's frame."""
+        halted = [mover for each in self._detectors.values() for mover in each.halted()]
+        return _moved(halted, _odometry(placement)) if halted else []
+
     def overdue(self, placement: Placement) -> float:
         """The most seconds by which a sensor is late."""
         now = placement.latest_stamp

@@ -30,6 +30,7 @@ STRIDE = 0.35  # m between returns of one thing, such as a walker's two legs
 WALKING, FASTEST = 2.0, 3.0  # m/s, at most
 BASELINE = 0.45  # s over which a velocity is measured: about one step of a walker
 COASTING = 0.5  # s for which a thing that is lost from view is taken to go on
+LINGERING = 8.0  # s after which what has halted is an obstacle like any other
 INTRUDES, RECEDES = 1, 2
 GAPS = 20  # between messages, from which a sensor's usual one is learnt
 
@@ -89,6 +90,7 @@ class MotionDetector:
         self._looks: deque[_Look] = deque(maxlen=LOOKS)
         self._origins, self._depths = np.zeros(0, complex), np.zeros((0, SECTORS))  # of those
         self._tracks: list[_Track] = []
+        self._halted: list[_Glimpse] = []
 
     def see(self, sweep: Sweep, now: float) -> None:
         if self._looks:
@@ -114,6 +116,10 @@ class MotionDetector:
             if track.velocity and now - (last := track.glimpses[-1]).stamp <= 2 * COASTING
         ]
 
+    def halted(self) -> list[Mover]:
+        """What has lately come to a stand, and is still there."""
+        return [Mover(each.points, 0j) for each in self._halted]
+
     def overdue(self, now: float) -> float:
         """Seconds since a second message in a row failed to come; 0 or less if none has."""
         if len(self._gaps) < 2:
@@ -123,6 +129,11 @@ class MotionDetector:
 
     def _follow(self, things: list[ComplexPoints], look: _Look, tolerance: float) -> None:
         stamp, tracks = self.stamp, []
+        self._halted = [
+            each
+            for each in self._halted
+            if stamp - each.stamp <= LINGERING and _share_gone(each.points, look, tolerance) < 0.5
+        ]
         left = [each for each in self._tracks if stamp - each.glimpses[-1].stamp <= COASTING]
         for points in sorted(things, key=len, reverse=True):
             glimpse = _Glimpse(stamp, complex(points.sum()) / len(points), points)
@@ -131,11 +142,13 @@ class MotionDetector:
             if not left or misses[nearest] > STRIDE + FASTEST * self._gaps[-1] / 2:
                 tracks.append(_Track((glimpse,)))
                 continue
-            earlier = left.pop(nearest).glimpses
+            earlier, had_moved = left.pop(nearest)
             earlier = (*(g for g in earlier[:-1] if stamp - g.stamp <= BASELINE), earlier[-1])
             first, velocity = earlier[0], 0j
-            if stamp > first.stamp and any(_have_gone(g.points, look, tolerance) for g in earlier):
+            if stamp > first.stamp and any(_has_left(g.points, look, tolerance) for g in earlier):
                 velocity = (glimpse.middle - first.middle) / (stamp - first.stamp)
+            elif had_moved:
+                self._halted.append(glimpse)
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
         self._tracks = tracks + left
 
@@ -168,6 +181,11 @@ def _things(nearest: ComplexPoints, kinds: Kinds) -> list[ComplexPoints]:
         # Somebody who steps away from a wall uncovers it, and that is no part of them.
         things.append(points[front if front.sum() >= max(2, whole.sum() / 3) else whole])
     return things
+
+
+def _has_left(points: ComplexPoints, look: _Look, tolerance: float) -> bool:
+    """A fifth of its returns will do, as a flank may stay in place. One may have been stray."""
+    return _share_gone(points, look, tolerance) >= max(0.2, 1.5 / len(points))
 
 
 @helper
@@ -256,8 +274,8 @@ def _groups(points: ComplexPoints) -> NDArray[np.intp]:
 
 
 @kernel
-def _have_gone(points: ComplexPoints, look: _Look, tolerance: float) -> bool:
-    """Whether a good share of them have no return near them now. One alone may have been stray."""
+def _share_gone(points: ComplexPoints, look: _Look, tolerance: float) -> float:
+    """Those that are in the field of view, and have no return near them now."""
     gone = 0
     for point in points:
         if not _saw_through(look.origin, look.reach, point, tolerance):
@@ -268,4 +286,4 @@ def _have_gone(points: ComplexPoints, look: _Look, tolerance: float) -> bool:
             if length_of(other - point) <= reach:
                 gone -= 1
                 break
-    return gone >= max(2, len(points) // 5)
+    return gone / len(points)
