@@ -18,6 +18,7 @@ ROS = [
 ]
 PLOT = ["matplotlib>=3.5.1"]
 REPLAY = [*PLOT, "rosbags>=0.11.11,<0.12"]  # replay/bag.py extends its ROS 1 reader
+MESH = ["contourpy>=1.1", "pythoncdt>=2.0.2", "shapely>=2"]  # outlines and triangles
 ROADS = ["pymetis>=2025.2.2"]  # an extra, because it may need a compiler on Arm
 PEERS = ["edt", "pyastar2d", "routingkit-cch", "w9-pathfinding"]
 REFERENCES = ["scipy>=1.8.0", "shapely>=2"]  # what tests and benchmarks check results against
@@ -54,11 +55,12 @@ setup(
         "ros": ROS,
         "plot": PLOT,
         "replay": REPLAY,
+        "mesh": MESH,
         "roads": ROADS,
         "web": PLOT,
         "demo": ROS + PLOT,
-        "test": [*REPLAY, *ROADS, "networkx", "playwright", "pytest>=7", *REFERENCES],
-        "bench": [*REPLAY, *ROADS, *PEERS, *REFERENCES],
+        "test": [*REPLAY, *MESH, *ROADS, "networkx", "playwright", "pytest>=7", *REFERENCES],
+        "bench": [*REPLAY, *MESH, *ROADS, *PEERS, *REFERENCES],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

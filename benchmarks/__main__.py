@@ -32,6 +32,8 @@ SECTIONS = {
     "scaling": "memory.run_scaling",
     "many-goals": "many_goals.run",
     "roads": "roads.run",
+    "mesh": "mesh.run",
+    "site": "site.run",
     "commands": "commands.run",
     "sensors": "sensing.run_messages",
     "idle": "sensing.run_idle",

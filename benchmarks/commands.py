@@ -40,7 +40,7 @@ def _median_time(call, *args):
     return median(timed(call, *args)[0] for _ in range(REPEATS))
 
 
-def _save_map(grid, folder):
+def save_map(grid, folder):
     greys = np.select([grid.data < 0, grid.data >= 65], [205, 0], 254).astype(np.uint8)
     Image.fromarray(greys[::-1]).save(folder / "map.pgm")
     (folder / "map.yaml").write_text(
@@ -57,7 +57,7 @@ def _plan_command(case, file):
 
 def _waits(case, folder):
     progress(f"commands: {case.name}")
-    file = _save_map(case.grid, folder)
+    file = save_map(case.grid, folder)
     plan = _plan_command(case, file)
     return {
         "Map": case.name,
@@ -69,7 +69,7 @@ def _waits(case, folder):
 
 
 def _start_up(case, folder, report):
-    plan = _plan_command(case, _save_map(case.grid, folder))
+    plan = _plan_command(case, save_map(case.grid, folder))
 
     def command(env):
         return timed(lambda: _python(*plan, env=env))[0]

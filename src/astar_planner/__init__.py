@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from astar_planner.maps.grid import Grid
     from astar_planner.maps.map_files import load_map
     from astar_planner.maps.zone_files import load_zones
+    from astar_planner.mesh.navmesh import MeshRoute, NavMesh
     from astar_planner.planning.plan import Plan
     from astar_planner.planning.planner import Planner
 
 __all__ = [
     "Graph",
     "Grid",
+    "MeshRoute",
     "MovedGoalsWarning",
+    "NavMesh",
     "Plan",
     "Planner",
     "PlanningError",
@@ -41,6 +44,8 @@ _IMPORTED_ON_USE = {
     "Grid": "maps.grid",
     "load_map": "maps.map_files",
     "load_zones": "maps.zone_files",
+    "MeshRoute": "mesh.navmesh",
+    "NavMesh": "mesh.navmesh",
     "Plan": "planning.plan",
     "Planner": "planning.planner",
 }

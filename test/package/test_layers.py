@@ -15,9 +15,11 @@ HEIGHTS = {
     "base": 0,
     "graphs": 1,
     "maps": 1,
+    "mesh": 1.5,
     "planning": 2,
     "sensing": 2,
     "control": 2,
+    "layout": 3,
     "navigation": 3,
     "traffic": 4,
     "plotting": 5,
@@ -37,7 +39,8 @@ ROSDEP_KEYS = {
     "matplotlib": "python3-matplotlib",
 }
 CORE_LIBRARIES = set(ROSDEP_KEYS) - {"matplotlib"}
-OPTIONAL = {"bond", "pymetis", "rosbags", "google", "gz", "map_msgs", "nav2_msgs"}
+MESH_LIBRARIES = {"contourpy", "pythoncdt", "shapely"}
+OPTIONAL = MESH_LIBRARIES | {"bond", "pymetis", "rosbags", "google", "gz", "map_msgs", "nav2_msgs"}
 MODULES = sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"})
 
 
@@ -90,7 +93,7 @@ def test_every_package_is_a_known_layer():
 
 def test_the_core_imports_only_its_few_libraries():
     core = [path for path in MODULES if HEIGHTS.get(layer_of(path), 0) < HEIGHTS["ros"]]
-    assert libraries_in(core) <= CORE_LIBRARIES | {"pymetis"}
+    assert libraries_in(core) <= CORE_LIBRARIES | MESH_LIBRARIES | {"pymetis"}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +105,7 @@ def test_the_core_imports_only_its_few_libraries():
                 for p in MODULES
                 if layer_of(p) in CORE
             ],
-            {"rclpy"},
+            {"rclpy", *MESH_LIBRARIES},
         ),
         (["cli.main"], {"rclpy", "numba", "matplotlib"}),
     ],

@@ -25,6 +25,20 @@ def as_complex(poses: ArrayLike) -> ComplexPoints:
     return np.ascontiguousarray(np.asarray(poses)[:, :2], np.float64).view(np.complex128).ravel()
 
 
+def as_points(places: ComplexPoints) -> Points:
+    """The x and y of places, along a new last axis. It may share their memory."""
+    return np.ascontiguousarray(places, np.complex128)[..., None].view(np.float64)
+
+
+def cross(a: Any, b: Any) -> Any:
+    """Above 0 where the direction `b` lies to the left of `a`."""
+    return a.real * b.imag - a.imag * b.real
+
+
+def dot(a: Any, b: Any) -> Any:
+    return a.real * b.real + a.imag * b.imag
+
+
 def poses_at(places: ComplexPoints, yaws: ArrayLike) -> Points:
     poses = np.empty((len(places), 3))
     poses[:, 0], poses[:, 1], poses[:, 2] = places.real, places.imag, yaws

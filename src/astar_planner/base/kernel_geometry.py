@@ -5,12 +5,19 @@ import math
 from astar_planner.base import geometry
 from astar_planner.base.jit import helper
 
-wrapped = helper(geometry.wrapped)
+cross, dot, wrapped = helper(geometry.cross), helper(geometry.dot), helper(geometry.wrapped)
 
 
 @helper
 def length_of(step: complex) -> float:
     return math.sqrt(step.real**2 + step.imag**2)  # abs() guards against overflow, slowly
+
+
+@helper
+def distance_to_segment(point: complex, a: complex, b: complex) -> float:
+    along = dot(point - a, b - a)
+    share = min(along / dot(b - a, b - a), 1.0) if along > 0 else 0.0
+    return length_of(point - a - (b - a) * share)
 
 
 @helper

@@ -20,6 +20,7 @@ from astar_planner.demo.world import Box, World
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.grid import Grid
+from astar_planner.maps.layers import Layers
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.planning.grid.landmarks import load_table_kernels
 from astar_planner.planning.planner import Planner
@@ -59,6 +60,16 @@ def _lanes() -> None:
     planner.cost_field((4, 5))
 
 
+def _mesh() -> None:
+    with suppress(ImportError):  # it is an extra
+        from astar_planner.layout.generate import generate_lanes
+        from astar_planner.mesh import navmesh
+
+        navmesh.warm_up()
+        room = Layers(Grid(np.zeros((60, 60), np.int8), 0.1), Settings())
+        generate_lanes(room, {"a": (1, 1), "b": (5, 5)}, gap=0.3, keep_left=False)
+
+
 def _simulator() -> None:
     world = World(Grid([[0]], 5.0))
     world.boxes.append(Box(3.0, 3.0))
@@ -77,6 +88,7 @@ PARTS: dict[str, Callable[[], object]] = {
     "traffic": warm_up_traffic,
     "long robots and cars": lambda: warm_up(Settings(minimum_turning_radius=1.0)),
     "lanes and many goals": _lanes,
+    "the mesh and generated lanes": _mesh,
 }
 
 

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import compile, demo, many, plan, replay
+from astar_planner.cli import compile, demo, many, plan, replay, site
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     plan.add_command(subparsers)
     many.add_commands(subparsers)
+    site.add_commands(subparsers)
     replay.add_command(subparsers, chosen=arguments[:1] == ["replay"])
     demo.add_commands(subparsers)
     compile.add_command(subparsers)

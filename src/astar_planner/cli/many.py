@@ -48,7 +48,7 @@ def run_matrix(args: argparse.Namespace) -> int:
         warnings.simplefilter("always")
         try:
             matrix = planner.time_matrix if args.times else planner.cost_matrix
-            costs = matrix([*starts.values()], [*goals.values()], progress=_Progress())
+            costs = matrix([*starts.values()], [*goals.values()], progress=Progress())
         except PlanningError as error:
             raise ValueError(str(error)) from error
     rows, columns, moved = [*starts], [*goals], {}
@@ -93,7 +93,7 @@ def _as_text(name: str) -> str:
     return f"'{name}" if name[0] in "=+-@" else name
 
 
-class _Progress:
+class Progress:
     def __init__(self) -> None:
         self._began = self._last = time.monotonic()
 

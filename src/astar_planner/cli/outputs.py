@@ -19,6 +19,22 @@ def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> No
                 raise ValueError(f"{output} would replace the input {source}; choose another name")
 
 
+def picture_file(name: str) -> Path:
+    """With its suffix, which matplotlib would otherwise add after the check."""
+    return Path(name if Path(name).suffix not in ("", ".") else f"{name.rstrip('.')}.png")
+
+
+def replace_file(file: Path, text: str) -> None:
+    """Write it whole, or leave what was there."""
+    target = Path(os.path.realpath(file))
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _files_of(source: Path) -> Iterator[Path]:
     from astar_planner.maps.map_yaml import read_description
 

@@ -11,7 +11,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from astar_planner.cli.outputs import protect_inputs
+from astar_planner.cli.outputs import picture_file, protect_inputs
 from astar_planner.cli.parameters import add_parameter_file, add_settings, parameters_of
 from astar_planner.cli.places import read_places
 from astar_planner.errors import PlanningError, Reason
@@ -19,6 +19,8 @@ from astar_planner.settings import Settings
 from astar_planner.start_up import frozen_for_gc
 
 if TYPE_CHECKING:
+    from astar_planner.graphs.graph import Graph
+    from astar_planner.maps.layers import Layers
     from astar_planner.planning.plan import Plan
     from astar_planner.planning.planner import Planner
 
@@ -56,7 +58,13 @@ def add_command(subparsers: Any) -> None:
     add("--via", action="append", default=[], help="a waypoint; repeat for more", **POSITION)
     pose = {"nargs": 3, "type": float, "metavar": ("X", "Y", "RAD")}
     add("--via-pose", dest="via", action="append", help="a waypoint with a heading", **pose)
-    add("--plot", type=Path, metavar="FILE", help="draw the search and the path: .png, .svg, .pdf")
+    add("--mesh", action="store_true", help="take the shortest route on a navigation mesh")
+    add(
+        "--plot",
+        type=picture_file,
+        metavar="FILE",
+        help="draw the search and the path: .png, .svg, .pdf",
+    )
     add_planner_options(parser)
 
 
@@ -96,13 +104,17 @@ def add_planner_options(parser: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # matplotlib would add the suffix itself, after the check.
-    if args.plot and args.plot.suffix in ("", "."):
-        args.plot = Path(f"{str(args.plot).rstrip('.')}.png")
-    planner = planner_for(args, outputs=[args.plot] if args.plot else [])
+    layers, lanes = layers_for(args, outputs=[args.plot] if args.plot else [])
+    if args.mesh and lanes:
+        raise ValueError("--mesh cannot keep to lanes")
+    planner = None if args.mesh else planner_on(layers, lanes, args.prepare)
     start = start_of(args, planner)
     goals = [_place(planner, "via", each) for each in args.via]
     goals.append(_place(planner, "goal", args.goal, args.yaw))
+    if planner is None:
+        from astar_planner.cli.mesh_route import route_on_mesh
+
+        return 0 if route_on_mesh(args, layers, [start, *goals]) else NO_PLAN
     plan, result = attempt(
         lambda: planner.plan_through(start, goals) if args.via else planner.plan(start, goals[0])
     )
@@ -127,15 +139,15 @@ def with_names_padded(words: Sequence[str]) -> list[str]:
     return padded
 
 
-def start_of(args: argparse.Namespace, planner: "Planner") -> list[float]:
+def start_of(args: argparse.Namespace, planner: "Planner | None") -> list[float]:
     return _place(planner, "start", args.start, args.start_yaw)
 
 
 def _place(
-    planner: "Planner", role: str, words: Sequence[Any], yaw: float | None = None
+    planner: "Planner | None", role: str, words: Sequence[Any], yaw: float | None = None
 ) -> list[float]:
     try:
-        place = [*(planner.station(words[0]) if words[1] == "" else map(float, words))]
+        place = [*(planner.station(words[0]) if planner and words[1] == "" else map(float, words))]
     except PlanningError as error:
         raise ValueError(str(error)) from None
     except ValueError:
@@ -146,8 +158,16 @@ def _place(
 
 
 def planner_for(args: argparse.Namespace, outputs: Sequence[Path] = ()) -> "Planner":
+    return planner_on(*layers_for(args, outputs), args.prepare)
+
+
+def layers_for(
+    args: argparse.Namespace, outputs: Sequence[Path] = (), with_lanes: bool = True
+) -> tuple["Layers", "Graph | None"]:
     """It also refuses `outputs` that would replace any of the files that it reads."""
     given = parameters_of(args, Settings)
+    if not with_lanes:
+        given |= {"lanes_file": "", "closed_lanes": ()}
     settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
     lanes_file, zones_file = (
         option or (given.get(name) and Path(str(given[name])))
@@ -177,20 +197,26 @@ def planner_for(args: argparse.Namespace, outputs: Sequence[Path] = ()) -> "Plan
     with frozen_for_gc():
         from astar_planner.maps.layers import ExtraCost, Keepout, Layers, Marks
         from astar_planner.maps.zone_files import load_zones
-        from astar_planner.planning.planner import Planner
 
         zones = [load_zones(zones_file)] if zones_file else []
-        _load_kernels(settings)
     overlays = [
         *zones,
         *(Keepout(mask, f"keepout {n}" if n else "keepout") for n, mask in enumerate(masks)),
         *(ExtraCost(f"costs/{n}", grid) for n, grid in enumerate(costs)),
         *(Marks(name, [place[:2] for place in places.values()]) for name, places in marks.items()),
     ]
-    planner = Planner.from_layers(Layers(grid, settings, tuple(overlays)))
+    return Layers(grid, settings, tuple(overlays)), lanes or None
+
+
+def planner_on(layers: "Layers", lanes: "Graph | None", prepare: bool) -> "Planner":
+    with frozen_for_gc():
+        from astar_planner.planning.planner import Planner
+
+        _load_kernels(layers.settings)
+    planner = Planner.from_layers(layers)
     if lanes:
         planner.set_lanes(lanes)
-    if args.prepare:
+    if prepare:
         planner.prepare()
     return planner
 
@@ -201,11 +227,16 @@ def attempt(find: Callable[[], "Plan"]) -> tuple["Plan | None", dict[str, Any]]:
     try:
         plan = find()
     except PlanningError as error:
-        if error.reason is Reason.INVALID_INPUT:
-            raise ValueError(str(error)) from error
-        result = {"status": error.reason.value, "explanation": str(error), "leg": error.leg}
-        return None, {**result, "blocker": error.blocker and error.blocker._asdict()}
+        return None, failure(error)
     return plan, _success(plan, time.perf_counter() - began)
+
+
+def failure(error: PlanningError) -> dict[str, Any]:
+    """The result to print. Bad input is raised as such."""
+    if error.reason is Reason.INVALID_INPUT:
+        raise ValueError(str(error)) from error
+    result = {"status": error.reason.value, "explanation": str(error), "leg": error.leg}
+    return {**result, "blocker": error.blocker and error.blocker._asdict()}
 
 
 def _load_kernels(settings: Settings) -> None:
@@ -251,10 +282,16 @@ def for_people(result: dict[str, Any]) -> str:
     ]
     if result["lanes"]:
         lines.append(f"Lanes: {' '.join(map(str, result['lanes']))}.")
+    lines += about_ends(result)
+    if result["partial"]:
+        lines.append("Partial: a limit stopped the search short of the goal.")
+    return "\n".join(lines)
+
+
+def about_ends(result: dict[str, Any]) -> list[str]:
+    lines = []
     if result["way_out"]:
         lines.append("The start is too near an obstacle, so the path opens with a way out.")
     if result["goal_offset"]:
         lines.append(f"The goal was moved by {result['goal_offset']:.2f} m to clear an obstacle.")
-    if result["partial"]:
-        lines.append("Partial: a limit stopped the search short of the goal.")
-    return "\n".join(lines)
+    return lines

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.base.poses import PoseLike, checked_pose, checked_tolerance
 from astar_planner.errors import MovedGoalsWarning, PlanningError, Reason
 from astar_planner.graphs.graph import Graph
 from astar_planner.maps.grid import Grid
@@ -30,14 +31,7 @@ from astar_planner.planning.lanes.overlay import Lanes, station
 from astar_planner.planning.method import Method
 from astar_planner.planning.plan import Plan
 from astar_planner.planning.poses.method import PoseMethod
-from astar_planner.planning.request import (
-    Pairs,
-    Place,
-    PoseLike,
-    Request,
-    check_list,
-    checked_pose,
-)
+from astar_planner.planning.request import Pairs, Place, Request, check_list
 from astar_planner.planning.timing import Limits
 from astar_planner.planning.warm_up import warm_up
 from astar_planner.settings import Settings
@@ -272,10 +266,7 @@ class Planner:
         return Pairs(starts, goals, self._tolerance(tolerance), partial(self._budget, cancel))
 
     def _tolerance(self, asked: float | None) -> float:
-        try:
-            return (self.settings if asked is None else Settings(tolerance=asked)).tolerance
-        except ValueError as error:
-            raise PlanningError(Reason.INVALID_INPUT, str(error)) from None
+        return self.settings.tolerance if asked is None else checked_tolerance(asked)
 
     def _budget(self, cancel: threading.Event | None) -> Budget:
         _ = self._floor.connections.for_robot  # labelling is the map's work, so not on the clock

@@ -1,18 +1,14 @@
 """What a planner is asked. Poses are x and y in metres, and optionally yaw in radians."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-import numpy as np
 
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.planning.budget import Budget
 
-PoseLike = Sequence[float] | np.ndarray
 Place = tuple[float, ...]  # a pose that has been checked
 
-FARTHEST = 1e12  # m
 MAX_PLACES, MAX_PAIRS = 10_000, 1_000_000
 
 
@@ -45,20 +41,6 @@ class Pairs:
 
     def request(self, row: int, column: int) -> Request:
         return Request(self.starts[row], self.goals[column], self.tolerance)
-
-
-def checked_pose(name: str, pose: PoseLike) -> Place:
-    try:
-        numbers = pose.tolist() if isinstance(pose, np.ndarray) else pose
-        values = () if isinstance(pose, str) else tuple(map(float, numbers))
-    except (TypeError, ValueError, OverflowError):
-        values = ()
-    if len(values) not in (2, 3) or not all(abs(value) < FARTHEST for value in values):
-        raise PlanningError(
-            Reason.INVALID_INPUT,
-            f"the {name} must be finite numbers: x, y and optionally yaw, not {pose!r}",
-        )
-    return values
 
 
 def check_list(name: str, poses: Sized) -> None:

@@ -70,6 +70,7 @@ def draw_map(
     grid: Grid,
     costmap: NDArray[np.uint8] | None = None,
     expanded: NDArray[np.bool_] | None = None,
+    inflated: bool = True,
 ) -> list[Artist]:
     """Draw the map on axes in metres in the map's frame, and return its legend entries."""
     step = math.ceil(max(grid.data.shape) / MAX_DRAWN_SIDE)
@@ -91,8 +92,8 @@ def draw_map(
     entries = [
         ("obstacle", OBSTACLE_COLOUR, True),
         ("unknown", UNKNOWN_COLOUR, grid.data.min() < 0),
-        ("within the robot's radius", TOO_NEAR_COLOUR, costmap is not None),
-        ("inflation cost", COST_COLOUR, costmap is not None),
+        ("within the robot's radius", TOO_NEAR_COLOUR, inflated and costmap is not None),
+        ("inflation cost", COST_COLOUR, inflated and costmap is not None),
         ("expanded cells", EXPANDED_COLOUR, expanded is not None),
     ]
     return [Patch(facecolor=colour, label=label) for label, colour, shown in entries if shown]

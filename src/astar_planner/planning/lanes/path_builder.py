@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints, Points, as_complex, distances_along
+from astar_planner.base.poses import PoseLike
 from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Fence, Layers
@@ -30,7 +31,7 @@ from astar_planner.planning.lanes.stretches import PLANNED_TRESPASS, Stretch
 from astar_planner.planning.method import Method
 from astar_planner.planning.path_check import obstructed_segments
 from astar_planner.planning.plan import Plan, joined
-from astar_planner.planning.request import Place, PoseLike, Request
+from astar_planner.planning.request import Place, Request
 
 ON_LANE = 0.5  # m; an end that costs no more to reach the lanes from is on them already
 MERGING = 1.0  # m along the lane that such an end takes to meet its centre line
