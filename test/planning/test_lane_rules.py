@@ -225,6 +225,6 @@ def test_the_stretch_past_a_pillar_does_not_swing_back_along_the_lane(x):
 
 
 def test_a_robot_does_not_back_up_a_one_way_lane_to_one_that_it_faces():
-    graph = Graph([*LOOP, (2, 0.8)], [(0, 1), (1, 2), (2, 3), (3, 0), (0, 4)])
-    plan = planner_on(hall(), graph).plan((2.7, 2.1, -2.0), (2, 0.8))
-    assert plan.lanes == (0, 1, 2, 3, 4)
+    nodes = [(2, 7), (6, 7), (18, 7), (18, 12), (2, 12)]
+    graph = Graph(nodes, [(1, 0), (1, 2), (2, 3), (3, 4), (4, 0)])
+    assert planner_on(hall(), graph).plan((6.7, 7.1, 3.0), (2, 7)).lanes == (1, 2, 3, 4)

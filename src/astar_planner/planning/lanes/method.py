@@ -105,6 +105,9 @@ class LaneMethod(Method):
             if self._trespass(plan):
                 with suppress(NoWayPastError):
                     plan = path_along(self._free, request, budget, found, confined=True)
+                if first is not firsts[0] and self._trespass(plan):  # its own lane is left
+                    firsts = [each for each in firsts if each is not first]
+                    continue
                 self._checked(plan)
             cost = first.cost + route.cost + last.cost if self.by_cells else self.price(plan.poses)
             cells, ids = (

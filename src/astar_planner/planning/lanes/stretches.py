@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.base.geometry import project
 from astar_planner.maps.grid import cells_at
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
 from astar_planner.planning.lanes.network import LaneNetwork
-from astar_planner.planning.lanes.rule import AISLE, MOST_TRESPASS, course_of, feet
+from astar_planner.planning.lanes.rule import AISLE, MOST_TRESPASS, course_of
 from astar_planner.planning.request import Place
 
 # A trip goes directly if it costs at most this factor of its two stretches. Exact ties are common
@@ -51,7 +52,7 @@ class Stretches:
             own = self._cheapest(cell, self._network.open_cells, budget)._replace(in_closed=True)
         found = [self._lawful(own, leaving=True)]
         if len(start) > 2 and len(faced := self._cells_faced(start)) and own.cell not in faced:
-            found.append(self._lawful(self._cheapest(cell, faced, budget), leaving=True))
+            found.append(self._cheapest(cell, faced, budget))
         return found
 
     def lasts(self, cell: int, budget: Budget) -> list[Stretch]:
@@ -122,9 +123,10 @@ class Stretches:
         return Stretch() if index == NONE else Stretch(int(lane_cells[index]), cost)
 
     def _cells_faced(self, start: Place) -> Integers:
-        """Of the open lanes within `lane_deviation` that lead the way that a robot faces."""
+        """Of the open lanes abreast, within `lane_deviation`, that lead the way a robot faces."""
         place, ends = complex(*start[:2]), self._samples.lanes.ends
-        near = np.abs(feet(place, ends) - place) <= self._network.reach * self._grid.resolution
+        shares, gaps = project(place, ends[:, 0], ends[:, 1] - ends[:, 0])
+        near = (shares > 0) & (shares < 1) & (gaps <= self._network.reach * self._grid.resolution)
         faced = np.cos(np.angle(ends[:, 1] - ends[:, 0]) - start[2]) > 0.1
         return self._network.cells_of(near & faced & ~self._network.closed)
 
