@@ -155,3 +155,11 @@ def test_a_robot_that_obstacles_send_to_and_fro_is_not_said_to_have_stalled(simu
     loop.world.boxes.clear()
     robot.robot.drive = drive
     assert trip.run(40).arrived, trip
+
+
+def test_a_goal_behind_the_corner_of_a_box_is_not_taken_to_be_under_it(simulate):
+    loop = simulate(room(size=(6, 6)))
+    loop.world.boxes.append(Box(3.0, 3.0, 0.42))
+    robot = loop.add_robot((1.23, 4.47, -1.0), [Lidar(noise=0.015)], parameters=BRIEF)
+    trip = Drive(loop, robot, (2.99, 2.51)).run(40)
+    assert trip.arrived and "waiting" not in trip.messages, trip

@@ -25,7 +25,7 @@ ONE_OBSTACLE = 1.0  # m of clear path that must lie between two blocked stretche
 OFF_COURSE = 2.0  # m from the intended path, at which it is no longer the robot's
 # A sensor sees only the near face of a thing. A goal this far behind a wider face is inside it.
 HIDDEN_DEPTH, ON_THE_LINE = 0.5, 0.1  # m
-IN_VIEW = math.radians(25)  # to each side of its heading, within which even a camera sees
+IN_VIEW = math.radians(25)  # to each side of straight ahead, within which even a camera sees
 NO_POINTS: Points = np.empty((0, 2))
 
 
@@ -257,7 +257,10 @@ class _WaySearch:
         )  # the robot comes along +x
         on_line = (np.abs(seen.imag) < ON_THE_LINE) & (np.abs(seen) <= HIDDEN_DEPTH)
         depth = -seen.real[on_line].min(initial=math.inf)
-        if not -ON_THE_LINE <= depth < np.ptp(seen.imag):
+        # A thing on the goal shows on both sides of the way in. One beside it may graze that way.
+        narrower_side = min(seen.imag.max(), -seen.imag.min())
+        width = min(np.ptp(seen.imag), 2 * narrower_side + self._scales.pose_error)
+        if not -ON_THE_LINE <= depth < width:
             return None
 
         first = stretches[-1][0]
