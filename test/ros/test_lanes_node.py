@@ -69,3 +69,14 @@ def test_a_stations_name_is_a_goal_and_zones_hold_and_are_drawn(domain, tmp_path
     assert {"keepout", "slow"} <= {each.ns for each in drawings[-1].markers}
     assert {"dock", "Bay 7", "0.3m/s"} <= {each.text for each in drawings[-1].markers}
     assert "zones_file" in rig.probe.set_parameters("astar_planner", zones_file="absent").reason
+
+
+def test_parameters_still_change_after_the_lanes_file_has_moved(domain, tmp_path):
+    file = save_ring(tmp_path / "ring.geojson")
+    rig = Rig(domain, lanes_file=str(file))
+    rig.pose = (18.0, 5.0, 1.57)
+    rig.ready(hall())
+    file.rename(tmp_path / "moved.geojson")
+    assert rig.probe.set_parameters("astar_planner", closed_lanes=[15]).successful
+    rig.says("last good lanes stay")
+    assert rig.plan((2.0, 5.0, 0.0))[:, 1].max() > 11

@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from astar_planner import Grid
 from harness.rooms import room
 from harness.ros import LATCHED
-from support.planner_rig import Rig, goal_message, header, map_message, pose
+from support.planner_rig import Rig, goal_message, header, map_message, pose, scan_message
 from support.planner_scenes import PILLAR
 
 
@@ -59,3 +59,19 @@ def test_the_picture_tells_zones_from_walls_and_is_sent_again_for_an_rviz_that_w
         return [cells[int(y / 0.05), int(x / 0.05)] for x, y in [(2, 3), (5, 3), (7.5, 1.5)]]
 
     rig.wait_until(lambda: sum(shades(each) == [0, 100, -51] for each in pictures) > 1, "pictures")
+
+
+def test_waiting_has_a_colour_of_its_own_and_shows_no_failure(domain):
+    rig = Rig(domain, obstacle_patience=600.0).ready(room())
+    arrays = rig.probe.subscribe(MarkerArray, "astar_planner/markers", LATCHED)
+    rig.probe.publish_every(0.1, "scan", lambda: scan_message([0.6] * 360))
+    rig.send(goal_message())
+    rig.says("sensor 'scan'", "waiting")
+
+    def shown():
+        markers = {each.ns: each for each in arrays[-1].markers if each.action == Marker.ADD}
+        return markers["status"].text.startswith("waiting:") and markers
+
+    markers = rig.wait_until(lambda: arrays and shown(), "the sign")
+    colour = markers["status_plate"].color
+    assert "reason" not in markers and colour.r > colour.g > 0.2 > colour.b
