@@ -12,7 +12,7 @@ from astar_planner.navigation.inbox import Inbox, drain
 from astar_planner.navigation.outbox import Outbox, Outputs
 from astar_planner.navigation.queries import QueryDesk
 from astar_planner.navigation.searcher import Searcher
-from astar_planner.navigation.speed_limit import MOVING_OBSTACLE, SpeedLimiter
+from astar_planner.navigation.speed_limit import YIELDING, SpeedLimiter
 from astar_planner.navigation.status import IDLE, INTERNAL_ERROR, Report, Status
 from astar_planner.navigation.trip import Trip
 from astar_planner.navigation.upkeep import Upkeep
@@ -119,7 +119,7 @@ class ServerLoop:
                 self.begin_goal(request)
         self._expire_marks(new_trip=bool(goals))
         if self.goal:
-            self.report = self.goal.step(yielding=self.speed.limit.cause == MOVING_OBSTACLE)
+            self.report = self.goal.step(yielding=self.speed.limit.cause in YIELDING)
             if isinstance(self.goal.state, Ended):
                 self.goal = None
         elif self.report.status.message == IDLE:

@@ -20,7 +20,7 @@ from astar_planner.sensing import movers
 from astar_planner.sensing.localisation import Placement
 from astar_planner.sensing.transform_tree import TransformError
 
-MOVING_OBSTACLE = "moving_obstacle"
+YIELDING = MOVING_OBSTACLE, CLOSE_OBSTACLE = "moving_obstacle", "close_obstacle"
 REPEAT = 0.15  # s between two messages with the same limit, while the robot has a path
 OFF_THE_PATH = 1.0  # m from a client's path at which the robot is taken to have left it
 NEXT_QUERY = 2.0  # s within which a client that asks again and again will have done so
@@ -105,7 +105,7 @@ def floor_is_slow(now: Situation) -> float:
 
 CAUSES: dict[str, Cause] = {
     MOVING_OBSTACLE: something_moves,
-    "close_obstacle": somebody_is_close,
+    CLOSE_OBSTACLE: somebody_is_close,
     "late_sensor": sensor_is_late,
     "blocked_path": path_is_blocked,
     "site_limit": floor_is_slow,

@@ -49,6 +49,7 @@ class Sweep(NamedTuple):
     returns: ComplexPoints
     frame: Pose
     noise: float  # m of range
+    least_range: float  # m; what is nearer gives its returns at this range, if any
     smear: float  # rad by which a return's bearing may be wrong
 
 
@@ -60,6 +61,7 @@ class _Look(NamedTuple):
     nearest: ComplexPoints  # NaN where there is no return
     depths: Floats  # how far the sensor surely saw through
     reach: Floats  # how far it could have; 0 outside its field of view
+    least_range: float
     smear: float
 
 
@@ -90,7 +92,7 @@ class MotionDetector:
         self._looks: deque[_Look] = deque(maxlen=LOOKS)
         self._origins, self._depths = np.zeros(0, complex), np.zeros((0, SECTORS))  # of those
         self._tracks: list[_Track] = []
-        self._halted: list[_Glimpse] = []
+        self._halted: list[tuple[_Glimpse, ComplexPoints]] = []  # with the places that it may fill
 
     def see(self, sweep: Sweep, now: float) -> None:
         if self._looks:
@@ -118,7 +120,7 @@ class MotionDetector:
 
     def halted(self) -> list[Mover]:
         """What has lately come to a stand, and is still there."""
-        return [Mover(each.points, 0j) for each in self._halted]
+        return [Mover(places, 0j) for _, places in self._halted]
 
     def overdue(self, now: float) -> float:
         """Seconds since a second message in a row failed to come; 0 or less if none has."""
@@ -130,8 +132,8 @@ class MotionDetector:
     def _follow(self, things: list[ComplexPoints], look: _Look, tolerance: float) -> None:
         stamp, tracks = self.stamp, []
         self._halted = [
-            each
-            for each in self._halted
+            (each, places)
+            for each, places in self._halted
             if stamp - each.stamp <= LINGERING and _share_gone(each.points, look, tolerance) < 0.5
         ]
         left = [each for each in self._tracks if stamp - each.glimpses[-1].stamp <= COASTING]
@@ -148,7 +150,8 @@ class MotionDetector:
             if stamp > first.stamp and any(_has_left(g.points, look, tolerance) for g in earlier):
                 velocity = (glimpse.middle - first.middle) / (stamp - first.stamp)
             elif had_moved:
-                self._halted.append(glimpse)
+                is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
+                self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
         self._tracks = tracks + left
 
@@ -157,7 +160,9 @@ def warm_up() -> None:
     detector, around = MotionDetector(), 5 * np.exp(1j * SECTOR * np.arange(SECTORS))
     for step in range(3):
         returns = np.array([1, 1 + 0.1j])[: 2 * step]
-        detector.see(Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0), step / 10)
+        detector.see(
+            Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0, 0.0), step / 10
+        )
 
 
 def _look_of(sweep: Sweep, tolerance: float) -> _Look:
@@ -166,7 +171,15 @@ def _look_of(sweep: Sweep, tolerance: float) -> _Look:
     field, offsets = sweep.field * turn, (sweep.returns - sweep.origin) * turn
     nearest, depths, reach = _by_sector(field, offsets, tolerance, BLUR * SECTOR + sweep.smear)
     origin = complex(x, y) + sweep.origin * turn
-    return _Look(float(sweep.stamp), origin, nearest + origin, depths, reach, float(sweep.smear))
+    return _Look(
+        float(sweep.stamp),
+        origin,
+        nearest + origin,
+        depths,
+        reach,
+        float(sweep.least_range),
+        float(sweep.smear),
+    )
 
 
 def _things(nearest: ComplexPoints, kinds: Kinds) -> list[ComplexPoints]:

@@ -79,7 +79,8 @@ class Placer:
     def sweep(self, view: View, stamp: float) -> Sweep:
         """A view as seen from above, to find what moves."""
         rays = complex(*view.origin[:2]), view.field(), as_complex(view.returns)
-        return Sweep(stamp, *rays, self._grid_on_map, self._settings.range_noise, view.smear)
+        errors = self._settings.range_noise, view.least_range, view.smear
+        return Sweep(stamp, *rays, self._grid_on_map, *errors)
 
     def _heights(self, source: Source) -> Heights:
         options, floor, settings = source.options, self._floor, self._settings
