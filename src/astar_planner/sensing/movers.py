@@ -98,7 +98,7 @@ class MotionDetector:
         if self._looks:
             self._gaps.append(now - self._heard)
         self.stamp, self._heard = sweep.stamp, now
-        tolerance = SLIP + 3 * sweep.noise
+        tolerance = SLIP + 2 * sweep.noise
         look = _look_of(sweep, tolerance)
         if looks := self._looks:
             # The newest may be so recent that a slow walker has not yet left its place.
@@ -197,8 +197,11 @@ def _things(nearest: ComplexPoints, kinds: Kinds) -> list[ComplexPoints]:
 
 
 def _has_left(points: ComplexPoints, look: _Look, tolerance: float) -> bool:
-    """A fifth of its returns will do, as a flank may stay in place. One may have been stray."""
-    return _share_gone(points, look, tolerance) >= max(0.2, 1.5 / len(points))
+    """A fifth of its returns will do, as a flank may stay in place. One may have been stray.
+
+    Half the tolerance is enough: this compares looks that are only a message or a few apart.
+    """
+    return _share_gone(points, look, tolerance / 2) >= max(0.2, 1.5 / len(points))
 
 
 @helper
