@@ -27,9 +27,12 @@ BLUR = 2  # sectors to each side by which a sweep, a lost beam or wheel slip may
 SLIP = 0.04  # m by which odometry and the sampling of a surface shift it between two looks
 LOOKS, LOOK_PERIOD = 7, 0.29  # earlier looks, and the seconds between them
 STRIDE = 0.35  # m between returns of one thing, such as a walker's two legs
+SLOWEST = 0.15  # m/s; the middle of a thing shifts so much as the view of it changes
 WALKING, FASTEST = 2.0, 3.0  # m/s, at most
 BASELINE = 0.45  # s over which a velocity is measured: about one step of a walker
 COASTING = 0.5  # s for which a thing that is lost from view is taken to go on
+# What steps out this close, with this many returns, may be coming at 1 m/s until more is known.
+CLOSE, SOLID, FIRST_SIGHT = 1.5, 4, 0.15  # m, returns, s
 LINGERING = 8.0  # s after which what has halted is an obstacle like any other
 INTRUDES, RECEDES = 1, 2
 GAPS = 20  # between messages, from which a sensor's usual one is learnt
@@ -69,6 +72,7 @@ class _Glimpse(NamedTuple):
     stamp: float
     middle: complex
     points: ComplexPoints
+    lunge: complex  # m/s: what to expect of it until its velocity is known
 
 
 class _Track(NamedTuple):
@@ -78,6 +82,11 @@ class _Track(NamedTuple):
     def expected(self, stamp: float) -> complex:
         last = self.glimpses[-1]
         return last.middle + self.velocity * (stamp - last.stamp)
+
+    def feared(self, now: float) -> complex:
+        """Its velocity, or for the moment that it takes to measure that, the worst likely one."""
+        is_new = now - self.glimpses[0].stamp <= FIRST_SIGHT
+        return self.velocity or self.glimpses[-1].lunge * is_new
 
 
 class MotionDetector:
@@ -113,9 +122,10 @@ class MotionDetector:
     def movers(self, now: float) -> list[Mover]:
         """Where they will have got to by now."""
         return [
-            Mover(last.points + track.velocity * (now - last.stamp), track.velocity)
+            Mover(last.points + track.velocity * (now - last.stamp), velocity)
             for track in self._tracks
-            if track.velocity and now - (last := track.glimpses[-1]).stamp <= 2 * COASTING
+            if (velocity := track.feared(self.stamp))
+            and now - (last := track.glimpses[-1]).stamp <= 2 * COASTING
         ]
 
     def halted(self) -> list[Mover]:
@@ -129,7 +139,9 @@ class MotionDetector:
         usual = sorted(self._gaps)[-2]  # the longest may have been an outage
         return now - self._heard - 2 * usual
 
-    def _follow(self, things: list[ComplexPoints], look: _Look, tolerance: float) -> None:
+    def _follow(
+        self, things: list[tuple[ComplexPoints, bool]], look: _Look, tolerance: float
+    ) -> None:
         stamp, tracks = self.stamp, []
         self._halted = [
             (each, places)
@@ -137,8 +149,11 @@ class MotionDetector:
             if stamp - each.stamp <= LINGERING and _share_gone(each.points, look, tolerance) < 0.5
         ]
         left = [each for each in self._tracks if stamp - each.glimpses[-1].stamp <= COASTING]
-        for points in sorted(things, key=len, reverse=True):
-            glimpse = _Glimpse(stamp, complex(points.sum()) / len(points), points)
+        for points, intrudes in sorted(things, key=lambda thing: -len(thing[0])):
+            middle = complex(points.sum()) / len(points)
+            toward = look.origin - middle
+            startles = intrudes and len(points) >= SOLID and 0 < abs(toward) <= CLOSE
+            glimpse = _Glimpse(stamp, middle, points, toward / abs(toward) if startles else 0j)
             misses = [abs(each.expected(stamp) - glimpse.middle) for each in left]
             nearest = misses.index(min(misses)) if left else -1
             if not left or misses[nearest] > STRIDE + FASTEST * self._gaps[-1] / 2:
@@ -147,8 +162,10 @@ class MotionDetector:
             earlier, had_moved = left.pop(nearest)
             earlier = (*(g for g in earlier[:-1] if stamp - g.stamp <= BASELINE), earlier[-1])
             first, velocity = earlier[0], 0j
-            if stamp > first.stamp and any(_has_left(g.points, look, tolerance) for g in earlier):
-                velocity = (glimpse.middle - first.middle) / (stamp - first.stamp)
+            shift, seconds = glimpse.middle - first.middle, stamp - first.stamp
+            has_shifted = abs(shift) > SLOWEST * seconds > 0
+            if has_shifted and any(_has_left(g.points, look, tolerance) for g in earlier):
+                velocity = shift / seconds
             elif had_moved:
                 is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
                 self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
@@ -182,8 +199,8 @@ def _look_of(sweep: Sweep, tolerance: float) -> _Look:
     )
 
 
-def _things(nearest: ComplexPoints, kinds: Kinds) -> list[ComplexPoints]:
-    """The changed returns, in groups. A lone one may be stray."""
+def _things(nearest: ComplexPoints, kinds: Kinds) -> list[tuple[ComplexPoints, bool]]:
+    """The changed returns, in groups, and whether each intrudes. A lone one may be stray."""
     if np.count_nonzero(kinds) < 2:
         return []
     points, intrudes = nearest[kinds > 0], kinds[kinds > 0] == INTRUDES
@@ -192,7 +209,8 @@ def _things(nearest: ComplexPoints, kinds: Kinds) -> list[ComplexPoints]:
         whole = labels == label
         front = whole & intrudes
         # Somebody who steps away from a wall uncovers it, and that is no part of them.
-        things.append(points[front if front.sum() >= max(2, whole.sum() / 3) else whole])
+        has_front = bool(front.sum() >= max(2, whole.sum() / 3))
+        things.append((points[front if has_front else whole], has_front))
     return things
 
 
