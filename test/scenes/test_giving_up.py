@@ -163,3 +163,10 @@ def test_a_goal_behind_the_corner_of_a_box_is_not_taken_to_be_under_it(simulate)
     robot = loop.add_robot((1.23, 4.47, -1.0), [Lidar(noise=0.015)], parameters=BRIEF)
     trip = Drive(loop, robot, (2.99, 2.51)).run(40)
     assert trip.arrived and "waiting" not in trip.messages, trip
+
+
+def test_separate_posts_before_a_goal_are_not_taken_for_one_thing_on_it(simulate):
+    loop = simulate(room())
+    loop.world.boxes += [Box(3.65, y, 0.06) for y in (2.65, 3.0, 3.35)]
+    trip = Drive(loop, loop.add_robot(START, parameters=BRIEF), (4.0, 3.0)).run(40)
+    assert trip.arrived and "waiting" not in trip.messages, trip

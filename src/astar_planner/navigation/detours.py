@@ -257,9 +257,12 @@ class _WaySearch:
         )  # the robot comes along +x
         on_line = (np.abs(seen.imag) < ON_THE_LINE) & (np.abs(seen) <= HIDDEN_DEPTH)
         depth = -seen.real[on_line].min(initial=math.inf)
-        # A thing on the goal shows on both sides of the way in. One beside it may graze that way.
-        narrower_side = min(seen.imag.max(), -seen.imag.min())
-        width = min(np.ptp(seen.imag), 2 * narrower_side + self._scales.pose_error)
+        # A thing on the goal shows one unbroken face, on both sides of the way in.
+        across = np.sort(seen.imag)
+        gap = ON_THE_LINE + self._planner.grid.resolution
+        faces = np.split(across, np.flatnonzero(np.diff(across) > gap) + 1)
+        right, left = min(faces, key=lambda face: np.abs(face).min())[[0, -1]]
+        width = min(left - right, 2 * min(left, -right) + self._scales.pose_error)
         if not -ON_THE_LINE <= depth < width:
             return None
 
