@@ -4,7 +4,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,14 +12,13 @@ from functools import partial
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
-from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 from rclpy.node import Node
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 
-EVENT_PERIOD = 0.2  # s
 MOST_RESPONSES = 100  # 10 s of them
 
 # Threads
@@ -49,40 +47,6 @@ def deferred(node: Node) -> tuple[Future, Callable[[Any], None]]:
         executor.wake()  # on a quiet node, nothing else would resume the callback
 
     return future, complete
-
-
-class LeanExecutor(SingleThreadedExecutor):
-    """Looks for QoS events only now and then. Spin it with a timeout.
-
-    rclpy builds a wait set of all that an executor serves, twice for each message. Half of that
-    work goes to the event handlers that every publisher and subscription brings.
-    """
-
-    _events_due, _with_events = 0.0, True
-
-    def spin_once(self, timeout_sec: float | None = None) -> None:
-        self._with_events = time.monotonic() >= self._events_due
-        super().spin_once(timeout_sec)
-
-    def can_execute(self, entity: Any) -> bool:
-        if _is_event_handler(entity):
-            if not self._with_events:
-                return False
-            self._events_due = time.monotonic() + EVENT_PERIOD
-        return super().can_execute(entity)
-
-
-def _is_event_handler(entity: Any) -> bool:
-    """Its class has another name and module on Humble."""
-    return hasattr(entity, "event_type")
-
-
-def _leave_events_to_executor(node: Node, group: CallbackGroup) -> None:
-    """QoS events are rare, so they are kept out of a small wait set."""
-    for each in filter(_is_event_handler, node.waitables):
-        if each.callback_group is group:
-            each.callback_group = node.default_callback_group
-            each.callback_group.add_entity(each)
 
 
 def wake_on_signal(executor: SingleThreadedExecutor) -> None:
@@ -119,8 +83,10 @@ class FastSubscriptions(ReentrantCallbackGroup):
         for each in self._node.subscriptions:
             if each.msg_type is Clock:  # rclpy offers no choice of its group
                 each.callback_group = self
-        _leave_events_to_executor(self._node, self)
         own = [each for each in self._node.subscriptions if each.callback_group is self]
+        # Under Fast DDS, each message wakes whoever waits for its subscription's QoS events.
+        for handler in (handler for each in own for handler in each.event_handlers):
+            handler.callback_group = self
         self._stopping = False
         self._thread = threading.Thread(target=self._read, args=(own,), name="topics", daemon=True)
         self._thread.start()
@@ -177,7 +143,6 @@ class SideThread(ReentrantCallbackGroup):
         return threading.get_ident() == self._thread.ident
 
     def start(self) -> None:
-        _leave_events_to_executor(self.node, self)
         for kind in ("subscriptions", "timers", "clients", "services", "guards", "waitables"):
             own = [each for each in getattr(self.node, kind) if each.callback_group is self]
             setattr(self.node, kind, own)

@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 AnyNode = TypeVar("AnyNode", bound=Node)
-
-LONGEST_WAIT = 1.0  # s, so that a quiet node still sees its QoS events
 
 NO_NUMBA = (
     f"error: numba is not installed for {sys.executable}. Install it with pip in a venv that has "
@@ -41,7 +40,7 @@ def run(
         check_names,
         why_unreadable,
     )
-    from astar_planner.ros.rclpy_workarounds import LeanExecutor, wake_on_signal
+    from astar_planner.ros.rclpy_workarounds import wake_on_signal
 
     # rclpy's own handlers would shut the context down before `stop` could publish.
     try:
@@ -60,7 +59,7 @@ def run(
                 raise
             print(NO_NUMBA, file=sys.stderr)
             return 2
-        executor = LeanExecutor()
+        executor = SingleThreadedExecutor()
         wake_on_signal(executor)
         for each in (node, *companions(node)):
             executor.add_node(each)
@@ -72,7 +71,7 @@ def run(
                 return 2
             while not signals:
                 try:
-                    executor.spin_once(LONGEST_WAIT)
+                    executor.spin_once()
                 except Exception:
                     if not outlive_errors:
                         raise
