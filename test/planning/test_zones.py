@@ -155,8 +155,8 @@ def test_files_as_a_gis_saves_them_are_read(tmp_path):
         ),
         ([zone([[0, 0], [1, 1], [2, 2]], id=7, free=True)], "zone 7: it has no area"),
         (
-            [zone(rectangle(0, 0, 1, 1), id=7, keep_out=True)],
-            "zone 7: .* no keepout, .* but only keep_out",
+            [zone(rectangle(0, 0, 1, 1), id=7, no_entry=True)],
+            "zone 7: .* no keepout, .* but only no_entry",
         ),
         (
             [zone(rectangle(0, 0, 1, 1), id=7, keepout="maybe")],
@@ -173,6 +173,20 @@ def test_files_as_a_gis_saves_them_are_read(tmp_path):
         (
             [zone(rectangle(0, 0, 1, 1), id=n, name="wet", free=True) for n in (6, 7)],
             r"zone 7 \(wet\): an earlier",
+        ),
+        (
+            [zone(rectangle(0, 0, 1, 1), id=7, Keep_Out=True, speed_limit=50)],
+            "zone 7: Keep_Out is no tag: write keepout",
+        ),
+        *(
+            ([{**zone(id=7, **tags), "geometry": geometry}], f"zone 7: its {words}")
+            for tags in ({"keepout": True}, {"abs_speed_limit": 0.3})
+            for geometry, words in [
+                ({"type": "LineString", "coordinates": rectangle(0, 0, 1, 1)}, "geometry must"),
+                ({"type": "GeometryCollection", "geometries": []}, "geometry must"),
+                ({"type": "MultiPolygon", "coordinates": []}, "coordinates must"),
+                (None, "geometry must"),
+            ]
         ),
     ],
 )
@@ -194,3 +208,45 @@ def test_a_stations_name_is_a_place(tmp_path):
     file.write_text(file.read_text().replace("Bay 7", "dock"))
     with pytest.raises(ValueError, match=r"\(node 5\): an earlier node is named 'dock'"):
         load_graph(file)
+
+
+def test_lanes_with_the_zones_columns_are_no_zones(tmp_path):
+    columns = {"id": 1, "keepout": False, "free": 0, "speed_limit": 50}
+    node = {"properties": columns, "geometry": {"type": "Point"}}
+    lane = {"properties": {**columns, "startid": 1}, "geometry": {"type": "LineString"}}
+    assert zones_in(tmp_path, node, lane).zones == ()
+
+
+def test_a_robot_leaves_for_a_free_zone_while_every_lane_is_closed(tmp_path):
+    zones = zones_in(tmp_path, zone(rectangle(11, 9, 15, 13), free=True))
+    planner = planner_with(zones, ring(), closed_lanes=list(range(10, 18)))
+    plan = planner.plan((17, 12), (13, 10))
+    assert plan.cost == pytest.approx(planner.cost_matrix([(17, 12)], [(13, 10)]).item(), rel=1e-3)
+    assert not len(planner.blocked_segments(plan.poses))
+
+
+def test_waypoints_may_be_any_collection_of_names(tmp_path):
+    planner = planner_with(None, graph := load_graph(save_site(tmp_path / "site.geojson")))
+    assert planner.plan_through("dock", graph.stations).cost == planner.plan("dock", "Bay 7").cost
+    with pytest.raises(PlanningError, match="the goals must be a list"):
+        planner.plan_through("dock", None)
+
+
+@pytest.mark.parametrize("name", ["keepout", "marks"])
+def test_what_shuts_a_lane_is_named_and_not_what_can_be_passed(name, tmp_path):
+    zones = zones_in(tmp_path, zone(rectangle(12, 0, 12.1, 4), keepout=name == "keepout"))
+    planner = planner_with(zones, ring())
+    fence = [(12, y) for y in np.arange(0, 4, 0.05)] * (name == "marks")
+    planner.set_marks([(6, 2), *fence])
+    with pytest.raises(PlanningError, match="lane 10") as failure:
+        planner.plan((3, 2), (16, 2))
+    assert failure.value.blocker.name == name
+    assert math.dist(failure.value.blocker[1:], (12, 2)) < 0.3
+
+
+def test_an_obstacle_on_a_lane_is_passed_on_a_map_of_probabilities():
+    data = np.ones((140, 200), np.int8)
+    data[-1] = 100
+    planner = planner_with(None, ring(), Grid(data, 0.1))
+    planner.set_marks([(10, 2)])
+    assert planner.plan((3, 2), (16, 2)).lanes == (10,)

@@ -14,7 +14,8 @@ from astar_planner.base.geometry import ComplexPoints, first_crossing, signed_di
 from astar_planner.maps.zones import Zone, Zones
 
 MAX_ZONES, MAX_CORNERS = 10_000, 10_000  # in a file; in a polygon
-TAGS = "keepout, abs_speed_limit, speed_limit or free"
+TAGS = ("keepout", "abs_speed_limit", "speed_limit", "free")
+POLYGONS = ("Polygon", "MultiPolygon")
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -27,7 +28,7 @@ def load_zones(path: str | os.PathLike[str]) -> Zones:
         for number, feature in enumerate(geojson.features_in(file), 1):
             with blamed(f"feature {number}"):
                 properties, geometry = geojson.parts_of(feature)
-            if geometry.get("type") in ("Polygon", "MultiPolygon"):
+            if _is_meant_as_zone(properties, geometry):
                 key = properties.get("id", feature.get("id"))
                 name = properties["metadata"].get("name")
                 label = f"feature {number}" if key is None else f"zone {key}"
@@ -44,23 +45,46 @@ def load_zones(path: str | os.PathLike[str]) -> Zones:
     return Zones(tuple(zones), "".join(frames))
 
 
+def _is_meant_as_zone(properties: Json, geometry: Json) -> bool:
+    """To skip a zone that was drawn as a line, say, would let the robot in."""
+    metadata, kind = properties["metadata"], geometry.get("type")
+    if "startid" in properties or kind == "Point":  # lanes and their nodes may have speeds
+        return kind in POLYGONS or bool(_truth(metadata.get("keepout")))
+    return kind in POLYGONS or any(_truth(metadata.get(tag, False)) is not False for tag in TAGS)
+
+
 def _zones(name: str, metadata: Json, geometry: Json) -> list[Zone]:
-    if not metadata.keys() & {"keepout", "abs_speed_limit", "speed_limit", "free"}:
+    if (kind := geometry.get("type")) not in POLYGONS:
+        raise ValueError(f"its geometry must be a Polygon or a MultiPolygon, not {kind!s:.40}")
+    for key in metadata:
+        for tag in set(TAGS) - metadata.keys():
+            if _letters(key) == _letters(tag):
+                raise ValueError(f"{key} is no tag: write {tag}")
+    if not metadata.keys() & set(TAGS):
         given = f", but only {', '.join(metadata):.80}" if metadata else ""
-        raise ValueError(f"its metadata has no {TAGS}{given}")
+        raise ValueError(f"its metadata has no {', '.join(TAGS[:-1])} or {TAGS[-1]}{given}")
     keepout, free = _flag(metadata, "keepout"), _flag(metadata, "free")
     polygons: Any = geometry.get("coordinates")
-    polygons = [polygons] if geometry["type"] == "Polygon" else polygons
-    if not isinstance(polygons, list) or not all(isinstance(p, list) and p for p in polygons):
+    polygons = [polygons] if kind == "Polygon" else polygons
+    is_list = isinstance(polygons, list) and polygons
+    if not is_list or not all(isinstance(each, list) and each for each in polygons):
         raise ValueError("its coordinates must be lists of rings")
     speed, percent = geojson.speed_limits(metadata)
     return [Zone(name, _rings(each), keepout, speed, percent, free) for each in polygons]
 
 
-def _flag(metadata: Json, key: str) -> bool:
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalpha, key.lower()))
+
+
+def _truth(value: Any) -> bool | None:
     """A GIS may save a flag as a number, or as text."""
+    return TRUTHS.get(str(value).strip().lower().removesuffix(".0"))
+
+
+def _flag(metadata: Json, key: str) -> bool:
     value = metadata.get(key, False)
-    if (flag := TRUTHS.get(str(value).strip().lower().removesuffix(".0"))) is None:
+    if (flag := _truth(value)) is None:
         raise ValueError(f"{key} must be true or false, not {value!r:.40}")
     return flag
 

@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import replace
 from functools import partial
 
@@ -129,9 +129,9 @@ class Planner:
         cancel: threading.Event | None = None,
     ) -> Plan:
         """A path through each of `goals` in turn. The limits hold for all legs together."""
-        if isinstance(goals, str):
+        if isinstance(goals, str) or not isinstance(goals, Sized):
             check_list("goal", goals)
-        if not 1 <= len(goals) <= MAX_WAYPOINTS:
+        if not 1 <= len(goals := list(goals)) <= MAX_WAYPOINTS:
             message = f"a trip takes 1 to {MAX_WAYPOINTS:,} goals, not {len(goals):,}"
             raise PlanningError(Reason.INVALID_INPUT, message)
         with self._lock:

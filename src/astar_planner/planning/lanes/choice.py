@@ -77,30 +77,30 @@ class LaneChoice:
             costs[block] = np.minimum.reduceat(to_exits, column_begins, axis=1)
         return costs
 
-    def why_not(self, first: Stretch, last: Stretch) -> str:
-        """Name what shuts the route that would be best if nothing did."""
+    def why_not(self, first: Stretch, last: Stretch) -> tuple[str, complex | None]:
+        """What shuts the route that would be best if nothing did, and where any obstacle is."""
         network, ids = self._network, self._samples.lanes.ids
         if not last.allowed:
             own = self._samples.edges[self._samples.at(np.array([last.cell]))[0]]
             closed = np.unique(own[network.closed[own]])
             names = named(ids[closed]) if len(closed) else "the lane that leads there"
-            return f"the goal's place is closed: {names}"
+            return f"the goal's place is closed: {names}", None
         route = LaneChoice(network.as_drawn())._route(first, last)
         if route is None:
-            return "the lanes do not connect in that direction"
+            return "the lanes do not connect in that direction", None
         edges = np.unique(route.edges[route.edges < len(ids)])
         closed, blocked = (
             edges[network.closed[edges]],
             edges[(network.obstructed | self.shut)[edges]],
         )
         causes = [f"closed: {named(ids[closed])}"] if len(closed) else []
-        if len(blocked):
-            place = network.obstacle_on(blocked[0])
+        place = network.obstacle_on(blocked[0]) if len(blocked) else None
+        if place is not None:
             causes.append(
                 f"the robot cannot pass within lane_deviation, {network.settings.lane_deviation:g} "
                 f"m, on {named(ids[blocked])}, near ({place.real:.2f}, {place.imag:.2f})"
             )
-        return "; ".join(causes)
+        return "; ".join(causes), place
 
     def _route(self, first: Stretch, last: Stretch) -> LaneRoute | None:
         """The cheapest open way between two lane cells."""

@@ -10,6 +10,7 @@ from astar_planner.base.geometry import Points
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
+from astar_planner.planning.diagnosis import MAPPED, MARK, ZONE, Cause, Diagnosis
 from astar_planner.planning.ends import EndpointFinder
 from astar_planner.planning.grid.dijkstra import NONE, Floats, Integers
 from astar_planner.planning.grid.end_cells import EndCells
@@ -115,10 +116,25 @@ class LaneMethod(Method):
                 self._lanes.ids[route.edges[route.edges < len(choice.shut)]],
             )
             return replace(plan, cost=float(cost), cells=cells, lanes=tuple(ids.tolist()))
+        raise self._no_route(request, *choice.why_not(firsts[0], lasts[0]), budget)
+
+    def _no_route(
+        self, request: Request, why: str, place: complex | None, budget: Budget
+    ) -> PlanningError:
+        floor = self.floor
+        diagnosis = Diagnosis(floor.costmap, floor.connections, budget)
+
+        def cause() -> Cause:
+            if place is None:
+                return why, None
+            x, y = floor.grid.to_cells([place.real, place.imag]).tolist()
+            on_map = floor.grid.contains(x, y)
+            culprit = diagnosis.nearest((x, y), *MAPPED, ZONE, MARK) if on_map else None
+            return (f"{why}, because of {culprit}" if culprit else why), culprit
+
         trip = "({:.2f}, {:.2f}) to ({:.2f}, {:.2f})".format(*request.start[:2], *request.goal[:2])
-        why = choice.why_not(firsts[0], lasts[0])
-        message = f"no open route along the lanes leads from {trip}: {why}"
-        raise PlanningError(Reason.NO_PATH, message)
+        subject = f"no open route along the lanes leads from {trip}:"
+        return diagnosis.failure(Reason.NO_PATH, subject, cause)
 
     def _checked(self, plan: Plan) -> Plan:
         if trespass := self._trespass(plan):

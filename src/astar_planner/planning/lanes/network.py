@@ -119,11 +119,13 @@ class LaneNetwork:
         return drawn
 
     def obstacle_on(self, edge: int) -> complex:
-        """Where a lane is first blocked, in metres; its middle if only the robot's outline is."""
+        """Where a lane is shut, in metres; its middle if only the robot's outline is blocked."""
         samples = slice(*self.samples.first[edge : edge + 2])
-        shares = self.samples.shares[samples][
-            self._cost.ravel()[self.samples.cells[samples]] >= INSCRIBED
-        ]
+        parts, shares = self._parts[samples], self.samples.shares[samples]
+        blocked = parts == NONE
+        reached = shares[~blocked & (parts == self._end_parts[edge, 0])].max(initial=-1)
+        beyond = blocked & (shares > reached)  # the obstacles that the robot can pass
+        shares = shares[beyond if beyond.any() else blocked]
         tail, head = self.samples.lanes.ends[edge]
         return tail + (head - tail) * (shares[0] if len(shares) else 0.5)
 

@@ -255,7 +255,10 @@ class _Builder:
                 width = max(PLANNED_TRESPASS / 2 / grid.resolution, LEAST_REACH)
             outside.flat[cells_beside(end, foot, width, outside.shape)] = False
         origin = *grid.to_world(window.corner), grid.origin[2]
-        cropped = replace(layers, grid=Grid(grid.data[window], grid.resolution, origin))
+        part = Grid(grid.data[window], grid.resolution, origin)
+        if part.highest == 1 < self._settings.occupied_threshold:  # it would pass for a 0/1 map
+            part = Grid(part.data.clip(max=0), grid.resolution, origin)
+        cropped = replace(layers, grid=part)
         return cropped.without(Lanes.name).with_overlay(Fence(outside))
 
     def _judge(self, poses: Points) -> float:

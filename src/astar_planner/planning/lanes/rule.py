@@ -96,7 +96,8 @@ def _gap(place: complex, ends: ComplexPoints) -> float:
 
 def _to_open_lane(world: LayeredMap, ends: ComplexPoints, place: complex) -> float:
     """How far the nearest is; infinity if the robot cannot drive straight to it."""
-    places = feet(place, ends)
+    if not len(places := feet(place, ends)):
+        return math.inf
     foot = places[np.abs(places - place).argmin()]
     clear = keeps_clearance(
         world.cost, (place.real, place.imag), (foot.real, foot.imag), world.radius
