@@ -21,6 +21,7 @@ SPACING = 0.3  # along the outline
 HALL = 4.5  # a way runs round the floor that is this far from every wall, not across it
 CLUTTER, CLUTTER_GAP = 2.0, 2.0  # no way parts a thing this small from another this near
 LEAST_DEAD_END, LEAST_WIDTH = 1.5, 0.6  # for a way that leads nowhere else
+SMALL_SITE = 30.0  # m²; here nothing is clutter, or no ways would be left
 MAX_OUTLINE = 100_000.0
 
 
@@ -58,18 +59,21 @@ class _Steps:
         chords = np.flatnonzero(edges[:, TWIN] > np.arange(len(edges)))
         chords = chords[lengths[chords].argsort(kind="stable")]
         sides = rings.ring[tails[chords]], rings.ring[heads[chords]]
-        chords = np.delete(chords, list(self._needless(rings, *sides, lengths[chords])))
+        chords = np.delete(chords, list(self._needless(rings, *sides, lengths[chords], floor.area)))
         self._chords: list[dict[int, complex]] = [{} for _ in self._places]
         pairs = edges[chords, POLYGON].tolist(), edges[edges[chords, TWIN], POLYGON].tolist()
         for one, other, middle in zip(*pairs, ((a + b) / 2)[chords].tolist(), strict=True):
             self._chords[one][other] = self._chords[other][one] = middle
 
-    def _needless(self, rings: Rings, left: Any, right: Any, gaps: Any) -> Iterator[int]:
+    def _needless(
+        self, rings: Rings, left: Any, right: Any, gaps: Any, area: float
+    ) -> Iterator[int]:
         """Shut the narrowest gaps among clutter, as long as there is another way round."""
         begins = np.flatnonzero(np.diff(rings.ring, prepend=-1))
         x, y = rings.points.real, rings.points.imag
         boxes = np.maximum.reduceat(np.column_stack([x, y, -x, -y]), begins)
         group, small = list(range(len(boxes))), CLUTTER + 2 * self._room.radius
+        small *= area > SMALL_SITE
 
         def root(ring: int) -> int:
             while group[ring] != ring:

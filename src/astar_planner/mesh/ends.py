@@ -10,7 +10,7 @@ import numpy as np
 from astar_planner.base.geometry import project
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.mesh.ground import FLOOR, OBSTACLES, UNMAPPED, WALL, ZONE, Ground
-from astar_planner.mesh.polygons import NEXT, NONE, POLYGON, TAIL, TWIN, Mesh, polygon_at
+from astar_planner.mesh.polygons import NEXT, NONE, POLYGON, TAIL, Mesh, polygon_at, walls_near
 
 MOST_TRIES = 256  # of the nearest places on the mesh
 ROUNDING = 1e-8  # m; a place this near the mesh is on it
@@ -114,7 +114,7 @@ class Ends:
     def _outwards(self, place: complex, reach: float) -> Iterator[tuple[int, End]]:
         """The nearest point of each wall of the mesh within `reach`, nearest first."""
         mesh = self._mesh
-        walls = mesh.edges[mesh.edges[:, TWIN] == NONE]
+        walls = walls_near(mesh, place - self._origin, reach)
         tails = mesh.points[walls[:, TAIL]] + self._origin
         steps = mesh.points[mesh.edges[walls[:, NEXT], TAIL]] + self._origin - tails
         shares, distances = project(place, tails, steps)

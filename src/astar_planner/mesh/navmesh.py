@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import Points, as_points, path_length
+from astar_planner.base.geometry import Points, as_complex, as_points, path_length
 from astar_planner.base.poses import PoseLike, checked_pose, checked_tolerance
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.inflation import LETHAL
@@ -48,7 +48,7 @@ class NavMesh:
         """`outline` counts from `origin`, which keeps a map in UTM precise."""
         self.radius, self._tolerance = radius, tolerance
         self._mesh = with_landmarks(convex_mesh(outline))
-        self._origin, self._ground = origin, ground
+        self._arrays, self._origin, self._ground = tuple(self._mesh), origin, ground
 
     @classmethod
     def from_grid(
@@ -105,16 +105,16 @@ class NavMesh:
         self, start: PoseLike, goal: PoseLike, *, tolerance: float | None = None
     ) -> MeshRoute:
         """The shortest path within the mesh, or a PlanningError. Yaws are ignored."""
-        first = complex(*checked_pose("start", start)[:2])
-        last = complex(*checked_pose("goal", goal)[:2])
         tolerance = self._tolerance if tolerance is None else checked_tolerance(tolerance)
-        origin = self._origin
-        path, length = shortest_path(self._mesh, first - origin, NONE, last - origin, NONE)
-        if not len(path):
-            return self._route_off_mesh(first, last, tolerance)
-        path += origin
-        path[0], path[-1] = first, last
-        return MeshRoute(as_points(path), length)
+        try:  # the usual case, as checking takes longer than many a search
+            (x, y), (to_x, to_y) = start, goal
+            first, last = complex(x, y), complex(to_x, to_y)
+        except (TypeError, ValueError, OverflowError):
+            first, last = _checked(start, goal)
+        points, length = shortest_path(self._arrays, self._origin, first, last, NONE, NONE)
+        if len(points):
+            return MeshRoute(points, length)
+        return self._route_off_mesh(*_checked(start, goal), tolerance)
 
     def _route_off_mesh(self, start: complex, goal: complex, tolerance: float) -> MeshRoute:
         origin = self._origin
@@ -123,13 +123,17 @@ class NavMesh:
         )
         if start == last.place:
             return MeshRoute(as_points(np.array([start, start])), 0.0, abs(goal - start))
-        on_mesh, _ = shortest_path(
-            self._mesh, first.on_mesh - origin, first.polygon, last.on_mesh - origin, last.polygon
+        points, _ = shortest_path(
+            self._arrays, origin, first.on_mesh, last.on_mesh, first.polygon, last.polygon
         )
-        path = np.r_[start, first.on_mesh, on_mesh[1:-1] + origin, last.on_mesh, last.place]
+        path = np.r_[start, as_complex(points), last.place]
         path = path[np.append(True, np.diff(path) != 0)]
         offset = abs(goal - last.place)
         return MeshRoute(as_points(path), path_length(path), offset, int(first.is_way_out))
+
+
+def _checked(start: PoseLike, goal: PoseLike) -> tuple[complex, complex]:
+    return complex(*checked_pose("start", start)[:2]), complex(*checked_pose("goal", goal)[:2])
 
 
 def warm_up() -> None:

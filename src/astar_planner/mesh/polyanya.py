@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints
+from astar_planner.base.geometry import Points
 from astar_planner.base.heap import Heap, pop, push
 from astar_planner.base.jit import helper, kernel, lean_kernel, signed, unsigned
 from astar_planner.base.kernel_geometry import cross, dot, length_of
@@ -67,49 +67,48 @@ class _Search(NamedTuple):
 
 @kernel
 def shortest_path(
-    mesh: Mesh, start: complex, start_polygon: int, goal: complex, goal_polygon: int
-) -> tuple[ComplexPoints, float]:
+    arrays: tuple[Any, ...], origin: complex, start: complex, goal: complex, first: int, last: int
+) -> tuple[Points, float]:
     """Its points and length; no points if an end is off the mesh, or the two are not connected.
 
-    An end's polygon is looked up if it is NONE.
+    `arrays` are a `Mesh`, which numba takes in more quickly as a plain tuple. Its points count
+    from `origin`. `first` and `last` are the ends' polygons, or NONE to look them up.
     """
-    start_polygon = polygon_at(mesh, start) if start_polygon == NONE else start_polygon
-    goal_polygon = polygon_at(mesh, goal) if goal_polygon == NONE else goal_polygon
-    if NONE in (start_polygon, goal_polygon) or mesh.part[start_polygon] != mesh.part[goal_polygon]:
-        return np.empty(0, np.complex128), math.inf
-    search = _searched(mesh, start, start_polygon, goal, goal_polygon, signed(UNLIMITED))
-    first = len(mesh.points)
-    if search.cost[first + 1] == math.inf:
-        return np.empty(0, np.complex128), math.inf
+    mesh, a, b = Mesh(*arrays), start - origin, goal - origin
+    first = polygon_at(mesh, a) if first == NONE else first
+    last = polygon_at(mesh, b) if last == NONE else last
+    if first == NONE or last == NONE or mesh.part[first] != mesh.part[last]:
+        return np.empty((0, 2)), math.inf
+    cost, parent, _ = _searched(mesh, a, first, b, last, signed(UNLIMITED))
+    if cost[-1] == math.inf:
+        return np.empty((0, 2)), math.inf
 
-    corners, corner = 0, search.parent[first + 1]
-    while corner != first:
-        corners, corner = corners + 1, search.parent[corner]
-    path, count, length = np.empty(corners + 2, np.complex128), 1, 0.0
-    path[-1], corner = goal, search.parent[first + 1]
-    while corner != first:
-        if mesh.points[corner] != goal and mesh.points[corner] != start:
-            count += 1
-            path[-count] = mesh.points[corner]
-        corner = search.parent[corner]
-    path[-count - 1] = start
-    for step in range(count):
-        length += length_of(path[-step - 1] - path[-step - 2])
-    return path[-count - 1 :], length
+    count, corner = 2, parent[-1]
+    while corner < len(mesh.points):
+        count += mesh.points[corner] != a and mesh.points[corner] != b
+        corner = parent[corner]
+    path, length, place, corner = np.empty((count, 2)), 0.0, b, parent[-1]
+    path[0, 0], path[0, 1], path[-1, 0], path[-1, 1] = start.real, start.imag, goal.real, goal.imag
+    while corner < len(mesh.points):
+        point, corner = mesh.points[corner], parent[corner]
+        if point != a and point != b:
+            count, length, place = count - 1, length + length_of(point - place), point
+            path[count - 1, 0], path[count - 1, 1] = (point + origin).real, (point + origin).imag
+    return path, length + length_of(a - place)
 
 
 @kernel
 def distances_from(mesh: Mesh, start: complex, polygon: int, most: int) -> tuple[Floats, int]:
     """To each point, and how many polygons were crossed. It gives up at more than `most`."""
-    search = _searched(mesh, start, polygon, start, signed(NONE), most)
-    return search.cost[:-2], search.counts[CROSSED]
+    cost, _, crossed = _searched(mesh, start, polygon, start, signed(NONE), most)
+    return cost[:-2], crossed
 
 
 @kernel
 def _searched(
     mesh: Mesh, start: complex, start_polygon: int, goal: complex, goal_polygon: int, most: int
-) -> _Search:
-    """Each search has memory of its own, so threads may share a mesh."""
+) -> tuple[Floats, NDArray[np.int32], int]:
+    """Costs, parents and polygons crossed. Its memory is its own, so threads may share a mesh."""
     points, room = len(mesh.points) + 2, FIRST_ROOM + len(mesh.points)
     while True:
         size = np.zeros(1, np.int64)
@@ -128,7 +127,7 @@ def _searched(
         )
         _search(mesh, search, start_polygon, most)
         if search.counts[QUEUED] < room:
-            return search
+            return search.cost, search.parent, search.counts[CROSSED]
         room *= 8
 
 
@@ -138,16 +137,17 @@ def _search(mesh: Mesh, search: _Search, start_polygon: int, most: int) -> None:
     _shut_dead_ends(mesh, search, start_polygon)
     _bound_goal(mesh, search)
     _look_round_start(mesh, search, start_polygon)
-    queue, counts, goal, key = search.queue, search.counts, len(mesh.points) + 1, 0.0
+    queue, counts, key, has_split = search.queue, search.counts, 0.0, True
     while counts[QUEUED] < len(search.queued) and counts[CROSSED] <= most:
         if counts[STACKED]:
             counts[STACKED] -= 1
             node = search.stack[unsigned(counts[STACKED])]
-            estimate = _estimate(mesh, search, node)
+            # A cone that has not split is followed at once.
+            estimate = _estimate(mesh, search, node) if has_split else 0.0
             if estimate > key:
                 _enqueue(search, node.root, node.edge, node.right, node.left, estimate)
                 continue
-        elif queue.size[0] and queue.keys[0] < search.cost[goal]:
+        elif queue.size[0] and queue.keys[0] < search.cost[-1]:
             key = queue.keys[0]
             node = search.queued[unsigned(pop(queue))]
             if node.cost > search.cost[unsigned(node.root)]:
@@ -157,10 +157,7 @@ def _search(mesh: Mesh, search: _Search, start_polygon: int, most: int) -> None:
                 continue
         else:
             return
-        # A cone that does not split is followed at once.
-        while _cross(mesh, search, node.root, node.edge, node.right, node.left) == 1:
-            counts[STACKED] -= 1
-            node = search.stack[unsigned(counts[STACKED])]
+        has_split = _cross(mesh, search, node.root, node.edge, node.right, node.left) != 1
 
 
 @helper
@@ -190,11 +187,11 @@ def _turn_corner(mesh: Mesh, search: _Search, root: int, right: complex, left: c
             _reach_point(mesh, search, root, head, a)
         if begins_within or _is_within(a, right, b):
             part = a if begins_within else right, b if _is_within(right, b, left) else left
-            _cross(mesh, search, root, leaving, *part)
+            _stack(search, root, leaving, *part)
         arriving = edges[leaving, TWIN]
 
 
-@lean_kernel
+@helper
 def _cross(
     mesh: Mesh, search: _Search, root: int, entry: int, right: complex, left: complex
 ) -> int:
@@ -229,9 +226,14 @@ def _pass_edge(
     if twin == NONE or search.shut[unsigned(mesh.edges[unsigned(twin), POLYGON])]:
         return
     if cross(right, left) > 0:
-        node = search.stack[unsigned(search.counts[STACKED])]
-        node.root, node.edge, node.right, node.left = root, twin, right, left
-        search.counts[STACKED] += 1
+        _stack(search, root, twin, right, left)
+
+
+@helper
+def _stack(search: _Search, root: int, entry: int, right: complex, left: complex) -> None:
+    node = search.stack[unsigned(search.counts[STACKED])]
+    node.root, node.edge, node.right, node.left = root, entry, right, left
+    search.counts[STACKED] += 1
 
 
 @helper
@@ -281,8 +283,8 @@ def _enqueue(
 @helper
 def _estimate(mesh: Mesh, search: _Search, node: Any) -> float:
     """The shortest path to the goal through the part of its edge that a cone covers."""
-    if search.goal_polygon == NONE:
-        return 0.0
+    if search.goal_polygon == NONE or mesh.edges[unsigned(node.edge), TAIL] == node.root:
+        return 0.0  # a corner's own polygons are crossed as soon as it is turned
     eye, edge = _place(mesh, search, node.root), unsigned(node.edge)
     tail = mesh.points[unsigned(mesh.edges[edge, TAIL])] - eye
     along = mesh.points[unsigned(mesh.edges[unsigned(mesh.edges[edge, NEXT]), TAIL])] - eye - tail

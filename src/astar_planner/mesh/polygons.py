@@ -183,6 +183,17 @@ def _boxes(corners: ComplexPoints, first: Indices) -> ComplexPoints:
     return np.column_stack([lowest, highest]).view(np.complex128)
 
 
+def walls_near(mesh: Mesh, point: complex, reach: float) -> Indices:
+    """The edges of all walls within `reach`, and of some more."""
+    low, high = as_points(mesh.boxes - point).transpose(1, 0, 2)
+    bounds = np.append(mesh.first[: -1 : group_size(len(mesh.part))], len(mesh.edges))
+    groups = np.flatnonzero((np.maximum(low, -high) <= reach).all(axis=1))
+    edges = np.concatenate(
+        [mesh.edges[:0], *(mesh.edges[bounds[g] : bounds[g + 1]] for g in groups)]
+    )
+    return edges[edges[:, TWIN] == NONE]
+
+
 @lean_kernel
 def group_size(polygons: int) -> int:
     return int(math.sqrt(polygons) / 2) + 1
