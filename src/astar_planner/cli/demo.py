@@ -13,6 +13,8 @@ from astar_planner.demo.models import MODELS
 if TYPE_CHECKING:
     from astar_planner.demo.places import Places
 
+MOST_ROBOTS = 8  # each has two processes
+
 
 def add_commands(subparsers: Any) -> None:
     summary = "drive a simulated robot with the real planner and follower nodes"
@@ -20,6 +22,7 @@ def add_commands(subparsers: Any) -> None:
     demo.add_argument("--map", type=Path, default=OFFICE, metavar="FILE", help="default: an office")
     demo.add_argument("--goals", type=int, default=4, metavar="N", help="how many (default: 4)")
     demo.add_argument("--robot", choices=MODELS, default="round", help="default: round")
+    demo.add_argument("--robots", type=int, default=1, metavar="N", help="a fleet (default: 1)")
     demo.add_argument("--lanes", type=Path, metavar="FILE", help="a route graph for that map")
     demo.add_argument("--web", action="store_true", help="stay up, and take goals from a web page")
     demo.add_argument("--port", type=int, default=8080, help="that page's port (default: 8080)")
@@ -62,6 +65,10 @@ def run_demo(args: Namespace) -> int:
     args.gazebo = args.gazebo or args.gui
     if not 1 <= args.goals <= 100:
         raise ValueError(f"--goals must be from 1 to 100, not {args.goals}")
+    if not 1 <= args.robots <= MOST_ROBOTS:
+        raise ValueError(f"--robots must be from 1 to {MOST_ROBOTS}, not {args.robots}")
+    if args.gazebo and args.robots > 1:
+        raise ValueError("the Gazebo demo has one robot: leave out --robots")
     if not 0 <= args.port <= 65535:
         raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
     if args.gazebo and args.robot != "round":

@@ -40,6 +40,7 @@ class GazeboSimulator:
         self._network = network
         self.time, self.pose, self.ranges, self.contacts = 0.0, start, np.empty(0), 0
         self.people: Sequence[Person] = ()
+        self.others: dict[str, Pose] = {}
 
         world = write_world(grid, start, network.folder, REAL_TIME_FACTOR)
         network.start("gazebo", ["gz", "sim", "-s", "-r", "--headless-rendering", str(world)], PATH)

@@ -15,6 +15,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 
 from astar_planner.base.geometry import Points, Pose
+from astar_planner.demo.companions import FLEET_PARAMETERS, start_fleet
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import Places
 from astar_planner.demo.robot import BEAM_ANGLES
@@ -54,6 +55,7 @@ class Moment(NamedTuple):
     boxes: tuple[Box, ...]
     status: PlannerStatus
     people: tuple[Cylinder, ...] = ()
+    others: tuple[tuple[Pose, Points], ...] = ()  # each other robot, and its granted path
 
     def returns(self) -> Points:
         """`(N, 2)` points that the lidar sees."""
@@ -113,8 +115,12 @@ class Mission:
         self._path = np.empty((0, 3))
         self._paths: list[NDArray[np.float64]] = []
 
-        network.start_node("planner_node", {**places.model.planner_parameters, **parameters})
-        network.start_node("follower_node", places.model.follower_parameters)
+        fleet = FLEET_PARAMETERS if simulator.others else {}
+        planner = {**places.model.planner_parameters, **fleet, **parameters}
+        follower = {**places.model.follower_parameters, **fleet}
+        network.start_node("planner_node", planner)
+        network.start_node("follower_node", follower)
+        self.companions = start_fleet(network, simulator.others, planner, follower) if fleet else []
         node = network.node
         self._goals = node.create_publisher(PoseStamped, "goal_pose", messages.VOLATILE)
         maps = node.create_publisher(OccupancyGrid, "map", messages.LATCHED)
@@ -127,7 +133,10 @@ class Mission:
     def now(self) -> Moment:
         robot = self.simulator
         boxes, people = tuple(self.boxes), tuple(map(copy, robot.people))
-        return Moment(robot.time, robot.pose, robot.ranges, self._path, boxes, self._status, people)
+        others = tuple((robot.others[each.name], each.path) for each in self.companions)
+        return Moment(
+            robot.time, robot.pose, robot.ranges, self._path, boxes, self._status, people, others
+        )
 
     def send_goal(self, goal: Pose) -> None:
         self._paths = []
@@ -171,13 +180,14 @@ class Mission:
     def _time_allowed(self) -> float:
         # Poses are about one cell apart.
         metres = max(map(len, self._paths), default=0) * self.places.grid.resolution
-        return TRIP_TIME + TRIP_TIME_PER_METRE * metres
+        return TRIP_TIME * (1 + len(self.companions)) + TRIP_TIME_PER_METRE * metres
 
     def _ready(self) -> bool:
         return (
             self._status.explanation == "waiting for a goal"
             and self._goals.get_subscription_count() > 0
             and self.network.node.count_publishers("cmd_vel") > 0
+            and all(each.is_ready for each in self.companions)
         )
 
     def _step_until(self, condition: Callable[[], bool], what: str) -> None:
@@ -194,9 +204,10 @@ class Mission:
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         values = {each.key: each.value for each in message.values}
+        own = self.network.node.get_namespace().lstrip("/")
         status = PlannerStatus(
             message.message,
-            values["explanation"],
+            values["explanation"].replace(f"{own}/", "").replace(own, "robot1"),
             values["goal"] == "active",
             values.get("partial") == "true",
             float(values.get("goal_offset", 0)),

@@ -59,13 +59,11 @@ class Network(ExitStack):
         os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=name)
         os.environ.pop("GZ_RELAY", None)
         self._env = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(self.folder)}
-        self._ros_args = ["--ros-args", "-r", f"__ns:=/{name}"]
-        for topic in ("clock", "tf", "tf_static"):
-            self._ros_args += ["-r", f"/{topic}:={topic}"]
+        self._namespace = f"/{name}"
 
         context = rclpy.Context()
         rclpy.init(
-            args=[*self._ros_args, "--disable-external-lib-logs"],
+            args=[*self._ros_args(), "--disable-external-lib-logs"],
             context=context,
             domain_id=domain,
             signal_handler_options=SignalHandlerOptions.NO,
@@ -86,13 +84,15 @@ class Network(ExitStack):
         self._processes[name] = process
         self.callback(_end, process)
 
-    def start_node(self, executable: str, parameters: Mapping[str, object] = {}) -> None:
-        """Run one of this package's nodes on simulated time."""
+    def start_node(
+        self, executable: str, parameters: Mapping[str, object] = {}, robot: str = ""
+    ) -> None:
+        """Run one of this package's nodes on simulated time, for the demo's robot or another."""
         program = f"from astar_planner.ros.{executable} import main; raise SystemExit(main())"
-        arguments = [*self._ros_args, "-p", "use_sim_time:=true"]
+        arguments = [*self._ros_args(robot), "-p", "use_sim_time:=true"]
         for name, value in parameters.items():
             arguments += ["-p", f"{name}:={json.dumps(value)}"]
-        self.start(executable, [sys.executable, "-c", program, *arguments])
+        self.start(f"{robot} {executable}".strip(), [sys.executable, "-c", program, *arguments])
 
     def log(self, name: str) -> str:
         """All that a program has printed."""
@@ -118,6 +118,12 @@ class Network(ExitStack):
         if not self.spin_until(condition, START_TIMEOUT):
             logs = "".join(f"\n{name}:\n{self.log(name)[-1000:]}" for name in self._processes)
             raise TimeoutError(f"waited {START_TIMEOUT:g} s for {what}{logs}")
+
+    def _ros_args(self, robot: str = "") -> list[str]:
+        rules = [f"__ns:={self._namespace}/{robot}".rstrip("/"), "/tf:=tf", "/tf_static:=tf_static"]
+        for shared in ("/clock", "map", "/traffic/reports"):
+            rules.append(f"{shared}:={self._namespace}/{shared.lstrip('/')}")
+        return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
     def _log_file(self, name: str) -> Path:
         return self.folder / f"{name}.log"

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
-from astar_planner.base.geometry import corners
+from astar_planner.base.geometry import Pose, corners
 from astar_planner.demo.mission import Moment, TripLog
 from astar_planner.demo.models import Model
 from astar_planner.demo.places import Places
@@ -29,6 +29,7 @@ from astar_planner.plotting.drawing import (
 
 BOX_COLOUR = "#96551d"
 PERSON_COLOUR = "#e08a00"
+OTHER_COLOUR = "#5b6470"
 SCAN_COLOUR = "#ff2d95"
 MARGIN = 8.0  # m of map shown round the trips
 FRAMES = 180
@@ -54,6 +55,9 @@ def save_picture(places: Places, trips: Sequence[TripLog], file: Path) -> None:
             labelled["box that only the lidar sees"] = axes.add_patch(_box_patch(trip.box))
     for walk in np.swapaxes([[(p.x, p.y) for p in m.people] for m in trips[0].moments], 0, 1):
         (labelled["a person's walk"],) = axes.plot(*walk.T, color=PERSON_COLOUR, lw=4, alpha=0.7)
+    poses = [[pose[:2] for pose, _ in m.others] for trip in trips for m in trip.moments]
+    for track in np.swapaxes(poses, 0, 1):
+        (labelled["other robots"],) = axes.plot(*track.T, color=OTHER_COLOUR, lw=1)
     (labelled["start"],) = axes.plot(*places.start[:2], "o", color=START_COLOUR, ms=9)
     for label, artist in labelled.items():
         artist.set_label(label)
@@ -109,10 +113,10 @@ def _map_figure(
 
 
 def _draw_moment(axes: Axes, model: Model, trip: TripLog, moment: Moment) -> list[Artist]:
-    x, y, yaw = moment.pose
-    ahead = model.radius + model.ahead
-    nose = [x, x + ahead * math.cos(yaw)], [y, y + ahead * math.sin(yaw)]
-    body = corners(tuple(model.outline)) * np.exp(1j * yaw) + complex(x, y)
+    others: list[Artist] = []
+    for pose, path in moment.others:
+        others += axes.plot(*path[:, :2].T, color=OTHER_COLOUR, lw=2)
+        others += _draw_robot(axes, model, pose, OTHER_COLOUR)
     caption = f"{moment.time:4.0f} s   {moment.status}"
     return [
         *(axes.add_patch(_box_patch(box)) for box in moment.boxes),
@@ -123,9 +127,20 @@ def _draw_moment(axes: Axes, model: Model, trip: TripLog, moment: Moment) -> lis
         *axes.plot(*moment.returns().T, ".", color=SCAN_COLOUR, ms=2.5),
         *axes.plot(*moment.path[:, :2].T, color=PATH_COLOUR, lw=2),
         *axes.plot(*trip.goal[:2], **_GOAL_STYLE),
-        *axes.fill(body.real, body.imag, color=START_COLOUR, lw=2),
-        *axes.plot(*nose, color="white", lw=1.5),
+        *others,
+        *_draw_robot(axes, model, moment.pose, START_COLOUR),
         axes.text(0.02, 0.018, caption, transform=axes.figure.transFigure, parse_math=False),
+    ]
+
+
+def _draw_robot(axes: Axes, model: Model, pose: Pose, colour: str) -> list[Artist]:
+    x, y, yaw = pose
+    ahead = model.radius + model.ahead
+    nose = [x, x + ahead * math.cos(yaw)], [y, y + ahead * math.sin(yaw)]
+    body = corners(tuple(model.outline)) * np.exp(1j * yaw) + complex(x, y)
+    return [
+        *axes.fill(body.real, body.imag, color=colour, lw=2),
+        *axes.plot(*nose, color="white", lw=1.5),
     ]
 
 

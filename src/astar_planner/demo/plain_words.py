@@ -1,5 +1,6 @@
 """The planner's status, told to a newcomer. Its own words advise settings, which the page lacks."""
 
+import re
 from typing import NamedTuple
 
 from astar_planner.demo.mission import PlannerStatus
@@ -15,6 +16,8 @@ FAILURES = {
     "no_path": "No way to that goal is wide enough for this robot.",
     "no_progress": "The robot got no nearer.",
 }
+ALONE = "Driving along a path of {:.1f} m."
+TRAFFIC = re.compile(r"(waiting for|making way for|a detour round) (robot\d+|traffic_node)")
 AWAITED = {
     "no_scan": "The lidar is silent, so the robot waits.",
     "no_pose": "The robot's position is not known, so it waits.",
@@ -29,6 +32,7 @@ class Facts(NamedTuple):
     moving: bool
     goal_is: str  # one of the places above, or empty
     has_boxes: bool
+    in_fleet: bool = False
 
 
 def plain_words(status: PlannerStatus, facts: Facts) -> tuple[str, str]:
@@ -44,9 +48,14 @@ def plain_words(status: PlannerStatus, facts: Facts) -> tuple[str, str]:
         return "waiting", AWAITED[status.message]
     if status.message == "arrived":
         return _arrival(status, facts)
+    if traffic := TRAFFIC.search(status.explanation):
+        if not status.active:
+            return "failed", f"The robot has given up {traffic[0]}: send it a new goal."
+        return "driving" if status.message == "ok" else "waiting", f"{traffic[0].capitalize()}."
     if status.message == "ok" and not status.partial:
         moved = f" {_why_moved(facts)}, so it was moved by {status.goal_offset:.2f} m."
-        driving = f"Driving along a path of {facts.remaining:.1f} m."
+        way = "Driving. The next {:.1f} m are its own." if facts.in_fleet else ALONE
+        driving = way.format(facts.remaining)
         return "driving", driving + (moved if status.goal_offset else "")
     sensed = status.message in ("ok", "waiting") or "sensor" in status.explanation
     if status.active and sensed:

@@ -27,13 +27,13 @@ class RobotPublisher:
         self._node = node
         self._publishers: dict[str, Publisher] = {}
 
-    def publish(self, message: Message) -> None:
+    def publish(self, message: Message, prefix: str = "") -> None:
         if isinstance(message, Reading):
             seen = message.observation
             converted = scan_message(seen) if isinstance(seen, Scan) else cloud_message(seen)
         else:
             converted = _odometry(message) if message.topic == "odom" else _transform(message)
-        topic = message.topic
+        topic = prefix + message.topic
         if topic not in self._publishers:
             qos = messages.TF_STATIC if topic.endswith("tf_static") else QUEUE
             self._publishers[topic] = self._node.create_publisher(type(converted), topic, qos)

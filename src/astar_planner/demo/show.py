@@ -1,5 +1,7 @@
 """The demo itself: a tour that ends in pictures, or a page that takes goals."""
 
+import itertools
+import math
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -22,13 +24,16 @@ def show(places: Places, args: Namespace) -> int:
     args.output.mkdir(parents=True, exist_ok=True)
     goals = places.tour(args.goals)
     with Network() as network:
-        trips = _drive(_start(network, places, args), goals)
+        trips = _drive(mission := _start(network, places, args), goals)
+    for each in mission.companions:
+        say(f"Meanwhile {each.name} reached {each.arrivals} goals of its own.")
     _save(places, trips, args.output)
     return 0 if all(trip.reached and not trip.contacts for trip in trips) else 1
 
 
 def _start(network: Network, places: Places, args: Namespace) -> Mission:
     simulator: Simulator
+    others, stops = _fleet(places, args.robots)
     if args.gazebo:
         from astar_planner.demo.gazebo import GazeboSimulator
 
@@ -36,14 +41,36 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
         simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui)
     else:
         simulator = built_in = BuiltInSimulator(
-            network, places.grid, places.start, model=places.model
+            network, places.grid, places.start, model=places.model, others=others
         )
-        if not args.web and (person := places.person_across(places.start, places.tour(1)[0])):
+        if not (args.web or others) and (
+            person := places.person_across(places.start, places.tour(1)[0])
+        ):
             built_in.add_person(person)
             say("Somebody walks across the first trip. The lidar is noisy, and the pose drifts.")
     say("Starting planner_node and follower_node, over ROS 2 on this machine only.")
     lanes = {"lanes_file": str(args.lanes.resolve())} if args.lanes else {}
-    return Mission(network, simulator, places, partial(say, "   "), lanes)
+    if others:
+        say(f"Also traffic_node, and the nodes of {len(others)} more robots. It reports on robot1.")
+    mission = Mission(network, simulator, places, partial(say, "   "), lanes)
+    for number, companion in enumerate(mission.companions, 1):
+        # Against the direction of the tour, so that the robots meet.
+        backwards = stops[:number][::-1] + stops[number:][::-1]
+        companion.set_off(itertools.cycle(backwards))
+    return mission
+
+
+def _fleet(places: Places, robots: int) -> tuple[dict[str, Pose], list[Pose]]:
+    """Where the other robots start, and the places between which they roam."""
+    if robots == 1:
+        return {}, []
+    stops = [places.start]
+    for stop in places.tour(2 * robots):
+        if all(math.dist(stop[:2], each[:2]) > 2 * places.model.reach + 1 for each in stops):
+            stops.append(stop)
+    if len(stops) <= robots:
+        raise ValueError(f"this map has no room for {robots} robots to roam: ask for fewer")
+    return {f"robot{number + 1}": stops[number] for number in range(1, robots)}, stops
 
 
 def _serve(places: Places, args: Namespace) -> None:
@@ -59,7 +86,7 @@ def _drive(mission: Mission, goals: list[Pose]) -> list[TripLog]:
     trips = []
     for number, goal in enumerate(goals, 1):
         say(f"Goal {number} of {len(goals)}: x {goal[0]:.2f} m, y {goal[1]:.2f} m")
-        trips.append(mission.drive_to(goal, drop_box=number % 2 == 1))
+        trips.append(mission.drive_to(goal, drop_box=number % 2 == 1 and not mission.companions))
         say("   ", trips[-1])
     return trips
 

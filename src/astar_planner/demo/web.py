@@ -15,7 +15,7 @@ from astar_planner.base.geometry import Points, Pose
 from astar_planner.base.polyline import Polyline, Projection
 from astar_planner.demo import plain_words as words
 from astar_planner.demo.mission import Mission, Moment
-from astar_planner.demo.pictures import SCAN_COLOUR
+from astar_planner.demo.pictures import OTHER_COLOUR, SCAN_COLOUR
 from astar_planner.demo.simulator import TICK
 from astar_planner.demo.web_server import Order, WebServer
 from astar_planner.demo.world import Box, World
@@ -40,6 +40,7 @@ COLOURS = {
     "near": drawing.TOO_NEAR_COLOUR,
     "unknown": drawing.UNKNOWN_COLOUR,
     "scan": SCAN_COLOUR,
+    "other": OTHER_COLOUR,
     "box": "#0e9aa7",
     "mark": "#7a3fb5",
 }
@@ -137,7 +138,8 @@ class Page:
             return "No box: that is off the map."
         if self._what_is_at(*place):
             return "No box: that is not open floor."
-        if box.distance(mission.simulator.pose[:2]) <= 2 * self._model.reach:
+        robots = [mission.simulator.pose, *mission.simulator.others.values()]
+        if box.distance(np.array(robots)[:, :2]).min() <= 2 * self._model.reach:
             return "No box: that is too near the robot."
         mission.add_box(box)
         return "Box dropped. It is not on the map, so the robot must see it first."
@@ -157,10 +159,15 @@ class Page:
             self._is_moving(moment),
             self._what_is_at(*goal[:2]) if goal else "",
             bool(moment.boxes),
+            bool(moment.others),
         )
         state = {
             "picture": self._pictures,
             "robot": self._pose_on_page(moment.pose),
+            "others": [
+                [self._pose_on_page(pose), self._on_page(path[:, :2])]
+                for pose, path in moment.others
+            ],
             "position": f"x {x:.2f} m, y {y:.2f} m",
             "heading": round(math.degrees(math.remainder(yaw, math.tau))),
             "goal": goal and self._pose_on_page(goal),

@@ -139,6 +139,15 @@ function square([x, y, degrees, side]) {
   return shape;
 }
 
+function companion([[x, y, degrees], path]) {
+  const [line, body] = ["polyline", "polygon"].map((tag) => document.createElementNS(view.namespaceURI, tag));
+  line.setAttribute("class", "dots");
+  line.setAttribute("points", path.join(" "));
+  body.setAttribute("points", setup.outline.join(" "));
+  body.setAttribute("transform", `translate(${x} ${y}) rotate(${degrees})`);
+  return [line, body];
+}
+
 function place(name, pose) {
   element(name).setAttribute("visibility", pose ? "visible" : "hidden");
   if (pose) element(name).setAttribute("transform", `translate(${pose[0]} ${pose[1]}) rotate(${pose[2]})`);
@@ -155,6 +164,8 @@ async function draw(state) {
   element("nose").setAttribute("d", `M0 0H${setup.outline[0][0]}`);
   element("path").setAttribute("points", state.path.join(" "));
   element("boxes").replaceChildren(...state.boxes.map(square));
+  element("others").replaceChildren(...state.others.flatMap(companion));
+  element("fleet").hidden = !state.others.length;
   element("position").textContent = state.position;
   element("heading").textContent = state.heading;
   element("touched").textContent = `Contacts: ${state.contacts.length || "none"}.`;
