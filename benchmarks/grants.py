@@ -13,7 +13,7 @@ from astar_planner.traffic.messages import Answer, Report, decode, encode
 from benchmarks.report import markdown
 from benchmarks.shift import Shift, Style
 
-SECONDS = 40.0
+SECONDS = 30.0
 WARM = 5.0  # s in which all robots join and get their first goal at once; they are not counted
 COARSER = 4
 

@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from astar_planner.traffic.floor import (
-    HALF,
-    QUARTER,
     SIDES,
     Floors,
     gaps,
     least_allowed,
     least_gaps,
+    middle,
     overhang,
     warm_up_traffic,
 )
@@ -26,7 +25,7 @@ from astar_planner.traffic.remedies import Adviser
 ADVICE_PERIOD = 1.0  # s between looks for a remedy, while nothing has changed
 LEAST_GRANT = 2  # steps, unless the robot needs each; every grant is a new path for its follower
 DEAD = 30.0  # s of stalling, after which a robot counts as one that will not move
-NEIGHBOURS, NEIGHBOURHOOD = 12, 12.0  # that a robot is told of, and within how many metres
+NEIGHBOURS, NEIGHBOURHOOD = 8, 12.0  # that a robot is told of, and within how many metres
 MOST_NAMED = 8
 
 
@@ -58,6 +57,7 @@ class Coordinator:
                 member.waits_for = None
         # By row: the hull of all that each robot holds, and of where it is about now.
         self._hulls, self._whereabouts = np.full((2, len(self._names), SIDES), -np.inf)
+        self._positions = np.full(len(self._names), np.inf, complex)
         for member in self._members.values():
             self._hold(member, member.granted)
 
@@ -162,6 +162,7 @@ class Coordinator:
     def _hold(self, me: Member, granted: int) -> None:
         me.hold(granted)
         row, about = self._rows[me.name], me.steps[me.place : min(me.place + 2, granted) + 1]
+        self._positions[row] = me.position = middle(me.report.body[0])
         self._hulls[row] = me.held.max(axis=0)
         self._whereabouts[row] = np.maximum(about.max(axis=0), me.report.body[0])
 
@@ -225,9 +226,8 @@ class Coordinator:
         )
 
     def _neighbours(self, me: Member) -> Floors:
-        row, boxes = self._rows[me.name], self._whereabouts[:, ::QUARTER]
-        distances = -(boxes + np.roll(boxes[row], HALF // QUARTER)).min(axis=1)
-        distances[row] = np.inf
+        distances = np.abs(self._positions - me.position)
+        distances[self._rows[me.name]] = np.inf
         nearest = distances.argsort()[:NEIGHBOURS]
         return self._whereabouts[nearest[distances[nearest] < NEIGHBOURHOOD]]
 

@@ -91,6 +91,7 @@ class Member:
         self.steps = self.held = self._blocks = NO_FLOOR
         self.widths = ""
         self.place = self.granted = self.last = 0
+        self.position = 0j  # of the middle of its body
         self.recalled = False
         self.heard_at = self.moved_at = self.advised_at = now
         self.waits_for: Member | None = None  # whoever bounds its grant

@@ -68,8 +68,13 @@ _TYPES = {kind: get_type_hints(kind) for kind in (Report, Answer)}
 
 
 def encode(message: Report | Answer) -> str:
-    """As JSON. Floors are little-endian doubles, in base 64."""
-    return json.dumps({"version": VERSION, **message._asdict()}, default=_floors_as_text)
+    """As JSON, without the defaults. Floors are little-endian doubles, in base 64."""
+    fields: dict[str, Any] = {"version": VERSION}
+    defaults = message._field_defaults
+    for name, value in message._asdict().items():
+        if value is not defaults.get(name):
+            fields[name] = _floors_as_text(value) if isinstance(value, np.ndarray) else value
+    return json.dumps(fields)
 
 
 def decode(kind: type[Message], text: str) -> Message:
@@ -82,7 +87,8 @@ def decode(kind: type[Message], text: str) -> Message:
         raise ValueError(f"it is not a JSON object: {text!r:.60}")
     if given.get("version") != VERSION:
         raise ValueError(f"its version is {given.get('version')!r:.20}, not {VERSION}")
-    return kind(*(_checked(name, given.get(name), each) for name, each in _TYPES[kind].items()))
+    wanted = (name for name in kind._fields if name in given or name not in kind._field_defaults)
+    return kind(**{name: _checked(name, given.get(name), _TYPES[kind][name]) for name in wanted})
 
 
 def _floors_as_text(floors: Floors) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.traffic.floor import NO_FLOOR, Floors, gaps, middle
+from astar_planner.traffic.floor import NO_FLOOR, Floors, gaps
 from astar_planner.traffic.member import Attempt, Member, Passage, Request, Span
 from astar_planner.traffic.messages import DONE, IMPOSSIBLE
 from astar_planner.traffic.order import LOOKOUT, ROUND_PARKED
@@ -19,7 +19,7 @@ PATIENCE = 8.0  # s that a robot has stood in the way, before any detour is wort
 WORTH_AVOIDING = 2.0  # s of waiting for an oncoming robot
 RETRY = 3.0  # s before a remedy is asked for again
 ELBOW_ROOM = 0.8  # m round a robot's start and goal, in which it may cross a route that it shuns
-NEAR = 15.0  # m within which other robots matter to a request
+NEAREST = 24  # other robots that a request takes account of
 
 LONG_WAY_ROUND, ROUND_ONCOMING, OUT_OF_RING = "long way round", "round oncoming", "out of ring"
 ASIDE, PUSH, LET_PASS = "aside", "push", "let pass"
@@ -108,9 +108,8 @@ class Adviser:
         return np.concatenate([NO_FLOOR, *avoid]), np.concatenate(clear_of)
 
     def _near(self, me: Member) -> list[Member]:
-        here = middle(me.held[0])
         others = (each for each in self._members if each is not me)
-        return [each for each in others if abs(middle(each.held[0]) - here) < NEAR]
+        return sorted(others, key=lambda each: abs(each.position - me.position))[:NEAREST]
 
 
 def _with_its_betters(robot: Member) -> list[Member]:

@@ -26,7 +26,7 @@ from astar_planner.traffic.reservation import Reservation
 from astar_planner.traffic.route import describe_map, route_along, widths_at
 from astar_planner.traffic.settings import TrafficSettings
 
-REPORT_PERIOD, PARKED_PERIOD = 0.2, 0.45  # s
+REPORT_PERIOD, HEARTBEAT = 0.2, 0.4  # s between reports, with and without news or a wait
 LEAD = 2.0  # s of driving, besides braking: a follower slows early, and answers come late
 LEAST_REACH = 0.8  # m
 SEEN_ASIDE = 0.1  # m beyond its margin at which sensors may place another robot
@@ -53,7 +53,7 @@ class Supervisor:
         self._ends = np.zeros(1, np.int64)  # the plan's pose at which each step ends
         self._cut: tuple[Plan, int, Plan] | None = None  # a plan, its last pose, and that part
         self._status = Status("", "")
-        self._report_due = -math.inf
+        self._reported_at, self._reported_place = -math.inf, 0
         self._hopeless = math.inf, -math.inf  # since, and when last
 
     def hear(self, answer: Answer) -> None:
@@ -76,7 +76,7 @@ class Supervisor:
             body = covered(loop.world.layers.settings, [pose])[0]
             reservation.track(body, settings.traffic_margin)
             if self._requests.serve(loop, reservation, pose, settings):
-                self._report_due = -math.inf
+                self._reported_at = -math.inf
             # A planner that has just started cannot know what its robot was last told to drive.
             if len(reservation.steps) or reservation.at_rest:
                 self._keep_route(loop, pose, settings.traffic_margin)
@@ -115,18 +115,22 @@ class Supervisor:
             poses = np.vstack([pose, course.plan.poses[first + 1 :]])
         steps, ends = route_along(poses, layers.settings, margin)
         reservation.renew(steps, widths_at(poses[ends], layers, margin))
-        self._plan, self._made_for, self._ends = plan, made_for, first + ends
-        self._report_due = -math.inf
+        self._plan, self._made_for, self._ends, self._cut = plan, made_for, first + ends, None
+        self._reported_at = -math.inf
 
     def _report(self, loop: ServerLoop, settings: TrafficSettings) -> None:
         now, world, requests = self._clock(), loop.world, self._requests
-        if now < self._report_due:
+        reservation = self.reservation
+        is_eager = reservation.place != self._reported_place or reservation.at_limit
+        if now + 1e-6 < self._reported_at + (
+            REPORT_PERIOD if self._plan and is_eager else HEARTBEAT
+        ):
             return
-        self._report_due = now + (REPORT_PERIOD if self._plan else PARKED_PERIOD) - 1e-6
+        self._reported_at, self._reported_place = now, reservation.place
         robot = world.layers.settings
         braking = robot.max_speed**2 / (2 * robot.max_acceleration)
         reach = max(braking + LEAD * robot.max_speed, LEAST_REACH) + settings.traffic_margin
-        report = self.reservation.report(describe_map(world.frame, world.layers.grid))
+        report = reservation.report(describe_map(world.frame, world.layers.grid))
         self._send(
             report._replace(
                 reach=math.ceil(reach / STEP),
