@@ -55,8 +55,8 @@ def save_picture(places: Places, trips: Sequence[TripLog], file: Path) -> None:
             labelled["box that only the lidar sees"] = axes.add_patch(_box_patch(trip.box))
     for walk in np.swapaxes([[(p.x, p.y) for p in m.people] for m in trips[0].moments], 0, 1):
         (labelled["a person's walk"],) = axes.plot(*walk.T, color=PERSON_COLOUR, lw=4, alpha=0.7)
-    poses = [[pose[:2] for pose, _ in m.others] for trip in trips for m in trip.moments]
-    for track in np.swapaxes(poses, 0, 1):
+    others = [[pose[:2] for pose, _ in m.others] for trip in trips for m in trip.moments]
+    for track in np.swapaxes(others, 0, 1):
         (labelled["other robots"],) = axes.plot(*track.T, color=OTHER_COLOUR, lw=1)
     (labelled["start"],) = axes.plot(*places.start[:2], "o", color=START_COLOUR, ms=9)
     for label, artist in labelled.items():
