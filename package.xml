@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>astar_planner</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A fast A* global planner for ROS 2 whose paths provably clear every wall</description>
   <maintainer email="maintainers@example.com">astar_planner maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -25,7 +25,7 @@ REFERENCES = ["scipy>=1.8.0", "shapely>=2"]  # what tests and benchmarks check r
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="A fast A* global planner for ROS 2 whose paths provably clear every wall",
     license="Apache-2.0",
     python_requires=">=3.10",
