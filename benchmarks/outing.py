@@ -105,7 +105,10 @@ class Outing:
             return None
         self.goal, touched = tuple(route[-1].tolist()), len(self._judge.contacts)
         if not self._style.calm:
-            has_camera = any(isinstance(each, DepthCamera) for each in equipment.sensors)
+            has_camera = all(  # a low pallet is no fair test of a robot that cannot see one
+                any(isinstance(each, DepthCamera) for each in driver.equipment.sensors)
+                for driver in loop.drivers
+            )
             mishaps.place_obstacles(self._random, loop.world, route, has_camera)
             duration = len(route) * loop.world.grid.resolution / self._style.speed
             changes = mishaps.schedule_faults(self._random, equipment, loop.now, duration)
