@@ -97,3 +97,14 @@ def test_it_stands_still_without_a_usable_path_or_pose():
         pursuit.follow([(0.0, 0.0, 0.0), (math.nan, 0.0, 0.0)])
     assert pursuit.command((0.0, 0.0, 0.0)) == STOP
     assert following([]).command((0.0, 0.0, 0.0)) == STOP
+
+
+def test_a_robot_that_is_sent_back_at_speed_brakes_before_it_turns():
+    pursuit = Pursuit(PursuitSettings(max_speed=1.0))
+    robot = Robot(World(Grid([[0]], 1.0)), (0.0, 0.0, 0.0))
+    pursuit.follow(path_through([(0, 0), (9, 0)]))
+    for step in range(130):
+        if step == 60:
+            pursuit.follow(path_through([robot.pose[:2], (0, 0)]))
+        robot.drive(*pursuit.command(robot.pose, 0.05), 0.05)
+    assert abs(robot.pose[1]) < 0.01 and abs(robot.pose[2]) > 1

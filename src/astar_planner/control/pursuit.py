@@ -23,6 +23,7 @@ START_TURNING, STOP_TURNING = 0.4, 0.1
 ROUND_APPROACH_GAIN = 2.0  # 1/s; a round robot need not stop as exactly as one that manoeuvres
 AT_END_SLACK = 0.1  # m
 BEND = 0.15  # m to each side of a place, over which the path's turning there is measured
+NEARLY_STILL = 0.2  # m/s, from which a robot stops within a few centimetres
 CORNER = 0.7  # m from its base at which a turning robot's corner is taken to be
 DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; this does not overshoot
 
@@ -91,6 +92,7 @@ class Pursuit:
     def __init__(self, settings: PursuitSettings) -> None:
         self.settings = settings
         self._speed = 0.0  # of the last command
+        self._rolling = 0.0  # m/s that the robot may still have, as it takes time to brake
         self._fastest = math.inf  # that this one may have
         self.follow([])
 
@@ -123,8 +125,11 @@ class Pursuit:
         speed, turn_rate = STOP if self.finished or not pose else self._wanted(pose)
         if self._speed * speed < 0:  # a reversal begins from rest
             speed, turn_rate = STOP
+        self._rolling = max(abs(speed), self._rolling - self.settings.max_acceleration * elapsed)
         if not speed:
             most = limit / CORNER if self._swings or not limit else math.inf
+            # A robot that turned while it was still braking would veer off the path.
+            most = most if self._rolling <= NEARLY_STILL else 0.0
             turn_rate = min(max(turn_rate, -most), most) + 0.0
         self._speed = speed
         return speed, turn_rate
