@@ -113,9 +113,8 @@ def test_every_way_of_asking_gives_one_lawful_answer(seed):
         for goal, plan in zip(goals, plans, strict=True):
             if plan:
                 assert_lawful(site, painted, plan, start, goal)
-                assert planner.price(plan) == pytest.approx(
-                    plan.cost, rel=0.1, abs=5
-                )  # corners are cut
+                # The path cuts the graph's corners, and a metre of a slow lane costs up to 7.
+                assert planner.price(plan) == pytest.approx(plan.cost, rel=0.2, abs=5)
         through = attempt(planner.plan_through, start, goals[:2])
         if through:
             assert plans[0]
