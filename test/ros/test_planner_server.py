@@ -188,7 +188,7 @@ def test_a_layer_that_it_cannot_provide_fails_the_configuration(domain):
 def test_cleaning_up_gives_back_the_map_and_its_tables(domain):
     server, sizes = Managed(domain, PARAMETERS).bring_up(), []
     server.world.publish_map(Grid(np.zeros((600, 600), np.int8), 0.05), "floor")
-    for _ in range(10):
+    for _ in range(20):
         server.probe.wait_until(server.client.client.server_is_ready, "the action")
         assert server.client.ask([GOAL], START).result.path.poses
         server.probe.spin_for(0.3)  # while the tables are made
@@ -198,4 +198,5 @@ def test_cleaning_up_gives_back_the_map_and_its_tables(domain):
         with open(f"/proc/{server.process.pid}/statm") as pages:
             sizes.append(int(pages.read().split()[1]) * 4096)
         assert server.change("activate")
-    assert min(sizes[-2:]) < max(sizes[1:3]) + 25e6, sizes
+    # The allocator's arenas fill over the first cycles. A leak of the tables would add 70 MB after.
+    assert min(sizes[-3:]) < max(sizes[:10]) + 40e6, sizes

@@ -28,6 +28,7 @@ MAX_FRAMES_PER_TOPIC = 16
 # A mark is within reach if it is this much beyond the range in which every return counts: the
 # robot might get there before it has turned, and seen the place again.
 TURNING_ROOM = 1.7  # m
+START_UP = 2.0  # s in which a new sensor's transforms should have come
 
 
 class Sensors:
@@ -268,7 +269,7 @@ class Sensors:
         # While a robot starts up, messages pile up and transforms are late. That is no fault.
         timeout = source.options.timeout or self._settings.scan_timeout
         source.first_read = min(source.first_read, self._clock())
-        is_settled = max(source.useful, self._clock() - timeout) > source.first_read
+        is_settled = max(source.useful, self._clock() - min(timeout, START_UP)) > source.first_read
         others = [other for other in self._sources.values() if other is not source]
         for _ in range(source.waiting):
             observation, heard = source.peek()
