@@ -6,7 +6,7 @@ import numpy as np
 
 from astar_planner.maps.grid import Grid
 from astar_planner.sensing.cloud import Cloud
-from astar_planner.sensing.evidence import Evidence
+from astar_planner.sensing.evidence import Evidence, pass_for_walls
 from astar_planner.sensing.marks import near
 from astar_planner.sensing.scan import Scan
 from astar_planner.sensing.settings import SensingSettings, SourceSettings
@@ -46,3 +46,4 @@ def warm_up_sensor(data_type: str) -> None:
         view.field()
         Evidence(view, walls, SensingSettings(), (0.0, 0.0, 0.0), 5.0, 0.0).apply(source, [])
     near(np.ones((2, 2)), np.ones((2, 2)), 1.0)
+    pass_for_walls(source.marks.rows, walls, SensingSettings(), (0.0, 0.0, 0.0))
