@@ -5,6 +5,7 @@ import re
 import pytest
 
 USES_SHAPELY = re.compile(r"^(import|from) .*\b(shapely|outlines)\b", re.MULTILINE)
+USE_THE_MESH = {"mesh", "layout", "test_site_commands", "test_site_page", "test_compile_command"}
 
 
 @pytest.fixture
@@ -35,7 +36,10 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collectstart(collector):
-    """Ubuntu 22.04, and so Humble, has shapely 1.8."""
-    if isinstance(collector, pytest.Module) and USES_SHAPELY.search(collector.path.read_text()):
-        collect = collector.collect
-        collector.collect = lambda: pytest.importorskip("shapely", "2") and collect()
+    """Under colcon the mesh's libraries may be missing, and Humble has shapely 1.8."""
+    if not isinstance(collector, pytest.Module):
+        return
+    path, collect = collector.path, collector.collect
+    needs = [("shapely", "2")] if USES_SHAPELY.search(path.read_text()) else []
+    needs += [("pythoncdt", None)] if USE_THE_MESH & {path.stem, path.parent.name} else []
+    collector.collect = lambda: all(pytest.importorskip(*each) for each in needs) and collect()

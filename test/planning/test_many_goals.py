@@ -13,6 +13,7 @@ from support.planner_scenes import PILLAR, WALL
 from support.scenes import random_grid, random_settings
 
 CLOSE = 2e-4
+pytestmark = pytest.mark.filterwarnings("ignore::astar_planner.MovedGoalsWarning")
 
 
 def planned_costs(planner, starts, goals):
