@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import Points
 from astar_planner.base.heap import Heap, pop, push
-from astar_planner.base.jit import helper, kernel, lean_kernel, signed, unsigned
+from astar_planner.base.jit import helper, kernel, signed, subroutine, unsigned
 from astar_planner.base.kernel_geometry import cross, dot, length_of
 from astar_planner.mesh.polygons import (
     AFTER,
@@ -104,7 +104,7 @@ def distances_from(mesh: Mesh, start: complex, polygon: int, most: int) -> tuple
     return cost[:-2], crossed
 
 
-@kernel
+@helper
 def _searched(
     mesh: Mesh, start: complex, start_polygon: int, goal: complex, goal_polygon: int, most: int
 ) -> tuple[Floats, NDArray[np.int32], int]:
@@ -131,7 +131,7 @@ def _searched(
         room *= 8
 
 
-@lean_kernel
+@subroutine
 def _search(mesh: Mesh, search: _Search, start_polygon: int, most: int) -> None:
     """It stops early if `queued` fills up."""
     _shut_dead_ends(mesh, search, start_polygon)

@@ -177,9 +177,9 @@ def warm_up() -> None:
     detector, around = MotionDetector(), 5 * np.exp(1j * SECTOR * np.arange(SECTORS))
     for step in range(3):
         returns = np.array([1, 1 + 0.1j])[: 2 * step]
-        detector.see(
-            Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0, 0.0), step / 10
-        )
+        sweep = Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
+        detector.see(sweep, step / 10)
+    _share_gone(returns, _look_of(sweep, 0.1), 0.1)
 
 
 def _look_of(sweep: Sweep, tolerance: float) -> _Look:
