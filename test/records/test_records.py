@@ -160,7 +160,7 @@ def test_users_text_stays_text(tmp_path, repeat):
     (desk := Desk(tmp_path / NASTY.replace("/", ""))).add(failure(marks=NASTY))
     (record,) = desk.records
     assert shlex.split(desk.log[0].partition(": sh ")[2]) == [str(record / "repeat.sh")]
-    command = (record / "repeat.sh").read_text().splitlines()[2:]
+    command = (record / "repeat.sh").read_text().splitlines()[4:]
     assert len(command) == 1 and shlex.split(command[0]) == command[0].split()
     assert repeat(record)["blocker"]["x"] == pytest.approx(4, abs=0.05)
 

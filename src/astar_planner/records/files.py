@@ -18,6 +18,12 @@ from astar_planner.navigation.failure import Failure
 from astar_planner.planning.lanes.overlay import Lanes
 
 FORMAT = 1  # the command of every earlier format must go on working
+SCRIPT_HEAD = """\
+#!/bin/sh
+cd "$(dirname "$0")" || exit
+# A ROS workspace keeps the command beside the nodes, and not on PATH.
+PATH=$PATH:$(echo "$AMENT_PREFIX_PATH:" | sed 's#:#/lib/astar_planner:#g; s#:$##')
+"""
 
 
 def write_record(folder: Path, failure: Failure, time: str) -> None:
@@ -34,7 +40,7 @@ def write_record(folder: Path, failure: Failure, time: str) -> None:
     words += ["--goal", *goal[:2], "--yaw", goal[2]]
     command = shlex.join(map(str, words))
 
-    (folder / "repeat.sh").write_text(f'#!/bin/sh\ncd "$(dirname "$0")" || exit\n{command}\n')
+    (folder / "repeat.sh").write_text(f"{SCRIPT_HEAD}{command}\n")
     summary = {
         "format": FORMAT,
         "time": time,
