@@ -81,8 +81,8 @@ def test_a_shut_door_is_one_episode_in_every_format(replay, kind, sensor):
 
 def test_people_get_the_cause_and_a_picture_with_no_ros():
     program = (
-        "import sys; sys.modules['rclpy'] = None; "
-        "from astar_planner.cli.main import main; sys.exit(main())"
+        "import sys; from astar_planner.cli.main import main; code = main(); "
+        "assert 'rclpy' not in sys.modules; sys.exit(code)"
     )
     command = [sys.executable, "-c", program, "replay", drive()]
     lines = subprocess.check_output(command, text=True).splitlines()
