@@ -5,11 +5,14 @@ sensors  lidars, boxes and people
 curve    trips an hour in the depot, with traffic and without
 scale    what a grant costs, with up to 200 robots in the warehouse
 
-A seed picks a shift's map and fleet too, so `--seed S --trips 125` repeats one shift.
+A seed picks a shift's map and fleet too, so `safety --seed S --trips 250` repeats one shift.
 """
 
 import argparse
+import itertools
+import json
 import sys
+import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -21,7 +24,8 @@ from benchmarks.drive import find_maps
 from benchmarks.report import markdown
 from benchmarks.shift import Shift, Site, Style
 
-TRIPS_A_SHIFT = 125
+TRIPS_A_SHIFT = {"safety": 250, "sensors": 50}
+MOST_WITH_SENSORS = 10
 MUST_ARRIVE = 0.995
 AISLES = (13.0, 0.7, 29.5, 7.2)  # round the pallets of Nav2's depot
 COLUMNS = {
@@ -63,15 +67,30 @@ def sites_in(folder):
     }
 
 
-def shift(sites, style, seed, trips):
-    name = list(sites)[seed % len(sites)]
-    kinds, most = FLEETS[name]
-    robots = int(np.random.default_rng(seed).integers(2, min(most, style.robots) + 1))
-    work = Shift(sites[name], style._replace(robots=robots, kinds=kinds), seed)
-    counts = work.run(trips)
+def run_cases(work, cases, options):
+    """Each case with its result. Those in the file of results are not run again."""
+    file = options.results
+    lines = file.read_text().splitlines() if file and file.exists() else []
+    known = [json.loads(line) for line in lines]
+    rows = [row for row in known if row["case"] in cases]
+    left = [case for case in cases if all(row["case"] != case for row in rows)]
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for row in (pool.map if options.jobs > 1 else map)(work, left):
+            rows.append(row)
+            if file:
+                with file.open("a") as results:
+                    print(json.dumps(row), file=results)
+    return [(row["case"], Counter(row["counts"])) for row in rows]
+
+
+def shift(sites, case):
+    began, style = time.process_time(), Style(**case["style"])
+    work = Shift(sites[case["site"]], style, case["seed"])
+    counts = work.run(**case["until"])
     for note in work.notes[:10]:
-        print(f"seed {seed} ({name}, {robots} robots): {note}", flush=True)
-    return name, counts
+        print(f"seed {case['seed']} ({case['site']}, {style.robots} robots): {note}", flush=True)
+    cpu = round(time.process_time() - began, 1)
+    return {"case": case, "counts": counts, "notes": work.notes[:10], "cpu_seconds": cpu}
 
 
 def passes(counts):
@@ -79,53 +98,65 @@ def passes(counts):
     return not faults and counts["arrived"] >= MUST_ARRIVE * counts["trips"]
 
 
-def judge(sites, options, spread):
-    sensors = options.what == "sensors"
-    style = Style(
-        robots=6 if sensors else 20,
-        speeds=(0.5, 1.0, 0.7),
-        traffic=not options.no_traffic,
-        sensors=sensors,
-        faults=not sensors,
-        obstacles=sensors,
-        reach=15.0,
-    )
-    shares = [min(TRIPS_A_SHIFT, left) for left in range(options.trips, 0, -TRIPS_A_SHIFT)]
-    seeds, totals = range(options.seed, options.seed + len(shares)), defaultdict(Counter)
-    for name, counts in spread(partial(shift, sites, style), seeds, shares):
-        totals[name].update(counts)
-    totals["all"] = sum(totals.values(), Counter())
+def judge(sites, options):
+    sensors, cases = options.what == "sensors", []
+    share = TRIPS_A_SHIFT[options.what]
+    for seed, left in enumerate(range(options.trips, 0, -share), options.seed):
+        name = list(sites)[seed % len(sites)]
+        kinds, most = FLEETS[name]
+        most = min(most, MOST_WITH_SENSORS) if sensors else most
+        style = {
+            "robots": int(np.random.default_rng(seed).integers(2, most + 1)),
+            "kinds": list(kinds),
+            "speeds": [0.5, 1.0, 0.7],
+            "traffic": not options.no_traffic,
+            "sensors": sensors,
+            "faults": not sensors,
+            "obstacles": sensors,
+            "reach": 15.0,
+        }
+        until = {"trips": min(share, left)}
+        cases.append({"site": name, "seed": seed, "style": style, "until": until})
+    totals, sizes = defaultdict(Counter), defaultdict(list)
+    for case, counts in run_cases(partial(shift, sites), cases, options):
+        for name in (case["site"], "all"):
+            totals[name].update(counts)
+            sizes[name].append(case["style"]["robots"])
     rows = [
-        {"": name, **{title: str(counts[key]) for key, title in COLUMNS.items()}}
-        for name, counts in totals.items()
+        {
+            "": name,
+            "Robots": f"{min(sizes[name])} to {max(sizes[name])}",
+            **{title: str(totals[name][key]) for key, title in COLUMNS.items()},
+        }
+        for name in (*sites, "all")
+        if name in totals
     ]
     print(markdown(f"Fleets: {options.what}", f"From seed {options.seed}.", rows))
     return int(not passes(totals["all"]))
 
 
-def throughput(sites, options, name, robots):
+def curve(sites, options):
     """Without traffic, robots need their lidars to keep apart."""
-    traffic = not options.no_traffic
-    style = Style(robots, traffic=traffic, sensors=options.lidars or (not traffic and robots > 1))
-    seconds = 60 * options.minutes / robots
-    counts = Shift(sites[name], style, options.seed).run(seconds=seconds)
-    # Trips that are under way at the end are half done, on average.
-    hourly = (counts["arrived"] + robots / 2) * 3600 / seconds
-    return {
-        "Site": name,
-        "Robots": robots,
-        "Trips an hour": hourly,
-        "Trips": counts["trips"],
-        "Given up": counts["trips"] - counts["arrived"],
-        "Robots touched": counts["contacts"],
-    }
-
-
-def curve(sites, options, spread):
-    cases = [(name, robots) for name in sites for robots in options.robots or (1, 2, 5, 10, 20)]
-    rows = list(spread(partial(throughput, sites, options), *zip(*cases, strict=True)))
+    traffic, cases, rows = not options.no_traffic, [], []
+    for name, robots in itertools.product(sites, options.robots or (1, 2, 5, 10, 20)):
+        sensors = options.lidars or (not traffic and robots > 1)
+        style = {"robots": robots, "traffic": traffic, "sensors": sensors}
+        until = {"seconds": 60 * options.minutes / robots}
+        cases.append({"site": name, "seed": options.seed, "style": style, "until": until})
+    for case, counts in run_cases(partial(shift, sites), cases, options):
+        robots = case["style"]["robots"]
+        rows.append(
+            {
+                "Site": case["site"],
+                "Robots": robots,
+                "Trips an hour": counts["arrived"] * 3600 / case["until"]["seconds"],
+                "Trips": counts["trips"],
+                "Given up": counts["trips"] - counts["arrived"],
+                "Robots touched": counts["contacts"],
+            }
+        )
     note = f"Radius 0.33 m, 0.5 m/s, {options.minutes:g} robot-minutes a row, seed {options.seed}."
-    print(markdown(f"Fleets {'without' if options.no_traffic else 'with'} traffic", note, rows))
+    print(markdown(f"Fleets {'with' if traffic else 'without'} traffic", note, rows))
     return 0
 
 
@@ -145,6 +176,7 @@ def main(argv=None):
     add("--lidars", action="store_true", help="give the curve's robots lidars, with traffic too")
     add("--no-traffic", action="store_true", help="the same fleet, with use_traffic false")
     add("--no-node", action="store_true", help="for scale: time only the core, with no ROS")
+    add("--results", type=Path, metavar="FILE", help="append each shift; skip those that it has")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=1, help="processes (default: 1)")
     options = parser.parse_args(argv)
@@ -156,9 +188,7 @@ def main(argv=None):
         return scale(sites["warehouse"], sizes, options.seed, with_node=not options.no_node)
     usual = list(FLEETS)[:2] if options.what == "curve" else FLEETS
     sites = {name: sites[name] for name in options.sites or usual}
-    with ProcessPoolExecutor(options.jobs) as pool:
-        spread = pool.map if options.jobs > 1 else map
-        return (curve if options.what == "curve" else judge)(sites, options, spread)
+    return (curve if options.what == "curve" else judge)(sites, options)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from harness.reachable import Floor
 KINDS = {**MODELS, "wide": Model(0.29)}
 ROUND_MARGIN = 0.04  # m from a round body to its robot_radius
 SPARE = 0.15  # m between a robot at its goal and any wall
+AT_GOAL, BESIDE_GOAL = 0.3, 0.75  # m; the second only if a person has stood on the goal
 LONGEST_TRIP = 600.0  # s, after which a goal counts as never ending
 STANDSTILL = 25.0  # s; a goal that fails after standing this long behind a robot met a deadlock
 COARSE_TICK = {True: 0.2, False: 0.1}  # s, by whether all robots are round
@@ -82,7 +83,7 @@ def stations_of(site, kind):
 class Errand:
     def __init__(self, goal, driver, now):
         self.goal, self.began, self.heard = goal, now, len(driver.stack.statuses)
-        self.place, self.moved_at = driver.robot.pose, now
+        self.place, self.moved_at, self.was_taken = driver.robot.pose, now, False
         driver.stack.send_goal(goal)
 
 
@@ -230,11 +231,14 @@ class Shift:
         now, pose, statuses = self.loop.now, driver.robot.pose, driver.stack.statuses
         if math.dist(pose[:2], errand.place[:2]) > 0.3:
             errand.place, errand.moved_at = pose, now
+        for person in self.loop.world.people:
+            errand.was_taken |= math.dist((person.x, person.y), errand.goal[:2]) < BESIDE_GOAL
         if now - errand.began > LONGEST_TRIP:
             return "endless"
         if len(statuses) == errand.heard or statuses[-1].active:
             return None
-        if statuses[-1].message == "arrived" and math.dist(pose[:2], errand.goal[:2]) < 0.75:
+        near = BESIDE_GOAL if errand.was_taken else AT_GOAL
+        if statuses[-1].message == "arrived" and math.dist(pose[:2], errand.goal[:2]) < near:
             return "arrived"
         others = [each.robot.body for each in self.loop.drivers if each is not driver]
         behind_a_robot = "waiting for robot" in statuses[-1].explanation or any(

@@ -66,7 +66,7 @@ class InProcessStack:
         self._names = {each.topic or name: name for name, each in configuration.sources.items()}
         self._follower = group_from(FollowerSettings, parameters)
         self._pursuit = Pursuit(group_from(PursuitSettings, parameters))
-        self._paths_heard, self._loop_due = 0, 0.0
+        self._paths_heard, self._loop_due, self._commanded_at = 0, 0.0, clock()
         self._clock, self._limit = clock, HeardLimit()
         self.server.speed.listeners.append(lambda limit: self._limit.hear(limit.speed, clock()))
         self.pose: Pose | None = None  # where the follower last found the robot
@@ -102,7 +102,8 @@ class InProcessStack:
             self.pose = None
         else:
             self.pose = robot.pose
-        return self._pursuit.command(self.pose, TICK, limit)
+        before, self._commanded_at = self._commanded_at, self._clock()
+        return self._pursuit.command(self.pose, max(self._commanded_at - before, TICK), limit)
 
 
 class Driver(NamedTuple):

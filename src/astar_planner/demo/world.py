@@ -38,6 +38,11 @@ class Box(NamedTuple):
     def solid(self) -> Solid:
         return _solid(self.x, self.y, 0, self.size / 2, self.size / 2, 0, self.height)
 
+    @property
+    def radius(self) -> float:
+        """Of the circle that holds it."""
+        return self.size / math.sqrt(2)
+
     def distance(self, xy: ArrayLike) -> Floats:
         """Metres from `(..., 2)` points to the square; 0 inside it."""
         outside = np.maximum(np.abs(np.subtract(xy, (self.x, self.y))) - self.size / 2, 0.0)
@@ -159,7 +164,10 @@ class World:
         """The least gap from a body, up to `reach`, and what it is to."""
         gaps: list[tuple[float, Box | Cylinder | Walls]]
         gaps = [(gap_to_walls(self.walls, body, reach), self.walls)]
-        gaps += [(gap_between(body, each.solid), each) for each in self.things(own)]
+        around = math.hypot(body.half_length, body.half_width) + body.radius + reach
+        for each in self.things(own):
+            if math.hypot(each.x - body.x, each.y - body.y) <= around + each.radius:
+                gaps.append((gap_between(body, each.solid), each))
         return min(gaps, key=lambda each: each[0])
 
     def things(self, but: Cylinder | None = None) -> list[Box | Cylinder]:
