@@ -26,12 +26,14 @@ from benchmarks.shift import Shift, Site, Style
 
 TRIPS_A_SHIFT = {"safety": 250, "sensors": 50}
 MOST_WITH_SENSORS = 10
+SHORTEST_SHIFT = 480.0  # s for a point of a curve; trips under way at its end do not count
 MUST_ARRIVE = 0.995
 AISLES = (13.0, 0.7, 29.5, 7.2)  # round the pallets of Nav2's depot
 COLUMNS = {
     "trips": "Trips",
     "arrived": "Arrived",
     "contacts": "Robots touched",
+    "grazes": "Walls or boxes touched",
     "avoidable": "Avoidable contacts",
     "deadlocks": "Deadlocks",
     "endless": "Never ended",
@@ -141,7 +143,7 @@ def curve(sites, options):
     for name, robots in itertools.product(sites, options.robots or (1, 2, 5, 10, 20)):
         sensors = options.lidars or (not traffic and robots > 1)
         style = {"robots": robots, "traffic": traffic, "sensors": sensors}
-        until = {"seconds": 60 * options.minutes / robots}
+        until = {"seconds": max(60 * options.minutes / robots, SHORTEST_SHIFT)}
         cases.append({"site": name, "seed": options.seed, "style": style, "until": until})
     for case, counts in run_cases(partial(shift, sites), cases, options):
         robots = case["style"]["robots"]
@@ -155,7 +157,7 @@ def curve(sites, options):
                 "Robots touched": counts["contacts"],
             }
         )
-    note = f"Radius 0.33 m, 0.5 m/s, {options.minutes:g} robot-minutes a row, seed {options.seed}."
+    note = f"Radius 0.33 m, 0.5 m/s, seed {options.seed}."
     print(markdown(f"Fleets {'with' if traffic else 'without'} traffic", note, rows))
     return 0
 
@@ -172,7 +174,7 @@ def main(argv=None):
     add("--sites", nargs="+", choices=FLEETS, metavar="NAME", help=f"of: {'; '.join(FLEETS)}")
     add("--trips", type=int, default=1000, help="for safety and sensors (default: 1000)")
     add("--robots", nargs="+", type=int, help="the fleets' sizes, for curve and scale")
-    add("--minutes", type=float, default=60, help="robot-minutes a point of a curve (default: 60)")
+    add("--minutes", type=float, default=60, help="least robot-minutes a point (default: 60)")
     add("--lidars", action="store_true", help="give the curve's robots lidars, with traffic too")
     add("--no-traffic", action="store_true", help="the same fleet, with use_traffic false")
     add("--no-node", action="store_true", help="for scale: time only the core, with no ROS")

@@ -75,3 +75,13 @@ def test_long_and_car_like_robots_swap_ends(simulate_fleet, models):
 def test_robots_that_stand_within_each_others_margins_part(simulate_fleet):
     fleet = Fleet(simulate_fleet(room()), [(5, 3, 0), (5.5, 3, math.pi)])
     assert fleet.send((8, 3), (2, 3)).run(60).arrived, fleet
+
+
+@with_and_without_sensors
+def test_two_goals_at_one_place_queue(simulate_fleet, sensors):
+    fleet = Fleet(simulate_fleet(dead_end()), [(2, 1.2, 0), (0.6, 3.2, 0)], sensors)
+    fleet.send((6.4, 2), (6.4, 2)).run(40, lambda: fleet.drives[0].ended).run(5)
+    assert fleet.drives[0].arrived and fleet.status(1).message == "waiting", fleet
+    assert fleet.pose(1)[0] < 3
+    assert fleet.send((1, 0.6)).run(70).arrived, fleet
+    assert math.dist(fleet.pose(1)[:2], (6.4, 2)) < 0.06

@@ -98,14 +98,6 @@ def test_a_parked_robot_is_gone_round(grid):
     assert fleet.run(70).arrived and fleet.pose(1) == (5, 0.65, 0), fleet
 
 
-def test_two_goals_at_one_place_queue():
-    fleet = fleet_on(dead_end(), [(2, 1.2, 0), (0.6, 3.2, 0)]).send((6.4, 2), (6.4, 2))
-    fleet.run(40, lambda: fleet.drives[0].ended).run(5)
-    assert fleet.drives[0].arrived and fleet.status(1).message == "waiting"
-    assert not in_the_aisle(fleet, 1)
-    assert fleet.send((1, 0.6)).run(70).arrived, fleet
-
-
 def test_nobody_passes_its_grant_while_the_coordinator_is_gone():
     fleet = fleet_on(room(), [(1, 1, 0), (1, 5, 0)], retry_timeout=3.0, progress_timeout=3.0)
     fleet.send((9, 1)).run(3).loop.coordinator = None
@@ -176,3 +168,18 @@ def test_a_robot_backs_out_of_a_one_way_lane_to_make_way(tmp_path):
     fleet = fleet_on(only_aisle(), [(4.5, 2, 0), (6, 2, math.pi)], each=each)
     assert fleet.send((9, 2), (1, 1)).run(90).arrived, fleet
     assert fleet.drives[0].says("ok", "making way for robot1")
+
+
+def test_a_goal_that_was_moved_off_a_robot_moves_back_though_the_path_is_a_detour():
+    """With no word from traffic_node, the robot on the goal is at first a mere obstacle."""
+    starts = [(2, 3, 0), (5.5, 3, 0), (3.3, 5, 0)]
+    fleet = Fleet(FleetLoop(room()), starts, (Lidar,), replan_period=4.0)
+    fleet.loop.radio.cut_off.add("robot0")
+    fleet.loop.run(4)
+    assert fleet.send((5.5, 3)).run(0.2).status(0).figures["goal_offset"]
+    fleet.loop.drivers[2].robot.pose = 3.3, 3.55, 0.0
+    fleet.run(0.5).loop.radio.cut_off.clear()
+    assert fleet.run(12).drives[0].says("ok", "a detour round robot2"), fleet
+    assert fleet.status(0).explanation == "waiting for robot1, which is parked"
+    assert fleet.send(None, (9, 5)).run(30).arrived, fleet
+    assert math.dist(fleet.pose(0)[:2], (5.5, 3)) < 0.06

@@ -33,7 +33,7 @@ def show(places: Places, args: Namespace) -> int:
 
 def _start(network: Network, places: Places, args: Namespace) -> Mission:
     simulator: Simulator
-    others, stops = _fleet(places, args.robots, places.tour(args.goals))
+    others, stops = _fleet(places, args.robots)
     if args.gazebo:
         from astar_planner.demo.gazebo import GazeboSimulator
 
@@ -60,17 +60,13 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
     return mission
 
 
-def _fleet(places: Places, robots: int, goals: list[Pose]) -> tuple[dict[str, Pose], list[Pose]]:
-    """Where the other robots start, and the places between which they roam.
-
-    Those are not the tour's `goals`, or a robot would stop beside one on which it sees another.
-    """
+def _fleet(places: Places, robots: int) -> tuple[dict[str, Pose], list[Pose]]:
+    """Where the other robots start, and the places between which they roam."""
     if robots == 1:
         return {}, []
     stops = [places.start]
-    for stop in places.tour(len(goals) + 2 * robots):
-        room = min(math.dist(stop[:2], each[:2]) for each in stops + goals)
-        if room > 2 * places.model.reach + 1:
+    for stop in places.tour(2 * robots):
+        if all(math.dist(stop[:2], each[:2]) > 2 * places.model.reach + 1 for each in stops):
             stops.append(stop)
     if len(stops) <= robots:
         raise ValueError(f"this map has no room for {robots} robots to roam: ask for fewer")

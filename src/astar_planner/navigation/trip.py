@@ -127,7 +127,7 @@ class Trip:
 
     def verdict(self, robot: Pose) -> Verdict:
         world, last = self._world, self.request
-        if self.course and self.course.imposed:
+        if self.course and self.course.imposed and not self.course.plan.goal_offset:
             return Verdict.KEEP
         if last is None or (change := world.change_since(last.layers)) is Change.RULES:
             return Verdict.SEARCH
@@ -231,7 +231,8 @@ class Trip:
         # A moved goal shifts by a cell as marks flicker; a partial path takes any progress.
         if abs(nearer) > (0.5 if held.partial else 1.5) * layers.grid.resolution:
             return nearer > 0
-        return offer.request.is_saving(offer.price, offer.held_price)
+        imposed = self.course is not None and self.course.imposed
+        return not imposed and offer.request.is_saving(offer.price, offer.held_price)
 
     def offer(self, offer: Offer, robot: Pose) -> bool:
         """Take its plan if that is better, and good now, whatever has changed since the search."""
@@ -257,7 +258,7 @@ class Trip:
         return bool(stop and self._take(self._course(stop, request, is_stop=True), robot))
 
     def impose(self, plan: Plan, robot: Pose, is_exempt: bool) -> bool:
-        """Take a path from outside, if it is good now. No cheaper one will replace it."""
+        """Take a path from outside, if it is good now. Only one that ends nearer replaces it."""
         layers = self._world.layers
         line = self._world.body.line(plan.poses)
         start = tuple(plan.poses[0])

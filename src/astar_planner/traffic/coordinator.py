@@ -1,5 +1,6 @@
 """The one place that grants floor. It answers each report at once, and has no timer of its own."""
 
+import math
 import time
 import uuid
 from collections import Counter
@@ -9,6 +10,7 @@ import numpy as np
 
 from astar_planner.traffic.floor import (
     SIDES,
+    STEP,
     Floors,
     gaps,
     least_allowed,
@@ -26,6 +28,7 @@ ADVICE_PERIOD = 1.0  # s between looks for a remedy, while nothing has changed
 LEAST_GRANT = 2  # steps, unless the robot needs each; every grant is a new path for its follower
 DEAD = 30.0  # s of stalling, after which a robot counts as one that will not move
 NEIGHBOURS, NEIGHBOURHOOD = 8, 12.0  # that a robot is told of, and within how many metres
+NEWS_AGE = 1.0  # s that a neighbour may drive on, before a robot hears of it again
 MOST_NAMED = 8
 
 
@@ -161,7 +164,8 @@ class Coordinator:
 
     def _hold(self, me: Member, granted: int) -> None:
         me.hold(granted)
-        row, about = self._rows[me.name], me.steps[me.place : min(me.place + 2, granted) + 1]
+        soon = min(me.place + math.ceil(me.report.speed * NEWS_AGE / STEP), granted)
+        row, about = self._rows[me.name], me.steps[me.place : soon + 1]
         self._positions[row] = me.position = middle(me.report.body[0])
         self._hulls[row] = me.held.max(axis=0)
         self._whereabouts[row] = np.maximum(about.max(axis=0), me.report.body[0])
