@@ -10,7 +10,7 @@ from astar_planner.demo.fleet import FleetLoop
 from astar_planner.demo.sensors import Lidar
 from astar_planner.demo.world import Box
 from harness.rooms import aisles, room
-from support.fleets import WEST, Fleet, crossing, dead_end, only_aisle
+from support.fleets import WEST, Fleet, crossing, only_aisle
 
 pytestmark = pytest.mark.slow
 CROSSING = [(1, 4, 0), (4, 1, math.pi / 2)], [(7, 4, 0), (4, 7, math.pi / 2)]

@@ -67,8 +67,6 @@ def run_demo(args: Namespace) -> int:
         raise ValueError(f"--goals must be from 1 to 100, not {args.goals}")
     if not 1 <= args.robots <= MOST_ROBOTS:
         raise ValueError(f"--robots must be from 1 to {MOST_ROBOTS}, not {args.robots}")
-    if args.gazebo and args.robots > 1:
-        raise ValueError("the Gazebo demo has one robot: leave out --robots")
     if not 0 <= args.port <= 65535:
         raise ValueError(f"--port must be from 0 to 65535, not {args.port}")
     if args.gazebo and args.robot != "round":

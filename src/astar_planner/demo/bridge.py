@@ -1,6 +1,7 @@
 """Bridges config/bridge.yaml through Gazebo's Python bindings, where ros_gz_bridge is absent."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,12 @@ def bridge_file() -> Path:
 
 
 class Bridge:
-    """Passes messages between Gazebo and `node` until it is closed."""
+    """Passes messages between Gazebo and `node` until it is closed.
 
-    def __init__(self, node: Node, config: Path) -> None:
+    Each of `others` is one more robot, which has the relative topics under its name.
+    """
+
+    def __init__(self, node: Node, config: Path, others: Collection[str] = ()) -> None:
         self._ros, self._gazebo = node, transport.Node()
         for entry in yaml.safe_load(config.read_text()):
             types = entry["direction"], entry["gz_type_name"], entry["ros_type_name"]
@@ -41,7 +45,10 @@ class Bridge:
             if types not in _CONVERSIONS:
                 raise ValueError(f"{config}: only ros_gz_bridge can bridge {' '.join(types)}")
             join = self._to_ros if entry["direction"] == "GZ_TO_ROS" else self._to_gazebo
-            join(entry["gz_topic_name"], entry["ros_topic_name"], *_CONVERSIONS[types])
+            gz_topic, topic = entry["gz_topic_name"], entry["ros_topic_name"]
+            join(gz_topic, topic, *_CONVERSIONS[types])
+            for name in () if topic.startswith("/") else others:
+                join(f"/{name}{gz_topic}", f"{name}/{topic}", *_CONVERSIONS[types])
 
     def close(self) -> None:
         for topic in self._gazebo.subscribed_topics():

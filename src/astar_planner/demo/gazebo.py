@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,24 +37,36 @@ PATH = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_
 class GazeboSimulator:
     """A Gazebo server and its bridge; with `gui`, Gazebo's window too."""
 
-    def __init__(self, network: Network, grid: Grid, start: Pose, *, gui: bool = False) -> None:
+    def __init__(
+        self,
+        network: Network,
+        grid: Grid,
+        start: Pose,
+        *,
+        gui: bool = False,
+        others: Mapping[str, Pose] = {},
+    ) -> None:
         self._network = network
         self.time, self.pose, self.ranges, self.contacts = 0.0, start, np.empty(0), 0
         self.people: Sequence[Person] = ()
-        self.others: dict[str, Pose] = {}
+        self.others = dict(others)
 
-        world = write_world(grid, start, network.folder, REAL_TIME_FACTOR)
+        world = write_world(grid, start, network.folder, REAL_TIME_FACTOR, others)
         network.start("gazebo", ["gz", "sim", "-s", "-r", "--headless-rendering", str(world)], PATH)
         if gui:
             network.start("gazebo_window", ["gz", "sim", "-g"], PATH)
-        network.callback(Bridge(network.node, bridge_file()).close)
+        network.callback(Bridge(network.node, bridge_file(), others).close)
 
         network.node.create_subscription(Odometry, "odom", self._on_odometry, messages.SENSOR)
         network.node.create_subscription(LaserScan, "scan", self._on_scan, messages.SENSOR)
-        self._gazebo = transport.Node()
-        self._brake = self._gazebo.advertise("/cmd_vel", Twist)
-        self._gazebo.subscribe(Contacts, "/bumper", self._on_contacts)
-        network.callback(self._gazebo.unsubscribe, "/bumper")
+        for name in others:
+            on_odometry = partial(self._on_others_odometry, name)
+            network.node.create_subscription(Odometry, f"{name}/odom", on_odometry, messages.SENSOR)
+        self._gazebo, prefixes = transport.Node(), ["", *(f"/{name}" for name in others)]
+        self._brakes = [self._gazebo.advertise(f"{each}/cmd_vel", Twist) for each in prefixes]
+        for prefix in prefixes:
+            self._gazebo.subscribe(Contacts, f"{prefix}/bumper", self._on_contacts)
+            network.callback(self._gazebo.unsubscribe, f"{prefix}/bumper")
         network.wait_for(lambda: self.time and len(self.ranges), "Gazebo's robot and its lidar")
 
     def step(self) -> None:
@@ -62,7 +75,8 @@ class GazeboSimulator:
 
     def hold(self) -> None:
         """The follower's commands cross the bridge only during a step, so a stop stays in force."""
-        self._brake.publish(Twist())
+        for brake in self._brakes:
+            brake.publish(Twist())
 
     def add_box(self, box: Box) -> None:
         sdf = (DATA / "box.sdf").read_text().format(**box._asdict())
@@ -84,6 +98,10 @@ class GazeboSimulator:
     def _on_odometry(self, odometry: Odometry) -> None:
         stamped = from_ros.stamped_from(odometry.header, odometry.pose.pose)
         self.time, self.pose = stamped.stamp, stamped.transform.pose
+
+    def _on_others_odometry(self, name: str, odometry: Odometry) -> None:
+        pose = from_ros.stamped_from(odometry.header, odometry.pose.pose).transform.pose
+        self.others = {**self.others, name: pose}
 
     def _on_scan(self, scan: LaserScan) -> None:
         self.ranges = np.array(scan.ranges, dtype=np.float64)

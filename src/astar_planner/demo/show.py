@@ -38,7 +38,7 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
         from astar_planner.demo.gazebo import GazeboSimulator
 
         say("Starting Gazebo.")
-        simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui)
+        simulator = GazeboSimulator(network, places.grid, places.start, gui=args.gui, others=others)
     else:
         simulator = built_in = BuiltInSimulator(
             network, places.grid, places.start, model=places.model, others=others

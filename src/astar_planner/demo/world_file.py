@@ -1,5 +1,7 @@
 """A Gazebo world made from a map. The walls are one mesh, which scales to any building."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -31,8 +33,17 @@ _NORMALS = np.cross(_TRIANGLES[:, 1] - _TRIANGLES[:, 0], _TRIANGLES[:, 2] - _TRI
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
 
 
-def write_world(grid: Grid, start: Pose, folder: Path, real_time_factor: float = 1.0) -> Path:
-    """Write world.sdf and walls.stl into `folder`, and return the path of the first."""
+def write_world(
+    grid: Grid,
+    start: Pose,
+    folder: Path,
+    real_time_factor: float = 1.0,
+    others: Mapping[str, Pose] = {},
+) -> Path:
+    """Write world.sdf and walls.stl into `folder`, and return the path of the first.
+
+    Each of `others` is one more robot, with its topics under its name.
+    """
     if np.abs(start[:2]).max() > MAX_DISTANCE:
         raise ValueError(
             f"the robot would start at ({start[0]:.0f}, {start[1]:.0f}), but Gazebo's lidar is "
@@ -50,10 +61,12 @@ def write_world(grid: Grid, start: Pose, folder: Path, real_time_factor: float =
         "model[@name='map']/pose": [*grid.origin[:2], 0, 0, 0, grid.origin[2]],
         ".//link[@name='floor']/pose": [width / 2, height / 2, 0, 0, 0, 0],
         ".//link[@name='floor']//size": [width, height],
-        "model[@name='robot']/pose": [*start[:2], 0, 0, 0, start[2]],
     }
+    for name, (x, y, yaw) in {"robot": start, **others}.items():
+        values[f"model[@name='{name}']/pose"] = [x, y, 0, 0, 0, yaw]
     tree = ElementTree.parse(DATA / "world.sdf")
     world = tree.getroot()[0]
+    world.extend([_another(world.findall("model[@name='robot']")[0], name) for name in others])
     for path, numbers in values.items():
         for element in world.iterfind(path):
             element.text = " ".join(str(float(number)) for number in numbers)
@@ -66,6 +79,15 @@ def write_world(grid: Grid, start: Pose, folder: Path, real_time_factor: float =
             model.remove(model.findall("link[@name='walls']")[0])
     tree.write(folder / "world.sdf", xml_declaration=True)
     return folder / "world.sdf"
+
+
+def _another(robot: ElementTree.Element, name: str) -> ElementTree.Element:
+    robot = deepcopy(robot)
+    robot.set("name", name)
+    for element in robot.iter():
+        if element.tag.endswith("topic"):
+            element.text = f"/{name}{element.text}"
+    return robot
 
 
 def wall_blocks(solid: NDArray[np.bool_]) -> NDArray[np.int64]:
