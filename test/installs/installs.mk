@@ -26,7 +26,7 @@ test-oldest: .envs/oldest/.ready
 	.envs/oldest/bin/python -m pytest $(CORE_TESTS) $(ARGS)
 
 # Cached kernels would be loaded without the checks, so the cache starts empty.
-test-bounds: .venv/.tools
+test-bounds: .venv/.test
 	rm -rf .envs/bounds-cache
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.envs/bounds-cache .venv/bin/python -m pytest $(CORE_TESTS) $(ARGS)
 

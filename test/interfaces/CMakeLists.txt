@@ -14,6 +14,12 @@ get_directory_property(targets IMPORTED_TARGETS)
 list(FILTER targets INCLUDE REGEX "__rosidl_generator_py$")
 set_target_properties(${targets} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
 
+# rclpy loads the C libraries alone, and the C++ ones take most of the time to build.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+
 file(GLOB files RELATIVE ${CMAKE_SOURCE_DIR} msg/* srv/* action/*)
 rosidl_generate_interfaces(${PROJECT_NAME} ${files} DEPENDENCIES ${dependencies})
+# Fast DDS's headers are then read once, and not once for each message.
+set_target_properties(${PROJECT_NAME}__rosidl_typesupport_fastrtps_c
+  PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 ament_package()

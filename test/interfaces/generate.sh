@@ -11,6 +11,7 @@ echo "Generating $package from $definitions"
 cp -rL "$here/CMakeLists.txt" "$definitions"/* "$work"
 sed "s/@PACKAGE@/$package/" "$here/package.xml.in" > "$work/package.xml"
 export PATH=$venv/bin:$PATH AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
+unset MAKEFLAGS
 {
   cmake -S "$work" -B "$work/build" -DPACKAGE="$package" -DBUILD_TESTING=OFF \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DPython3_EXECUTABLE="$venv/bin/python" &&

@@ -17,6 +17,7 @@ def add_command(subparsers: Any) -> None:
     parser.add_argument(
         "--jobs", type=int, default=jobs, metavar="N", help=f"processes at once (default: {jobs})"
     )
+    parser.add_argument("--demo", action="store_true", help="only what the default demo needs")
     parser.set_defaults(run=run)
 
 
@@ -24,13 +25,14 @@ def run(args: Namespace) -> int:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
     from multiprocessing import get_context
 
-    from astar_planner.cli.kernels import PARTS, compile_part
+    from astar_planner.cli.kernels import DEMO_PARTS, PARTS, compile_part
 
     if args.jobs < 1:
         raise ValueError(f"--jobs must be at least 1, not {args.jobs}")
     began, pool = time.monotonic(), ProcessPoolExecutor(args.jobs, get_context("spawn"))
     try:
-        parts = {pool.submit(compile_part, name): name for name in PARTS}
+        wanted = DEMO_PARTS if args.demo else PARTS
+        parts = {pool.submit(compile_part, name): name for name in wanted}
         for count, part in enumerate(as_completed(parts), 1):
             part.result()
             seconds = time.monotonic() - began

@@ -87,7 +87,7 @@ def run_demo(args: Namespace) -> int:
     try:
         from astar_planner.demo.show import show
 
-        print(f"Loading {args.map}. The first run also compiles the planner.", flush=True)
+        print(f"Loading {args.map}, and compiling what is not yet compiled.", flush=True)
         return show(_places(args), args)
     except KeyboardInterrupt:
         if not args.web:

@@ -32,14 +32,13 @@ from astar_planner.traffic.floor import warm_up_traffic
 CORNER = [(1.0, 1.0), (5.0, 1.0), (5.0, 5.0)], [(0, 1), (1, 2)]  # a graph's nodes and edges
 
 
-def _tables() -> None:
-    for count in (16, 8, 4):  # the default, and what larger maps get
+def _fewer_tables() -> None:
+    for count in (8, 4):
         load_table_kernels(Settings(landmarks=count))
 
 
-def _sensors() -> None:
-    for data_type in ("LaserScan", "PointCloud2"):
-        warm_up_sensor(data_type)
+def _lidars() -> None:
+    warm_up_sensor("LaserScan")
     warm_up_speed_limit()
 
 
@@ -78,13 +77,18 @@ def _simulator() -> None:
     Lidar(strays=1).measure(robot, lambda at: np.ones((len(at), 3)), 0.0, np.random.default_rng(0))
 
 
-# The parts that build on the grid planner come last, when its code is in the cache.
-PARTS: dict[str, Callable[[], object]] = {
+DEMO_PARTS: dict[str, Callable[[], object]] = {
     "the grid planner": warm_up,
-    "landmark tables": _tables,
-    "sensors": _sensors,
-    "graphs": _graphs,
+    "lidars": _lidars,
+    "landmark tables": lambda: load_table_kernels(Settings()),
     "the simulator": _simulator,
+}
+# The parts that build on others come last, when their code is in the cache.
+PARTS: dict[str, Callable[[], object]] = {
+    **DEMO_PARTS,
+    "depth cameras": lambda: warm_up_sensor("PointCloud2"),
+    "landmark tables for large maps": _fewer_tables,
+    "graphs": _graphs,
     "traffic": warm_up_traffic,
     "long robots and cars": lambda: warm_up(Settings(minimum_turning_radius=1.0)),
     "lanes and many goals": _lanes,

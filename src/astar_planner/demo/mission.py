@@ -98,7 +98,10 @@ class TripLog:
 
 
 class Mission:
-    """Stands in for the map server and for RViz's user. `report` gets each new status."""
+    """Stands in for the map server and for RViz's user. `report` gets each new status.
+
+    `parameters` go to the planner, and `shared` ones to the follower too.
+    """
 
     def __init__(
         self,
@@ -107,6 +110,7 @@ class Mission:
         places: Places,
         report: Callable[[str], None] = lambda line: None,
         parameters: Mapping[str, object] = {},
+        shared: Mapping[str, object] = {},
     ) -> None:
         self.network, self.simulator, self.places = network, simulator, places
         self.boxes: list[Box] = []
@@ -116,8 +120,8 @@ class Mission:
         self._paths: list[NDArray[np.float64]] = []
 
         fleet = FLEET_PARAMETERS if simulator.others else {}
-        planner = {**places.model.planner_parameters, **fleet, **parameters}
-        follower = {**places.model.follower_parameters, **fleet}
+        planner = {**places.model.planner_parameters, **shared, **fleet, **parameters}
+        follower = {**places.model.follower_parameters, **shared, **fleet}
         network.start_node("planner_node", planner)
         network.start_node("follower_node", follower)
         self.companions = start_fleet(network, simulator.others, planner, follower) if fleet else []

@@ -13,6 +13,8 @@ from astar_planner.demo.pictures import save_animation, save_picture
 from astar_planner.demo.places import Places
 from astar_planner.demo.simulator import BuiltInSimulator, Simulator
 
+TOUR_SPEED = 0.5  # m/s
+
 say = partial(print, flush=True)
 
 
@@ -50,9 +52,10 @@ def _start(network: Network, places: Places, args: Namespace) -> Mission:
             say("Somebody walks across the first trip. The lidar is noisy, and the pose drifts.")
     say("Starting planner_node and follower_node, over ROS 2 on this machine only.")
     lanes = {"lanes_file": str(args.lanes.resolve())} if args.lanes else {}
+    both = {} if args.web or args.gazebo else {"max_speed": TOUR_SPEED}
     if others:
         say(f"Also traffic_node, and the nodes of {len(others)} more robots. It reports on robot1.")
-    mission = Mission(network, simulator, places, partial(say, "   "), lanes)
+    mission = Mission(network, simulator, places, partial(say, "   "), lanes, both)
     for number, companion in enumerate(mission.companions, 1):
         # Against the direction of the tour, so that the robots meet.
         backwards = stops[:number][::-1] + stops[number:][::-1]
