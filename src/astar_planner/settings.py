@@ -116,73 +116,98 @@ class Settings(Checked):
     """How the planner reads a map and searches it."""
 
     robot_radius: float = setting(
-        0.22, "Least distance from the path to any obstacle.", unit="m", low=0, high=MAX_RADIUS
+        0.22,
+        "Radius of a round robot, including a safety margin.",
+        unit="m",
+        low=0,
+        high=MAX_RADIUS,
     )
     footprint: Any = parsed_setting(  # noqa: RUF009
         checked_footprint,
-        "The robot's outline in the base frame, as [[x, y], ...]; it replaces robot_radius.",
+        "Polygon in the base frame, as [[x, y], ...]. It replaces robot_radius.",
         unit="m",
     )
     footprint_padding: float = setting(
-        0.0, "Room to keep around the footprint, or the circle.", unit="m", low=0, high=MAX_RADIUS
+        0.0, "Safety margin added around the footprint or radius.", unit="m", low=0, high=MAX_RADIUS
     )
     minimum_turning_radius: float = setting(
-        0.0, "Of the tightest turn; 0 turns on the spot.", unit="m", low=0, high=MAX_RADIUS
+        0.0,
+        "Radius of the tightest turn. 0 allows turning in place.",
+        unit="m",
+        low=0,
+        high=MAX_RADIUS,
     )
     allow_reverse: bool = setting(
         False, "Let a robot with a footprint or a turning radius drive backwards."
     )
     max_speed: float = setting(1.0, "The robot's top speed.", unit="m/s", low=0.01, high=10)
     max_acceleration: float = setting(
-        0.5, "How hard the robot speeds up and brakes.", unit="m/s²", low=0.01, high=100
+        0.5, "The robot's acceleration and braking limit.", unit="m/s²", low=0.01, high=100
     )
-    max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
+    max_turn_rate: float = setting(
+        1.0, "The robot's top angular speed.", unit="rad/s", low=0.01, high=10
+    )
     inflation_radius: float = setting(
-        0.7, "How far from an obstacle the floor costs extra.", unit="m", low=0, high=MAX_RADIUS
+        0.7,
+        "Cells within this distance of an obstacle cost extra.",
+        unit="m",
+        low=0,
+        high=MAX_RADIUS,
     )
     cost_scaling_factor: float = setting(
-        3.0, "How fast that cost decays with distance.", unit="1/m", low=0
+        3.0, "Exponential decay rate of the inflation cost.", unit="1/m", low=0
     )
     cost_travel_multiplier: float = setting(
-        2.0, "Weight of that cost; 0 gives the shortest route.", low=0, high=MAX_MULTIPLIER
+        2.0,
+        "Weight of cell costs against distance. 0 gives the shortest path.",
+        low=0,
+        high=MAX_MULTIPLIER,
     )
     occupied_threshold: int = setting(
         65, "Map values at or above this are obstacles.", low=1, high=100
     )
     trinary_costmap: bool = setting(
-        True, "If false, a value v below the threshold is terrain of cost 252 v / 100."
+        True, "If false, map values below occupied_threshold are costs, not free space."
     )
     allow_unknown: bool = setting(
         False, "Plan through unknown cells. If false, they are obstacles like any other."
     )
-    unknown_cost: int = setting(126, "Cost of an unknown cell, where allowed.", low=0, high=252)
+    unknown_cost: int = setting(
+        126, "Cost of an unknown cell, with allow_unknown.", low=0, high=252
+    )
     heuristic: str = setting(
         "euclidean",
-        "Estimate of the remaining distance; zero gives Dijkstra's search.",
+        "The A* heuristic. zero gives Dijkstra's search.",
         choices=("euclidean", "octile", "chebyshev", "manhattan", "zero"),
     )
     heuristic_weight: float = setting(
-        1.0, "Above 1 is greedier; the cost stays within this factor of the least.", low=1, high=100
+        1.0,
+        "Weighted A*, from 1.1 up. It has no effect once the landmark tables are ready.",
+        low=1,
+        high=100,
     )
-    connectivity: int = setting(8, "Neighbours of a cell.", choices=(4, 8))
+    connectivity: int = setting(8, "Number of neighbours of a cell.", choices=(4, 8))
     landmarks: int = setting(
-        16, "Most distance tables that tighten the heuristic; 0 builds none.", low=0, high=64
+        16,
+        "Number of landmark (ALT) tables, which speed up the search. 0 builds none.",
+        low=0,
+        high=64,
     )
     tolerance: float = setting(
-        0.5, "How far a blocked goal may be moved.", unit="m", low=0, high=MAX_RADIUS
+        0.5, "How far a blocked goal may be moved to free space.", unit="m", low=0, high=MAX_RADIUS
     )
     max_iterations: int = setting(
-        20_000_000, "Most cells that a plan may expand; 0 lifts the limit.", low=0
+        20_000_000, "Limit on the cells that one plan expands. 0 is no limit.", low=0
     )
     max_planning_time: float = setting(
-        2.0, "Most time that a plan may take; 0 lifts the limit.", unit="s", low=0
+        2.0, "Time limit for one plan. 0 is no limit.", unit="s", low=0
     )
     allow_partial: bool = setting(
-        False, "At a limit, return the best route so far in place of the error."
+        False, "At either limit, return the best path so far instead of failing."
     )
-    smooth: bool = setting(True, "If false, the poses follow the cell centres.")
+    smooth: bool = setting(True, "Smooth the path. If false, it follows the cell centres.")
     lane_deviation: float = setting(
-        1.0, "How far from a lane a path may pass an obstacle.", unit="m", low=0, high=10
+        1.0, "How far a path may leave its lane to pass an obstacle.", unit="m", low=0, high=10
     )
     closed_lanes: tuple[int, ...] = list_setting(int, "The ids of lanes that no trip may enter.")
 

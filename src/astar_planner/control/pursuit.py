@@ -32,7 +32,7 @@ DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; thi
 class FollowerSettings(Checked):
     """What the follower needs before it moves a robot. Times are by the wall clock."""
 
-    robot_base_frame: str = setting("base_link", "The frame that follows the path.")
+    robot_base_frame: str = setting("base_link", "The robot's base frame in TF.")
     max_pose_age: float = setting(
         0.5, "Stop when no pose has arrived for this long.", unit="s", low=0.01
     )
@@ -41,7 +41,7 @@ class FollowerSettings(Checked):
     )
     cmd_vel_type: str = setting(
         "auto",
-        "The message on cmd_vel; auto is whichever its subscriber takes.",
+        "Message type of cmd_vel. auto matches its subscriber.",
         choices=("auto", "Twist", "TwistStamped"),
     )
 
@@ -52,23 +52,29 @@ class PursuitSettings(Checked):
 
     max_speed: float = setting(0.2, "Speed on a straight path.", unit="m/s", low=0.01, high=10)
     max_acceleration: float = setting(
-        0.5, "How hard the robot speeds up and brakes.", unit="m/s²", low=0.01, high=100
+        0.5, "The robot's acceleration and braking limit.", unit="m/s²", low=0.01, high=100
     )
-    max_turn_rate: float = setting(1.0, "Fastest turn.", unit="rad/s", low=0.01, high=10)
+    max_turn_rate: float = setting(
+        1.0, "The robot's top angular speed.", unit="rad/s", low=0.01, high=10
+    )
     minimum_turning_radius: float = setting(
-        0.0, "Above 0, the robot turns no tighter, and never on the spot.", unit="m", low=0
+        0.0, "The steering's tightest turn. 0 allows turning in place.", unit="m", low=0
     )
     lookahead: float = setting(
-        LOOKAHEAD, "How far ahead the robot aims; less in corners.", unit="m", low=0.1, high=10
+        LOOKAHEAD,
+        "Pure pursuit's lookahead distance. It shrinks in corners.",
+        unit="m",
+        low=0.1,
+        high=10,
     )
     slow_radius: float = setting(
         0.6, "Curves tighter than this are taken more slowly.", unit="m", low=0.01
     )
     xy_goal_tolerance: float = setting(
-        0.04, "How near the path's end is near enough.", unit="m", low=0.005
+        0.04, "Stop within this distance of the path's end.", unit="m", low=0.005
     )
     yaw_goal_tolerance: float = setting(
-        0.04, "How near the goal's yaw is near enough.", unit="rad", low=0.005
+        0.04, "Stop within this angle of the goal's yaw.", unit="rad", low=0.005
     )
     max_path_offset: float = setting(
         1.0, "Farther than this from the path, the robot stands still.", unit="m", low=0.01

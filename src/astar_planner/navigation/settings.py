@@ -19,39 +19,46 @@ class GoalSettings(Checked):
     """How a goal is followed. Times are by the wall clock."""
 
     arrival_tolerance: float = setting(
-        0.25, "The robot has arrived this near the path's end.", unit="m", low=0, high=MAX_RADIUS
+        0.25,
+        "Report arrival within this distance of the path's end.",
+        unit="m",
+        low=0,
+        high=MAX_RADIUS,
     )
     max_deviation: float = setting(
         0.5, "Replan when the robot strays this far from the path.", unit="m", low=0
     )
     lookahead: float = setting(
         LOOKAHEAD,
-        "How far ahead the controller aims; the line there must be clear.",
+        "The controller's lookahead. Replan if the line to that point is blocked.",
         unit="m",
         low=0.1,
         high=10,
     )
     replan_period: float = setting(
-        1.0, "Least time between looks for a cheaper route.", unit="s", low=0
+        1.0, "Minimum time between searches for a cheaper path.", unit="s", low=0
     )
     replan_gain: float = setting(
-        0.1, "Share of the remaining cost that a new route must save.", low=0, high=1
+        0.1, "Fraction of the remaining cost that a new path must save.", low=0, high=1
     )
     obstacle_patience: float = setting(
-        8.0, "Least wait for an obstacle to go, before a long detour.", unit="s", low=0
+        8.0, "Minimum wait for an obstacle to leave, before a long detour.", unit="s", low=0
     )
     retry_timeout: float = setting(
-        30.0, "How long a goal with no way through is tried again.", unit="s", low=0
+        30.0, "How long to retry a goal that has no path, before giving up.", unit="s", low=0
     )
     progress_timeout: float = setting(
-        30.0, "A robot that gets no nearer for this long fails; 0 never does.", unit="s", low=0
+        30.0, "Give up if the robot makes no progress for this long. 0 never does.", unit="s", low=0
     )
 
 
 @dataclass(frozen=True)
 class TableSettings(Checked):
     table_memory: float = setting(
-        24.0, "On a large map, halve the landmark tables to fit this, down to 4.", unit="MB", low=0
+        24.0,
+        "Memory for landmark tables. Their number is halved to fit, down to 4.",
+        unit="MB",
+        low=0,
     )
 
 

@@ -23,14 +23,10 @@ from astar_planner.settings import Checked, Settings, list_setting, setting
 
 @dataclass(frozen=True)
 class SiteSettings(Checked):
-    lanes_file: str = setting(
-        "", "A route graph in Nav2's GeoJSON, whose lanes every plan keeps to."
-    )
-    zones_file: str = setting(
-        "", "GeoJSON polygons that keep out, limit the speed, or lift the lanes."
-    )
+    lanes_file: str = setting("", "A route graph in Nav2's GeoJSON. Every plan keeps to its lanes.")
+    zones_file: str = setting("", "A GeoJSON file of keepout, speed and free zones.")
     cost_layers: tuple[str, ...] = list_setting(
-        str, "Topics, each an OccupancyGrid of extra cost from 0 to 100."
+        str, "OccupancyGrid topics that add costs from 0 to 100."
     )
 
 

@@ -27,8 +27,12 @@ DRAFT = ".unfinished"
 class RecordSettings(Checked):
     """What is kept of failed plans, in the node's log folder."""
 
-    failure_records: int = setting(10, "How many to keep; 0 writes none.", low=0, high=1000)
-    failure_records_size: float = setting(100.0, "Most that they take together.", unit="MB", low=0)
+    failure_records: int = setting(
+        10, "Number of failure records to keep. 0 writes none.", low=0, high=1000
+    )
+    failure_records_size: float = setting(
+        100.0, "Disk space for all failure records.", unit="MB", low=0
+    )
 
 
 class RecordKeeper:

@@ -14,43 +14,56 @@ REACTION = 0.5  # s from a change in the world to braking: a sweep, its delay, a
 class SensingSettings(Checked):
     """How the pose is found, and what all sensors share. Times are by the wall clock."""
 
-    robot_base_frame: str = setting("base_link", "The frame whose pose is the start.")
-    odom_frame: str = setting("", "The odometry's frame; if empty, it is told from the tree.")
+    robot_base_frame: str = setting("base_link", "The robot's base frame in TF.")
+    odom_frame: str = setting("", "The odometry frame. If empty, it is inferred from TF.")
     pose_timeout: float = setting(
-        2.0, "A pose that has not arrived for this long is lost.", unit="s", low=0.01
+        2.0, "Stop with no_pose if the pose is not updated for this long.", unit="s", low=0.01
     )
     observation_sources: str = setting(
-        "scan", "Names of the sensors, with spaces between. Any that you name must be heard."
+        "scan", "Space-separated sensor names. The planner waits for each one that you name."
     )
     scan_timeout: float = setting(
-        2.0, "A sensor that is of no use for this long gives no_scan.", unit="s", low=0.01
+        2.0, "Stop with no_scan if a sensor gives no usable data for this long.", unit="s", low=0.01
     )
-    obstacle_max_range: float = setting(8.0, "Farther returns mark nothing.", unit="m", low=0)
+    obstacle_max_range: float = setting(
+        8.0, "Maximum range at which a sensor marks obstacles.", unit="m", low=0
+    )
     near_range: float = setting(
         1.8,
-        "Every return this near the robot's body counts, or within its stopping distance.",
+        "Within this of the body, or the stopping distance, one return marks an obstacle.",
         unit="m",
         low=0,
         high=MAX_RADIUS,
     )
     range_noise: float = setting(
-        0.02, "A return this near a mapped wall is that wall.", unit="m", low=0, high=1
+        0.02,
+        "Range noise: returns this near a mapped wall are not marked.",
+        unit="m",
+        low=0,
+        high=1,
     )
     wall_margin: float = setting(
         0.15,
-        "A farther return this near a mapped wall, plus 4 % of its range, is that wall.",
+        "Position error: far returns this near a wall, plus 4 % of range, are not marked.",
         unit="m",
         low=0,
         high=2,
     )
     heading_error: float = setting(
-        0.12, "How far the localiser's heading may be off.", unit="rad", low=0, high=0.5
+        0.12, "Largest expected error of the localiser's heading.", unit="rad", low=0, high=0.5
     )
     tilt_error: float = setting(
-        0.02, "How far a sensor's pitch or roll may differ from TF's.", unit="rad", low=0, high=0.5
+        0.02,
+        "Largest expected error of a sensor's pitch or roll in TF.",
+        unit="rad",
+        low=0,
+        high=0.5,
     )
     mark_lifetime: float = setting(
-        20.0, "Age at which a far mark that no trip depends on is forgotten.", unit="s", low=0.01
+        20.0,
+        "Forget distant marks after this long, unless the current path depends on them.",
+        unit="s",
+        low=0.01,
     )
 
     def __post_init__(self) -> None:
@@ -83,39 +96,53 @@ class SensingSettings(Checked):
 class SourceSettings(Checked):
     """One of `observation_sources`. Heights are above the floor."""
 
-    topic: str = setting("", "The sensor's topic; if empty, the source's name.")
-    data_type: str = setting("LaserScan", "Its message.", choices=("LaserScan", "PointCloud2"))
+    topic: str = setting("", "The sensor's topic. If empty, the source's name.")
+    data_type: str = setting("LaserScan", "The message type.", choices=("LaserScan", "PointCloud2"))
     min_obstacle_height: float = setting(
-        0.05, "Lower returns are the floor.", unit="m", low=-ANY_HEIGHT, high=ANY_HEIGHT
+        0.05,
+        "Ignore returns below this height above the floor.",
+        unit="m",
+        low=-ANY_HEIGHT,
+        high=ANY_HEIGHT,
     )
     max_obstacle_height: float = setting(
-        2.0, "The robot passes under higher returns.", unit="m", low=-ANY_HEIGHT, high=ANY_HEIGHT
+        2.0,
+        "Ignore returns above this height above the floor.",
+        unit="m",
+        low=-ANY_HEIGHT,
+        high=ANY_HEIGHT,
     )
     min_global_height: float = setting(
-        -ANY_HEIGHT, "Returns below this z in the map's frame are left out too.", unit="m"
+        -ANY_HEIGHT, "Ignore returns below this z in the map frame.", unit="m"
     )
-    max_global_height: float = setting(ANY_HEIGHT, "And those above this z.", unit="m")
-    obstacle_min_range: float = setting(0.0, "Nearer returns mark nothing.", unit="m", low=0)
+    max_global_height: float = setting(
+        ANY_HEIGHT, "Ignore returns above this z in the map frame.", unit="m"
+    )
+    obstacle_min_range: float = setting(0.0, "Minimum marking range.", unit="m", low=0)
     obstacle_max_range: float = setting(
-        0.0, "Its own range; 0 takes the shared one.", unit="m", low=0
+        0.0, "Maximum marking range. 0 uses the shared obstacle_max_range.", unit="m", low=0
     )
-    raytrace_min_range: float = setting(0.0, "It clears no nearer mark.", unit="m", low=0)
+    raytrace_min_range: float = setting(0.0, "Minimum clearing range.", unit="m", low=0)
     raytrace_max_range: float = setting(
-        0.0, "It clears no farther mark; 0 is as far as it marks.", unit="m", low=0
+        0.0, "Maximum clearing range. 0 uses the marking range.", unit="m", low=0
     )
-    timeout: float = setting(0.0, "Its own scan_timeout; 0 takes the shared one.", unit="s", low=0)
+    timeout: float = setting(
+        0.0, "This sensor's scan_timeout. 0 uses the shared one.", unit="s", low=0
+    )
     optional: bool = setting(
-        False, "Do without it while nothing publishes it, if another sensor marks."
+        False, "Plan without this sensor while its topic has no publisher, if another one marks."
     )
-    marking: bool = setting(True, "Whether its returns mark obstacles.")
-    clearing: bool = setting(True, "Whether seeing through a mark clears it.")
+    marking: bool = setting(True, "Whether this sensor marks obstacles.")
+    clearing: bool = setting(True, "Whether this sensor clears the marks that it sees through.")
     open_space: str = setting(
         "infinity_only",
-        "A LaserScan's reading that clears at once, as inf and range_max do.",
+        "What the lidar's driver writes for open space, besides inf and range_max.",
         # A parameter file would read a plain inf or nan as a number.
         choices=("infinity_only", "not_a_number", "zero", "above_max"),
     )
-    sensor_frame: str = setting("", "Where a cloud was seen from, if not from its own frame.")
+    sensor_frame: str = setting(
+        "", "Frame of the sensor's origin, if a cloud arrives in another frame."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

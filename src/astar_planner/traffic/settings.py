@@ -10,10 +10,14 @@ class TrafficSettings(Checked):
     """How the robot shares a floor with others."""
 
     use_traffic: bool = setting(False, "Drive only on floor that traffic_node has granted.")
-    priority: int = setting(0, "The higher one goes first.")
+    priority: int = setting(0, "The robot with the higher priority goes first.")
     make_way: bool = setting(False, "Let traffic move the robot aside while it has no goal.")
     traffic_margin: float = setting(
-        0.1, "Room around the robot for tracking and localisation.", unit="m", low=0.02, high=2
+        0.1,
+        "Margin reserved around the robot for tracking and localisation error.",
+        unit="m",
+        low=0.02,
+        high=2,
     )
 
 

@@ -9,7 +9,9 @@ from astar_planner.settings import Checked, setting
 class Nav2Settings(Checked):
     """How Nav2's actions are answered."""
 
-    planner_id: str = setting("GridBased", "The id that Nav2 may name. An empty one is taken too.")
+    planner_id: str = setting(
+        "GridBased", "The planner id that Nav2 may ask for. An empty id is accepted too."
+    )
     input_patience: float = setting(
-        10.0, "ROS time that an answer waits for a map, pose or sensor.", unit="s", low=0
+        10.0, "How long an action waits for a map, pose or sensor, in ROS time.", unit="s", low=0
     )
