@@ -195,9 +195,15 @@ def test_an_images_name_is_taken_byte_for_byte(save):
     assert load_map(file).data.tolist() == OCCUPANCY
 
 
-def test_thresholds_in_percent_give_a_warning(save):
-    with pytest.warns(UserWarning, match="occupied_thresh 65"):
-        assert row_of(save, [0, 254], YAML.replace("0.65", "65")) == [-1, 0]
+@pytest.mark.parametrize(("old", "new"), [("0.65", "65"), ("0.196", "19.6"), ("0.196", "1")])
+def test_thresholds_that_would_lose_every_wall_are_refused(save, old, new):
+    with pytest.raises(ValueError, match=rf"_thresh {new}\b.*no pixel would be a wall"):
+        load_map(save(YAML.replace(old, new)))
+
+
+def test_thresholds_out_of_order_give_a_warning_and_lose_no_wall(save):
+    with pytest.warns(UserWarning, match="should rise in that order"):
+        assert row_of(save, [0, 254], YAML.replace("0.196", "0.9")) == [100, 0]
 
 
 def test_the_first_of_two_equal_keys_counts(save):

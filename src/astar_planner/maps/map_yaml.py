@@ -48,10 +48,15 @@ def read_description(file: Path, doubts: list[str]) -> MapDescription:
         raise ValueError(f"mode must be one of {', '.join(_MODES)}, not {reprlib.repr(mode)}")
     occupied = _number("occupied_thresh", fields["occupied_thresh"])
     free = _number("free_thresh", fields["free_thresh"])
-    if mode != "raw" and not 0 <= free <= occupied <= 1:
+    if mode != "raw" and (occupied > 1 or free >= 1):
+        raise ValueError(
+            f"with occupied_thresh {occupied:g} and free_thresh {free:g}, no pixel would be a "
+            "wall: write them as fractions, such as 0.65 and 0.196"
+        )
+    if mode != "raw" and not 0 <= free <= occupied:
         doubts.append(
             f"free_thresh {free:g} and occupied_thresh {occupied:g} should rise in that order "
-            "within 0 to 1; as they are, walls may be lost"
+            "within 0 to 1"
         )
     return MapDescription(
         image=file.parent / _text("image", fields["image"]),
