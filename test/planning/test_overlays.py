@@ -144,3 +144,10 @@ def test_a_robot_walled_in_within_a_zone_is_told_so():
     planner.set_keepout(square_zone(1, 1, 18))
     with pytest.raises(PlanningError, match="walls close every way out"):
         planner.plan((10, 10), (0.3, 0.3))
+
+
+@pytest.mark.parametrize("pose", [(math.nan, 5), (5, math.inf), (1000, 5), (-0.1, 5)])
+def test_a_path_that_leaves_the_map_costs_infinity(pose):
+    planner = open_floor()
+    assert planner.path_cost([(1, 5), (9, 5)]) == pytest.approx(8)
+    assert planner.path_cost([(1, 5), pose, (9, 5)]) == planner.path_cost([pose]) == math.inf

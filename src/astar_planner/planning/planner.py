@@ -285,9 +285,11 @@ class Planner:
             return path_check.blocked_segments(self._floor.costmap, np.asarray(poses), way_out)
 
     def path_cost(self, poses: ArrayLike) -> float:
-        """What it costs to drive along any poses, on the lanes too."""
+        """What it costs to drive along any poses; infinity if one is off the map, or NaN."""
         with self._lock:
-            return self._method.price(path) if len(path := np.asarray(poses)) > 1 else 0.0
+            if len(path := np.asarray(poses)) and not self.grid.pulled_in(path)[1].all():
+                return math.inf
+            return self._method.price(path) if len(path) > 1 else 0.0
 
     def price(self, plan: Plan, first: int = 0) -> float:
         """What `plan` costs now from its pose `first` on; infinity if that is not allowed."""
