@@ -90,13 +90,13 @@ class Errand:
 class Shift:
     """`counts` grows as it runs, and `notes` says what went wrong."""
 
-    def __init__(self, site, style, seed):
+    def __init__(self, site, style, seed, loop=None):
         self.counts, self.notes = Counter(), []
         self._site, self._style, self._random = site, style, np.random.default_rng(seed)
         self._kinds = [style.kinds[number % len(style.kinds)] for number in range(style.robots)]
         all_round = all(KINDS[kind].radius for kind in self._kinds)
         tick = TICK if style.sensors else COARSE_TICK[all_round]
-        self.loop = FleetLoop(floor_of(site)[0], seed, tick)
+        self.loop = loop or FleetLoop(floor_of(site)[0], seed, tick)
         self._judge = ContactJudge(self.loop) if style.sensors else None
         for number, kind in enumerate(self._kinds):
             self._add_robot(kind, style.speeds[number % len(style.speeds)])
@@ -235,7 +235,7 @@ class Shift:
             errand.was_taken |= math.dist((person.x, person.y), errand.goal[:2]) < BESIDE_GOAL
         if now - errand.began > LONGEST_TRIP:
             return "endless"
-        if len(statuses) == errand.heard or statuses[-1].active:
+        if statuses[-1].active or not any(each.active for each in statuses[errand.heard :]):
             return None
         near = BESIDE_GOAL if errand.was_taken else AT_GOAL
         if statuses[-1].message == "arrived" and math.dist(pose[:2], errand.goal[:2]) < near:

@@ -1,14 +1,18 @@
 """Robots that share a floor. With --through-nodes, the real nodes drive them."""
 
 import math
+from pathlib import Path
 
 import pytest
 
 from astar_planner.demo.sensors import Lidar
+from benchmarks.fleet import passes, sites_in
+from benchmarks.shift import Shift, Style, floor_of
 from harness.rooms import room
 from support.fleets import EAST, WEST, Fleet, crossing, dead_end, only_aisle, turned
 
 pytestmark = pytest.mark.slow
+SHARED = Path(__file__).parents[3] / "shared"
 with_and_without_sensors = pytest.mark.parametrize(
     "sensors", [(), (Lidar,)], ids=["blind", "lidar"]
 )
@@ -85,3 +89,13 @@ def test_two_goals_at_one_place_queue(simulate_fleet, sensors):
     assert fleet.pose(1)[0] < 3
     assert fleet.send((1, 0.6)).run(70).arrived, fleet
     assert math.dist(fleet.pose(1)[:2], (6.4, 2)) < 0.06
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="Nav2's depot is not in ../shared")
+@pytest.mark.filterwarnings("ignore:.*edge ids are repeated")
+@pytest.mark.parametrize("name", ["depot's aisles", "depot", "depot's lanes"])
+def test_five_robots_work_in_the_depot(simulate_fleet, name):
+    site = sites_in(SHARED)[name]
+    shift = Shift(site, Style(5, sensors=True), 0, simulate_fleet(floor_of(site)[0]))
+    counts = shift.run(trips=5)
+    assert counts["trips"] == 5 and passes(counts), shift.notes

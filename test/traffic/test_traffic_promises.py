@@ -112,9 +112,10 @@ def test_nobody_passes_its_grant_while_the_coordinator_is_gone():
     assert fleet.run(30).arrived, fleet
 
 
-def test_a_silent_robot_keeps_its_place():
-    fleet = fleet_on(only_aisle(), [(2.4, 1, 1), (9, 3, 3)], retry_timeout=5.0).send((9, 1))
-    fleet.run(20, lambda: fleet.pose(0)[0] > 3.5).loop.radio.cut_off.add("robot0")
+def test_a_silent_robot_keeps_its_place_and_is_named_by_one_that_sees_it():
+    starts = [(2.4, 1, 1), (8.5, 2.2, 3)]
+    fleet = Fleet(FleetLoop(only_aisle()), starts, (Lidar,), retry_timeout=5.0).send((9, 1))
+    fleet.run(20, lambda: fleet.pose(0)[0] > 4).loop.radio.cut_off.add("robot0")
     fleet.send(None, (1, 3)).run(30, lambda: fleet.drives[1].ended)
     assert "robot0, which is silent" in fleet.status(1).explanation
     fleet.loop.radio.cut_off.clear()
@@ -183,3 +184,53 @@ def test_a_goal_that_was_moved_off_a_robot_moves_back_though_the_path_is_a_detou
     assert fleet.status(0).explanation == "waiting for robot1, which is parked"
     assert fleet.send(None, (9, 5)).run(30).arrived, fleet
     assert math.dist(fleet.pose(0)[:2], (5.5, 3)) < 0.06
+
+
+def test_a_goal_that_is_sent_again_and_again_keeps_its_turn():
+    """As `ros2 topic pub` sends it. Making way takes longer than the time between two."""
+    fleet = fleet_on(only_aisle(), [(4.5, 2, 0), (5.5, 2, math.pi)])
+    for _ in range(25):
+        fleet.send((9, 1), (1, 3)).run(1)
+    fleet.loop.run(40, lambda: not (fleet.status(0).active or fleet.status(1).active))
+    assert [fleet.pose(0)[0], fleet.pose(1)[0]] == pytest.approx([9, 1], abs=0.1), fleet
+
+
+def test_a_robot_that_sees_another_in_its_way_outlasts_a_long_silence():
+    times = {"retry_timeout": 4.0, "obstacle_patience": 2.0}
+    fleet = Fleet(FleetLoop(only_aisle()), [(3.2, 2, 0), (2, 2, 0)], (Lidar,), **times)
+    fleet.send((9, 1), (9, 3)).run(2).loop.drivers[0].robot.stalled = True
+    fleet.run(4).loop.coordinator = None
+    fleet.run(15).loop.drivers[0].robot.stalled = False
+    fleet.loop.start_coordinator()
+    assert fleet.run(60).arrived, fleet
+
+
+def test_a_robot_that_is_carried_out_of_the_aisle_frees_it_and_drives_on():
+    fleet = fleet_on(only_aisle(), [(2.4, 2, 0), (9, 3, 3)]).send((9, 1), (1, 3)).run(6)
+    assert in_the_aisle(fleet, 0)
+    fleet.loop.drivers[0].robot.pose = 0.6, 0.6, 0.0
+    assert fleet.run(70).arrived, fleet
+
+
+def test_a_cancel_stops_a_robot_that_is_making_way():
+    fleet = fleet_on(only_aisle(), [WEST, (5, 2, 0)], make_way=True, retry_timeout=5.0).send((9, 1))
+    fleet.run(20, lambda: fleet.pose(1)[0] > 5.4).loop.drivers[1].stack.server.cancel()
+    stopped = fleet.run(2).pose(1)
+    assert fleet.run(30).status(0).message == "no_path" and fleet.pose(1) == stopped
+
+
+def test_zones_bind_a_robot_that_makes_way(tmp_path):
+    def zone(left, bottom, right, top, **metadata):
+        ring = [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]]
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        return {"type": "Feature", "properties": {"metadata": metadata}, "geometry": geometry}
+
+    zones = [zone(7, 2.4, 10, 4, keepout=True), zone(5, 0, 7, 4, abs_speed_limit=0.2)]
+    file = tmp_path / "zones.geojson"
+    file.write_text(json.dumps({"type": "FeatureCollection", "features": zones}))
+    fleet = fleet_on(only_aisle(), [WEST, (6, 2, 0)], make_way=True, zones_file=str(file))
+    robot, track = fleet.loop.drivers[1].robot, []
+    fleet.loop.watchers.append(lambda: track.append((*robot.pose[:2], robot.speed)))
+    assert fleet.send((9.4, 0.6)).run(70).arrived, fleet
+    x, y, speed = np.transpose(track)
+    assert x.max() > 7 and y.max() < 2.4 - 0.18 and speed[x < 7].max() < 0.201

@@ -97,6 +97,12 @@ class Goal:
         self.state = Following(says.diverted(self.state.status, plan, why))
         return True
 
+    def is_repeated_by(self, pose: Stamped) -> bool:
+        """Under a supervisor, a goal that began afresh would lose its turn and its diversion."""
+        with suppress(PlanningError):
+            return self.trip.limit is not None and self.trip.goals == [self._world.on_map(pose)]
+        return False
+
     def give_up(self, message: str, explanation: str, robot: RobotPose | None) -> None:
         self._end(message, explanation, robot)
 
@@ -312,7 +318,7 @@ class Goal:
         if status.message == last.message and same and not isinstance(self.state, Waiting):
             status = last
         self.state = Retrying(status, error) if trip.request else Awaiting(status)
-        if error.reason in AWAITED:
+        if error.reason in AWAITED or (trip.limit and trip.limit.paused):
             self._progress.stuck_since = None
         elif error.reason == Reason.INVALID_INPUT:
             self._end(status.message, str(error))

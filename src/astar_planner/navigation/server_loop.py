@@ -115,7 +115,7 @@ class ServerLoop:
         for request in goals:
             if isinstance(request, PlanningError):
                 self.end_goal(request.reason.value, str(request))
-            else:
+            elif not (self.goal and self.goal.is_repeated_by(request)):
                 self.begin_goal(request)
         self._expire_marks(new_trip=bool(goals))
         if self.goal:

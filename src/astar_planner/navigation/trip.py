@@ -39,6 +39,7 @@ class Limit(NamedTuple):
     plan: Plan | None
     open: bool  # all of it, and it leads to the goal
     reached: bool  # the robot is at the end of what it may drive
+    paused: bool = False  # no more is let out for now, and what is in the way may be waiting too
 
 
 class Trip:

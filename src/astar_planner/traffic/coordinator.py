@@ -61,6 +61,7 @@ class Coordinator:
         # By row: the hull of all that each robot holds, and of where it is about now.
         self._hulls, self._whereabouts = np.full((2, len(self._names), SIDES), -np.inf)
         self._positions = np.full(len(self._names), np.inf, complex)
+        self._heard_at = np.zeros(len(self._names))
         for member in self._members.values():
             self._hold(member, member.granted)
 
@@ -167,7 +168,7 @@ class Coordinator:
         soon = min(me.place + math.ceil(me.report.speed * NEWS_AGE / STEP), granted)
         row, about = self._rows[me.name], me.steps[me.place : soon + 1]
         self._positions[row] = me.position = middle(me.report.body[0])
-        self._hulls[row] = me.held.max(axis=0)
+        self._hulls[row], self._heard_at[row] = me.held.max(axis=0), me.heard_at
         self._whereabouts[row] = np.maximum(about.max(axis=0), me.report.body[0])
 
     def _overlapping(self, me: Member, floors: Floors) -> list[Member]:
@@ -220,7 +221,8 @@ class Coordinator:
             me.recalled,
             reason,
             hopeless,
-            self._neighbours(me),
+            bool(hold_up),
+            self._neighbours(me, now),
         )
         if not me.request:
             return answer
@@ -229,11 +231,14 @@ class Coordinator:
             request=number, request_for=name, avoid=avoid, clear_of=clear_of, worth=worth
         )
 
-    def _neighbours(self, me: Member) -> Floors:
+    def _neighbours(self, me: Member, now: float) -> Floors:
+        """One that has not reported of late may be anywhere on its floor."""
         distances = np.abs(self._positions - me.position)
         distances[self._rows[me.name]] = np.inf
         nearest = distances.argsort()[:NEIGHBOURS]
-        return self._whereabouts[nearest[distances[nearest] < NEIGHBOURHOOD]]
+        rows = nearest[distances[nearest] < NEIGHBOURHOOD]
+        is_late = self._heard_at[rows, None] < now - NEWS_AGE
+        return np.where(is_late, self._hulls[rows], self._whereabouts[rows])
 
 
 def _check(report: Report, steps: int) -> None:

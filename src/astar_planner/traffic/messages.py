@@ -55,6 +55,7 @@ class Answer(NamedTuple):
     recalled: bool = False  # give the grant back: a robot has turned up on it, or outranks it
     reason: str = ""  # what the robot waits for at the grant's end
     hopeless: bool = False  # and nothing moves that would end the wait
+    paused: bool = False  # nothing is granted for now, whoever is in the way
     neighbours: Floors = NO_FLOOR  # where the nearest robots are
     request: int = 0  # above 0, asks for a new path that keeps off `avoid`
     request_for: str = ""  # the robot that gives cause

@@ -153,11 +153,13 @@ class Supervisor:
         whole = 0 < granted == len(reservation.steps) - 1
         aside = self._requests.making_way_for
         waits = not whole and (not granted or reservation.at_limit)
-        goal.trip.limit = Limit(plan, open=whole and not aside, reached=waits and bool(plan))
+        answer, shown = reservation.answer, report.status
+        paused = answer is None or answer.paused
+        reached = waits and (bool(plan) or paused)
+        goal.trip.limit = Limit(plan, whole and not aside, reached, paused)
         if plan is None or goal.trip.course is None:
             return
 
-        answer, shown = reservation.answer, report.status
         if waits:
             shown = replace(shown, message=WAITING, explanation=f"waiting for {self._awaited()}")
         timeout = loop.world.configuration.goal.retry_timeout
