@@ -52,6 +52,11 @@ class Sensor:
     ) -> Scan | Cloud:
         raise NotImplementedError
 
+    @property
+    def _row_length(self) -> int:
+        """How many of its rays lie side by side."""
+        raise NotImplementedError
+
     def _rotation(self, pitch: float) -> Transform:
         tilt = (0.0, math.sin(pitch / 2), 0.0, math.cos(pitch / 2))
         return Transform.from_pose(0.0, 0.0, self.yaw) @ Transform(rotation=tilt)
@@ -64,7 +69,7 @@ class Sensor:
         origins, directions = _placed(rays, mount.matrix, poses)
         ranges = robot.world.cast(origins, directions, self.range_max, robot.body)
         if self.strays:
-            _mix_at_edges(ranges, self.strays, random.random(len(ranges)))
+            _mix_at_edges(ranges, self._row_length, self.strays, random.random(len(ranges)))
         ranges += random.normal(0, self.noise, len(ranges))
         ranges[ranges >= (-math.inf if self.health == "blind" else self.range_max)] = math.inf
         ranges[ranges < self.range_min] = -math.inf
@@ -96,6 +101,10 @@ class Lidar(Sensor):
         first = (step - self.field_of_view) / 2
         return Scan(self.frame, stamp, first, step, *limits, ranges, interval * self.tells_sweep)
 
+    @property
+    def _row_length(self) -> int:
+        return self.beams
+
 
 @dataclass(eq=False)
 class DepthCamera(Sensor):
@@ -114,6 +123,10 @@ class DepthCamera(Sensor):
         points = rays * np.where(np.isfinite(ranges), ranges, math.nan)[:, None]
         x, y, z = points.T.reshape(3, self.height, self.width)
         return Cloud(self.frame, now + self.clock_offset, x, y, z)
+
+    @property
+    def _row_length(self) -> int:
+        return self.width
 
     def _rotation(self, pitch: float) -> Transform:
         return super()._rotation(pitch) @ OPTICAL
@@ -155,9 +168,9 @@ def _placed(rays: Floats, mount: Floats, poses: Floats) -> tuple[Floats, Floats]
 
 
 @kernel
-def _mix_at_edges(ranges: Floats, share: float, draws: Floats) -> None:
+def _mix_at_edges(ranges: Floats, row_length: int, share: float, draws: Floats) -> None:
     """A beam that lights an edge and what is behind it reads somewhere between the two."""
     for beam in range(len(ranges) - 1):
         jump = ranges[beam + 1] - ranges[beam]
-        if draws[beam] < share and EDGE < abs(jump) < LONGEST_MIX:
+        if (beam + 1) % row_length and draws[beam] < share and EDGE < abs(jump) < LONGEST_MIX:
             ranges[beam] += jump * draws[beam] / share
