@@ -108,3 +108,40 @@ def test_a_robot_that_is_sent_back_at_speed_brakes_before_it_turns():
             pursuit.follow(path_through([robot.pose[:2], (0, 0)]))
         robot.drive(*pursuit.command(robot.pose, 0.05), 0.05)
     assert abs(robot.pose[1]) < 0.01 and abs(robot.pose[2]) > 1
+
+
+def stopped_in(poses, stop, brakes=True):
+    """The trace and the commands from when a robot at 1 m/s is stopped, 2.5 m along its path."""
+    pursuit = Pursuit(PursuitSettings(max_speed=1.0))
+    pursuit.follow(poses)
+    robot = Robot(World(Grid([[0]], 1.0)), (0.0, 0.0, 0.0))
+    driven, limit, trace, commands = 0.0, math.inf, [], []
+    while driven < 2.5:
+        robot.drive(*pursuit.command(robot.pose, 0.05), 0.05)
+        driven += 0.05 * robot.speed
+    if stop == "limit":
+        limit = 0.0
+    else:
+        pursuit.follow([] if stop == "no path" else path_through([robot.pose[:2], (0, 0)]))
+    while robot.speed:
+        commands.append(pursuit.command(robot.pose, 0.05, limit))
+        robot.drive(*(commands[-1] if brakes else STOP), 0.05)
+        trace.append(robot.pose[:2])
+    return np.array(trace), np.array(commands)
+
+
+BEND = path_through([(1.3 * math.sin(a), 1.3 - 1.3 * math.cos(a)) for a in np.linspace(0, 4, 80)])
+
+
+@pytest.mark.parametrize("stop", ["limit", "no path", "a path back"])
+def test_a_robot_that_is_stopped_in_a_bend_keeps_to_it_while_it_rolls_on(stop):
+    def strayed(trace):
+        return np.abs(np.hypot(*(trace - (0, 1.3)).T) - 1.3).max()
+
+    trace, commands = stopped_in(BEND, stop)
+    assert not commands[:, 0].any() and strayed(trace) < 0.02
+    assert strayed(stopped_in(BEND, stop, brakes=False)[0]) > 0.06
+
+
+def test_a_stop_on_a_straight_is_a_plain_one():
+    assert not stopped_in(path_through([(0, 0), (6, 0)]), "no path")[1].any()

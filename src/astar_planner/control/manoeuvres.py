@@ -57,18 +57,18 @@ class Manoeuvres:
         directions = np.sign(steps.real).astype(int) * (np.abs(steps) > STANDING)
         joints = [0, *(np.flatnonzero(np.diff(directions)) + 1).tolist(), len(steps)]
         self._runs = [Run(a, b, int(directions[a])) for a, b in pairwise(joints)]
-        self._place: Projection | None = None
+        self.place: Projection | None = None
 
     def setpoint(self, pose: Pose, lookahead: float) -> Setpoint | None:
         """None once the last run is over. The robot rejoins the path within about `lookahead`."""
-        if self._place is None:
-            self._place = self._line.follow(pose, None, 2 * lookahead)
-            self._runs = [run for run in self._runs if run.last > self._place.segment]
+        if self.place is None:
+            self.place = self._line.follow(pose, None, 2 * lookahead)
+            self._runs = [run for run in self._runs if run.last > self.place.segment]
         while self._runs:
             first, last, direction = self._runs[0]
-            begin = min(max(self._place.segment, first), last - 1)
-            end = min(max(self._line.index_at(self._place.along + 2 * lookahead), begin) + 1, last)
-            self._place = place = self._line.nearest(pose, begin, end)
+            begin = min(max(self.place.segment, first), last - 1)
+            end = min(max(self._line.index_at(self.place.along + 2 * lookahead), begin) + 1, last)
+            self.place = place = self._line.nearest(pose, begin, end)
             setpoint = (
                 self._driving(pose, place, lookahead) if direction else self._turning(pose, place)
             )

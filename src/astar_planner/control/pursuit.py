@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from astar_planner.base.care import APPROACH_GAIN, CREEP, LOOKAHEAD, SUDDEN_TURN, TURN_GAIN
 from astar_planner.base.geometry import Pose
 from astar_planner.base.polyline import Polyline, Projection
+from astar_planner.control.coasting import NEARLY_STILL, Coasting
 from astar_planner.control.manoeuvres import Manoeuvres, has_manoeuvres
 from astar_planner.settings import Checked, setting
 
@@ -23,7 +24,6 @@ START_TURNING, STOP_TURNING = 0.4, 0.1
 ROUND_APPROACH_GAIN = 2.0  # 1/s; a round robot need not stop as exactly as one that manoeuvres
 AT_END_SLACK = 0.1  # m
 BEND = 0.15  # m to each side of a place, over which the path's turning there is measured
-NEARLY_STILL = 0.2  # m/s, from which a robot stops within a few centimetres
 CORNER = 0.7  # m from its base at which a turning robot's corner is taken to be
 DAMPING = 4.0  # rad of turning in a lookahead for each radian of yaw error; this does not overshoot
 
@@ -89,6 +89,10 @@ def bends_of(line: Polyline) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return places[curvatures > 0.1], curvatures[curvatures > 0.1]
 
 
+def _clipped(value: float, most: float) -> float:
+    return min(max(value, -most), most) + 0.0  # never -0.0
+
+
 class Pursuit:
     """Follows one path at a time. `settings` may be replaced between commands.
 
@@ -98,7 +102,7 @@ class Pursuit:
     def __init__(self, settings: PursuitSettings) -> None:
         self.settings = settings
         self._speed = 0.0  # of the last command
-        self._rolling = 0.0  # m/s that the robot may still have, as it takes time to brake
+        self._coasting = Coasting()
         self._fastest = math.inf  # that this one may have
         self.follow([])
 
@@ -125,20 +129,35 @@ class Pursuit:
         """The speed (m/s) and turn rate (rad/s) for a robot at `pose`, in the path's frame.
 
         The speed rises by `max_acceleration` over the seconds `elapsed` since the last command,
-        and falls by it before bends and the end. A stop or a `limit` takes effect at once.
+        and falls by it before bends and the end. A stop or a `limit` takes effect at once, but
+        the robot is steered along its path for as long as it rolls on.
         """
         self._fastest = min(abs(self._speed) + self.settings.max_acceleration * elapsed, limit)
         speed, turn_rate = STOP if self.finished or not pose else self._wanted(pose)
         if self._speed * speed < 0:  # a reversal begins from rest
             speed, turn_rate = STOP
-        self._rolling = max(abs(speed), self._rolling - self.settings.max_acceleration * elapsed)
-        if not speed:
-            most = limit / CORNER if self._swings or not limit else math.inf
-            # A robot that turned while it was still braking would veer off the path.
-            most = most if self._rolling <= NEARLY_STILL else 0.0
-            turn_rate = min(max(turn_rate, -most), most) + 0.0
         self._speed = speed
-        return speed, turn_rate
+        self._coasting.update(pose, speed, elapsed, self.settings.max_acceleration)
+        if speed and self._place:
+            self._coasting.note_place(self._line, self._place)
+        if pose and self.is_braking:
+            return speed, self._turn_while_braking(pose, speed, turn_rate)
+        most = limit / CORNER if not speed and (self._swings or not limit) else math.inf
+        return speed, _clipped(turn_rate, most)
+
+    @property
+    def is_braking(self) -> bool:
+        """Whether the robot may still be faster than it was last told to be."""
+        return self._coasting.rolling > max(abs(self._speed), NEARLY_STILL)
+
+    def _turn_while_braking(self, pose: Pose, speed: float, turn_rate: float) -> float:
+        settings, usual = self.settings, turn_rate if speed else 0.0
+        if settings.minimum_turning_radius:  # a car's driver steers by the ratio of the two speeds
+            return usual
+        coasting = self._coasting
+        curvature = turn_rate / speed if speed else coasting.curvature(pose, settings.lookahead)
+        steered = coasting.turn_rate(curvature, settings.max_acceleration)
+        return _clipped(max(usual, steered, key=abs), settings.max_turn_rate)
 
     @property
     def _swings(self) -> bool:
@@ -175,6 +194,7 @@ class Pursuit:
         if self._is_lost(self._line.nearest(pose).offset):
             return STOP
         setpoint = manoeuvres.setpoint(pose, settings.lookahead)
+        self._place = manoeuvres.place
         if setpoint is None:
             return self._face_goal(pose[2])
         if not setpoint.direction:

@@ -80,7 +80,8 @@ class FollowerNode(Node):
             self._commands.wait_for_all_acked(Duration(seconds=1))
 
     def _on_path(self, path: Path) -> None:
-        self._frame = from_ros.frame_name(path.header.frame_id)
+        if path.poses:  # else the robot brakes along the last path, in that one's frame
+            self._frame = from_ros.frame_name(path.header.frame_id)
         try:
             self._pursuit.follow(messages.poses_from(path))
         except ValueError as error:
@@ -126,7 +127,7 @@ class FollowerNode(Node):
 
     def _pose_to_drive_from(self) -> Pose | None:
         """The robot's pose in the path's frame, or None if the robot must stand still."""
-        if self._pursuit.finished:
+        if self._pursuit.finished and not self._pursuit.is_braking:
             self._report("", "")
             return None
         settings = self._settings.value.follower
