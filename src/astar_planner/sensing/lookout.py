@@ -30,7 +30,7 @@ class Lookout:
             detector = self._detectors[source] = MotionDetector()
         frame = _odometry(placement).inverse() @ Transform.from_pose(*sweep.frame)
         detector.see(sweep._replace(stamp=stamp, frame=frame.pose), now)
-        movers = detector.movers(stamp)
+        movers = detector.movers(stamp, hidden_too=False)
         top = max(self.speed, settings.max_speed)
         return _are_leaving(sweep, _moved(movers, frame.inverse()) if movers else [], top, settings)
 

@@ -31,6 +31,7 @@ SLOWEST = 0.15  # m/s; the middle of a thing shifts so much as the view of it ch
 WALKING, FASTEST = 2.0, 3.0  # m/s, at most
 BASELINE = 0.45  # s over which a velocity is measured: about one step of a walker
 COASTING = 0.5  # s for which a thing that is lost from view is taken to go on
+BRISK = 1.4  # m/s, which a walker may have reached while hidden
 # What steps out this close, with this many returns, may be coming at 1 m/s until more is known.
 CLOSE, SOLID, FIRST_SIGHT = 1.5, 4, 0.15  # m, returns, s
 LINGERING = 8.0  # s after which what has halted is an obstacle like any other
@@ -78,6 +79,7 @@ class _Glimpse(NamedTuple):
 class _Track(NamedTuple):
     glimpses: tuple[_Glimpse, ...]
     velocity: complex = 0j  # 0 until it is seen to leave a place
+    is_hidden: bool = False  # it has gone behind something, and may come out again
 
     def expected(self, stamp: float) -> complex:
         last = self.glimpses[-1]
@@ -85,6 +87,8 @@ class _Track(NamedTuple):
 
     def feared(self, now: float) -> complex:
         """Its velocity, or for the moment that it takes to measure that, the worst likely one."""
+        if self.is_hidden:
+            return self.velocity * max(BRISK / abs(self.velocity), 1)
         is_new = now - self.glimpses[0].stamp <= FIRST_SIGHT
         return self.velocity or self.glimpses[-1].lunge * is_new
 
@@ -119,13 +123,14 @@ class MotionDetector:
             self._origins = np.array([each.origin for each in looks])
             self._depths = np.array([each.depths for each in looks])
 
-    def movers(self, now: float) -> list[Mover]:
+    def movers(self, now: float, *, hidden_too: bool = True) -> list[Mover]:
         """Where they will have got to by now."""
         return [
             Mover(last.points + track.velocity * (now - last.stamp), velocity)
             for track in self._tracks
             if (velocity := track.feared(self.stamp))
-            and now - (last := track.glimpses[-1]).stamp <= 2 * COASTING
+            and (hidden_too or not track.is_hidden)
+            and now - (last := track.glimpses[-1]).stamp <= self._lifetime(track) + COASTING
         ]
 
     def halted(self) -> list[Mover]:
@@ -148,7 +153,7 @@ class MotionDetector:
             for each, places in self._halted
             if stamp - each.stamp <= LINGERING and _share_gone(each.points, look, tolerance) < 0.5
         ]
-        left = [each for each in self._tracks if stamp - each.glimpses[-1].stamp <= COASTING]
+        left = [t for t in self._tracks if stamp - t.glimpses[-1].stamp <= self._lifetime(t)]
         for points, intrudes in sorted(things, key=lambda thing: -len(thing[0])):
             middle = complex(points.sum()) / len(points)
             toward = look.origin - middle
@@ -159,7 +164,7 @@ class MotionDetector:
             if not left or misses[nearest] > STRIDE + FASTEST * self._gaps[-1] / 2:
                 tracks.append(_Track((glimpse,)))
                 continue
-            earlier, had_moved = left.pop(nearest)
+            earlier, had_moved, _ = left.pop(nearest)
             earlier = (*(g for g in earlier[:-1] if stamp - g.stamp <= BASELINE), earlier[-1])
             first, velocity = earlier[0], 0j
             shift, seconds = glimpse.middle - first.middle, stamp - first.stamp
@@ -170,7 +175,13 @@ class MotionDetector:
                 is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
                 self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
-        self._tracks = tracks + left
+        for each in left:
+            is_hidden = bool(each.velocity) and _is_in_shadow(look, each.expected(stamp))
+            tracks.append(each._replace(is_hidden=is_hidden))
+        self._tracks = tracks
+
+    def _lifetime(self, track: _Track) -> float:
+        return self.memory if track.is_hidden else COASTING
 
 
 def warm_up() -> None:
@@ -180,6 +191,7 @@ def warm_up() -> None:
         sweep = Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
         detector.see(sweep, step / 10)
     _share_gone(returns, _look_of(sweep, 0.1), 0.1)
+    _is_in_shadow(_look_of(sweep, 0.1), 1j)
 
 
 def _look_of(sweep: Sweep, tolerance: float) -> _Look:
@@ -230,6 +242,13 @@ def _sector(offset: complex) -> int:
 @helper
 def _saw_through(origin: complex, depths: Floats, place: complex, tolerance: float) -> bool:
     return bool(length_of(place - origin) < depths[_sector(place - origin)] - tolerance)
+
+
+@kernel
+def _is_in_shadow(look: _Look, place: complex) -> bool:
+    """Whether the place is in the field of view, but behind something that is no part of it."""
+    sector, distance = _sector(place - look.origin), length_of(place - look.origin)
+    return bool(look.depths[sector] + STRIDE / 2 < distance < look.reach[sector])
 
 
 @kernel
