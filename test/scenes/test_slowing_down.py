@@ -179,3 +179,20 @@ def test_somebody_who_has_gone_behind_a_pillar_is_expected_to_come_out_again():
     trip = Drive(loop, robot, (9, 3)).run(2.8)
     loop.world.people.append(Person(5.3, 0.4, stops=[(5.3, 4.6)], speed=0.9, makes_way=False))
     assert trip.run(30).arrived and not judge.contacts
+
+
+@either_stack
+@pytest.mark.parametrize("cause", ["the lidar is dazzled", "the box is lifted"])
+def test_on_open_ground_the_robot_waits_when_all_that_it_saw_vanishes(stack, cause):
+    loop, sensor = ClosedLoop(room(size=(16, 8), walled=False), make_stack=stack), lidar()
+    loop.world.boxes.append(Box(7.0, 4.0))
+    robot = loop.add_robot((2.0, 4.0, 0.0), [sensor], parameters=QUICK)
+    trip, causes = Drive(loop, robot, (12, 4)).run(1), causes_of(robot)
+    if cause == "the lidar is dazzled":
+        sensor.health = "blind"
+    else:
+        loop.world.boxes.clear()
+    trip.run(6)
+    assert "doubtful_sensor" in causes and robot.robot.speed == 0
+    sensor.health = "working"
+    assert trip.run(30).arrived

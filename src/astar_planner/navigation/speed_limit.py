@@ -83,6 +83,11 @@ def sensor_is_late(now: Situation) -> float:
     return max(now.dynamics.speed - now.dynamics.acceleration * overdue, 0.0)
 
 
+def sensor_is_in_doubt(now: Situation) -> float:
+    """Things seldom vanish. With no wall in range, a dazzled lidar reads as open space does."""
+    return 0.0 if now.world.sensors.since_emptied() < movers.LINGERING else math.inf
+
+
 def path_is_blocked(now: Situation) -> float:
     """A client's path cannot be withdrawn, and holds until the client asks again.
 
@@ -107,6 +112,7 @@ CAUSES: dict[str, Cause] = {
     MOVING_OBSTACLE: something_moves,
     CLOSE_OBSTACLE: somebody_is_close,
     "late_sensor": sensor_is_late,
+    "doubtful_sensor": sensor_is_in_doubt,
     "blocked_path": path_is_blocked,
     "site_limit": floor_is_slow,
 }

@@ -54,7 +54,7 @@ class Cloud:
 class CloudView:
     """A `View` of a cloud."""
 
-    smear = 0.0
+    smear = drift = 0.0
 
     def __init__(self, cloud: Cloud, context: Context) -> None:
         self._context = context
@@ -92,8 +92,9 @@ class CloudView:
         self.least_range = min(max(self.habits.nearest, LEAST_RANGE), BLIND_ZONE)
         self.sure_range = min(SURE_RANGE, context.reach) / 2
 
-        self.blindness, self._is_well = "", nearest < math.inf
-        if not self._is_well:
+        self.is_empty = nearest == math.inf
+        self.blindness, self._is_well = "", not self.is_empty
+        if self.is_empty:
             self._judge_emptiness((xs, ys, zs), sensor.matrix)
         elif on_body.any() and image.free.max() <= distances(returns[on_body], (x, y)).max() + cell:
             self.blindness = "every point is on the robot itself; is the sensor covered?"

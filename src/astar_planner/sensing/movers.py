@@ -54,7 +54,8 @@ class Sweep(NamedTuple):
     frame: Pose
     noise: float  # m of range
     least_range: float  # m; what is nearer gives its returns at this range, if any
-    smear: float  # rad by which a return's bearing may be wrong
+    smear: float = 0.0  # rad by which a return's bearing may be wrong
+    drift: float = 0.0  # m by which the origin of its ray may be
 
 
 class _Look(NamedTuple):
@@ -175,10 +176,8 @@ class MotionDetector:
                 is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
                 self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
-        for each in left:
-            is_hidden = bool(each.velocity) and _is_in_shadow(look, each.expected(stamp))
-            tracks.append(each._replace(is_hidden=is_hidden))
-        self._tracks = tracks
+        lost = [each._replace(is_hidden=_is_hidden(each, look, tolerance)) for each in left]
+        self._tracks = tracks + lost
 
     def _lifetime(self, track: _Track) -> float:
         return self.memory if track.is_hidden else COASTING
@@ -188,7 +187,7 @@ def warm_up() -> None:
     detector, around = MotionDetector(), 5 * np.exp(1j * SECTOR * np.arange(SECTORS))
     for step in range(3):
         returns = np.array([1, 1 + 0.1j])[: 2 * step]
-        sweep = Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
+        sweep = Sweep(step / 10, 0j, around, returns, (0.0, 0.0, 0.0), 0.0, 0.0)
         detector.see(sweep, step / 10)
     _share_gone(returns, _look_of(sweep, 0.1), 0.1)
     _is_in_shadow(_look_of(sweep, 0.1), 1j)
@@ -198,13 +197,14 @@ def _look_of(sweep: Sweep, tolerance: float) -> _Look:
     x, y, yaw = sweep.frame
     turn = cmath.rect(1, yaw)
     field, offsets = sweep.field * turn, (sweep.returns - sweep.origin) * turn
-    nearest, depths, reach = _by_sector(field, offsets, tolerance, BLUR * SECTOR + sweep.smear)
+    blur = BLUR * SECTOR + sweep.smear
+    nearest, depths, reach = _by_sector(field, offsets, tolerance + sweep.drift, blur)
     origin = complex(x, y) + sweep.origin * turn
     return _Look(
         float(sweep.stamp),
         origin,
         nearest + origin,
-        depths,
+        depths - sweep.drift,
         reach,
         float(sweep.least_range),
         float(sweep.smear),
@@ -224,6 +224,15 @@ def _things(nearest: ComplexPoints, kinds: Kinds) -> list[tuple[ComplexPoints, b
         has_front = bool(front.sum() >= max(2, whole.sum() / 3))
         things.append((points[front if has_front else whole], has_front))
     return things
+
+
+def _is_hidden(track: _Track, look: _Look, tolerance: float) -> bool:
+    """It is no longer where it was, and the sensor cannot see where it should be by now."""
+    return (
+        bool(track.velocity)
+        and _is_in_shadow(look, track.expected(look.stamp))
+        and _share_gone(track.glimpses[-1].points, look, tolerance) >= 0.5
+    )
 
 
 def _has_left(points: ComplexPoints, look: _Look, tolerance: float) -> bool:

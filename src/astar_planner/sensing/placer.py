@@ -79,7 +79,7 @@ class Placer:
     def sweep(self, view: View, stamp: float) -> Sweep:
         """A view as seen from above, to find what moves."""
         rays = complex(*view.origin[:2]), view.field(), as_complex(view.returns)
-        errors = self._settings.range_noise, view.least_range, view.smear
+        errors = self._settings.range_noise, view.least_range, view.smear, view.drift
         return Sweep(stamp, *rays, self._grid_on_map, *errors)
 
     def _heights(self, source: Source) -> Heights:

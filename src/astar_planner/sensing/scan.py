@@ -8,6 +8,7 @@ import numpy as np
 from astar_planner.base.geometry import ComplexPoints
 from astar_planner.sensing import beams
 from astar_planner.sensing.marks import Spans
+from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.view import Context, Habits, Verdicts
 from astar_planner.sensing.walls import Flags, Floats, off_floor, wall_ranges
 
@@ -87,7 +88,7 @@ class ScanView:
         angles = float(scan.angle_min), float(scan.angle_increment)
         local, origins, directions = beams.aim(poses, *angles, count)
         self.origin = placed[len(placed) // 2].translation
-        self.smear = self._smear(placed[0].pose[2]) if len(placed) == 1 else 0.0
+        self.smear, self.drift = self._sweep_errors(placed[0]) if len(placed) == 1 else (0.0, 0.0)
         self._farthest = float(min(context.reach, scan.range_max))
         self.least_range, self.sure_range = float(scan.range_min), self._farthest / 2
         self._heights = context.heights
@@ -108,6 +109,7 @@ class ScanView:
 
         self._beams = beams.Beams(poses, *angles, context.noise, origins, directions, lengths)
         self._is_well = bool(hit.any() or is_open.any())
+        self.is_empty = not hit.any()
         self.habits = self._learn(hit & ~too_near)
         self.blindness = self._blindness(int(hit.sum()), on_body)
         if too_near.any():
@@ -141,15 +143,18 @@ class ScanView:
         origins, directions = self._beams.origins[which], self._beams.directions[which]
         return wall_ranges(self._context.walls, origins.copy(), directions.copy(), reach)
 
-    def _smear(self, yaw: float) -> float:
-        """With no time_increment, a beam may be a sweep older or younger than the stamp."""
+    def _sweep_errors(self, placed: Transform) -> tuple[float, float]:
+        """With no time_increment, a beam may be a sweep older or younger than the stamp.
+
+        Gives how far the sensor turns, and how far it travels, in that time.
+        """
         scan, context = self._scan, self._context
         sweep = min(scan.stamp - context.habits.stamp, SLOWEST_LIDAR)
         if not 0 < sweep < scan.stamp:
-            return 0.0
+            return 0.0, 0.0
         ends = scan.stamp - sweep, max(min(scan.stamp + sweep, context.latest_stamp), scan.stamp)
-        yaws = (context.place(scan.frame, stamp).pose[2] for stamp in ends)
-        return max(abs(math.remainder(each - yaw, math.tau)) for each in yaws)
+        moves = [(placed.inverse() @ context.place(scan.frame, stamp)).pose for stamp in ends]
+        return max(abs(yaw) for *_, yaw in moves), max(math.hypot(x, y) for x, y, _ in moves)
 
     def _learn(self, measured: Flags) -> Habits:
         known, scan = self._context.habits, self._scan

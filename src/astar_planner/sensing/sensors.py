@@ -1,5 +1,6 @@
 """All the robot's sensors: places their messages, keeps their marks, and notices a blind one."""
 
+import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 
@@ -105,6 +106,10 @@ class Sensors:
 
     def have_looked_since(self, moment: float) -> bool:
         return all(source.useful > moment for source in self._needed())
+
+    def since_emptied(self) -> float:
+        """Seconds since all that some sensor saw vanished at once, if it has seen nothing since."""
+        return self._clock() - max((s.emptied for s in self._sources.values()), default=-math.inf)
 
     def require_sight(self) -> None:
         """Raises `no_scan`, naming each sensor that has been of no use for too long."""

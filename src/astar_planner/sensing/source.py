@@ -32,6 +32,7 @@ class Source:
         self.dropped = 0
         self.heard = self.useful = now
         self.first_read = math.inf
+        self.emptied = -math.inf  # when all that it saw vanished at once, until it sees more
         self.fault = ""  # of the last message
         self._queue: deque[Arrival] = deque(maxlen=QUEUE_LENGTHS[options.data_type])
         # Out of the queue, so that a flood cannot push it out while it waits for a transform.

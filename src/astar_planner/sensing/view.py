@@ -100,7 +100,9 @@ class Context(NamedTuple):
 class View(Protocol):
     origin: Vector  # of the sensor
     returns: Spans  # obstacles within the source's heights and ranges, and off the robot's body
+    is_empty: bool  # no ray has met anything, however far
     smear: float  # rad by which the robot's turning may have moved a return whose time is unknown
+    drift: float  # m by which its driving may have
     least_range: float  # m, within which the sensor measures nothing
     sure_range: float  # m, within which a wall cannot fail to give a return
     blindness: str  # why the message is no evidence at all; else empty
