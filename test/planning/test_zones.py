@@ -210,6 +210,14 @@ def test_a_stations_name_is_a_place(tmp_path):
         load_graph(file)
 
 
+def test_a_pasted_name_can_be_typed_and_a_blank_one_is_no_station(tmp_path):
+    file = save_site(tmp_path / "site.geojson")
+    file.write_text(file.read_text().replace("Bay 7", "Bay\\u00a07").replace("dock", " "))
+    planner = planner_with(None, graph := load_graph(file))
+    assert list(graph.stations) == ["Bay 7"]
+    assert planner.station("Bay 7") == planner.station("Bay\u00a07")
+
+
 def test_lanes_with_the_zones_columns_are_no_zones(tmp_path):
     columns = {"id": 1, "keepout": False, "free": 0, "speed_limit": 50}
     node = {"properties": columns, "geometry": {"type": "Point"}}

@@ -19,7 +19,7 @@ from astar_planner.base.geojson import (
     position,
     speed_limits,
 )
-from astar_planner.graphs.graph import EdgeTags, Graph
+from astar_planner.graphs.graph import EdgeTags, Graph, as_typed
 
 LINES = ("LineString", "MultiLineString")
 
@@ -70,8 +70,8 @@ def _graph_of(features: list[Any]) -> Graph:
                 raise ValueError(f"its frame is {own_frame!r}, but the graph's is {frame!r}")
             nodes[name] = len(positions)
             positions.append(position(geometry.get("coordinates")))
-            if (station := properties["metadata"].get("name")) is not None:
-                if (station := str(station).strip()) in stations:
+            if station := as_typed(str(properties["metadata"].get("name", ""))):
+                if station in stations:
                     raise ValueError(f"an earlier node is named {station!r} too")
                 has_yaw = "yaw" in properties["metadata"]
                 yaw = [_yaw(properties["metadata"])] if has_yaw else []

@@ -51,7 +51,8 @@ class Graph:
         tags: EdgeTags | None = None,
         stations: Mapping[str, tuple[float, ...]] | None = None,
     ) -> None:
-        self.stations = dict(stations or {})  # x, y and perhaps yaw, by name
+        # x, y and perhaps yaw, by name
+        self.stations = {as_typed(name): place for name, place in (stations or {}).items()}
         self.frame = frame  # that the source names for the positions, if any
         points, pairs = _pairs("positions", positions, MAX_NODES), _pairs("edges", edges, MAX_EDGES)
         self.node_ids = _ids("node_ids", node_ids, len(points))
@@ -166,3 +167,8 @@ def _ids(name: str, given: Iterable[Hashable] | None, count: int) -> NDArray[Any
     for index, each in enumerate(ids):
         objects[index] = each
     return objects
+
+
+def as_typed(name: str) -> str:
+    """A station's name with plain single spaces, as pasted text may hold no-break ones."""
+    return " ".join(name.split())

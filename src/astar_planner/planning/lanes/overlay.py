@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints, as_complex
 from astar_planner.errors import PlanningError, Reason
-from astar_planner.graphs.graph import Graph
+from astar_planner.graphs.graph import Graph, as_typed
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Overlay
 from astar_planner.settings import Settings
@@ -65,7 +65,7 @@ class Lanes(Overlay):
 def station(lanes: Lanes | None, role: str, name: str) -> tuple[float, ...]:
     """Where the station of that name is. Raises `invalid_input` if there is none."""
     stations = lanes.graph.stations if lanes else {}
-    if (wanted := name.strip()) in stations:
+    if (wanted := as_typed(name)) in stations:
         return stations[wanted]
     known = difflib.get_close_matches(wanted, stations) or sorted(stations)[:MOST_NAMED]
     advice = f"try {', '.join(map(repr, known))}" if known else "no lanes with stations are loaded"
