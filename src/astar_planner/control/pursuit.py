@@ -259,6 +259,6 @@ class Pursuit:
 
     def _turn(self, angle: float) -> tuple[float, float]:
         if self.settings.minimum_turning_radius:
-            self.hindrance = "the path turns on the spot, but minimum_turning_radius is above 0"
+            self.hindrance = "the path turns in place, but minimum_turning_radius is above 0"
             return STOP
         return 0.0, math.copysign(min(self.settings.max_turn_rate, TURN_GAIN * abs(angle)), angle)

@@ -91,7 +91,9 @@ def _obstacle(status: PlannerStatus, facts: Facts) -> str:
         return f"The goal is {BOX}."
     if status.message == "start_blocked":
         return FAILURES[status.message]
-    return "The way is shut." if facts.has_boxes else "The way was shut when the lidar last saw it."
+    if facts.has_boxes:
+        return "The way is blocked."
+    return "The way was blocked when the lidar last saw it."
 
 
 def _failure(status: PlannerStatus, facts: Facts) -> str:

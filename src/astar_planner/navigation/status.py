@@ -71,7 +71,7 @@ def following(offer: Offer, robot: RobotPose) -> Status:
     elif plan.goal_offset:
         remark = f"the goal is blocked, and was moved by {plan.goal_offset:.2f} m"
     elif blockage:
-        remark = f"a detour, since the way at {_place(blockage.place)} has stayed shut"
+        remark = f"a detour, since the way at {_place(blockage.place)} has stayed blocked"
     return _with_path(plan, offer, remark, robot)
 
 
@@ -154,7 +154,7 @@ def shortfall(plan: Plan, goal: Pose) -> PlanningError:
 def _awaited(outcome: Outcome) -> str:
     detour, blockage = outcome.plan, outcome.blockage
     assert blockage
-    other_way = f"the way round is {detour.length:.0f} m" if detour else outcome.error
+    other_way = f"the other route is {detour.length:.0f} m" if detour else outcome.error
     where = _place(blockage.place)
     return f"waiting for {blockage.sensor} to see the way at {where} open; {other_way}"
 

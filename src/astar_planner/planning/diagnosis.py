@@ -113,13 +113,13 @@ class Diagnosis:
         for kind, bare in self._without_overlays():
             if joins(lifted := self._components(kind, bare, INSCRIBED)):
                 culprit = blame(real, lifted, kind)
-                return f"the way is shut by {culprit}", culprit
+                return f"the way is blocked by {culprit}", culprit
             real = lifted
         if not bare.settings.allow_unknown:
             bold = replace(bare, settings=replace(bare.settings, allow_unknown=True))
             if joins(lifted := self._components(UNKNOWN, bold, INSCRIBED)):
                 culprit = blame(real, lifted, UNKNOWN, EDGE)
-                return f"the way is shut by {culprit}", culprit
+                return f"the way is blocked by {culprit}", culprit
         if joins(for_point := self._components(WALL, bare, LETHAL)):
             culprit = blame(real, for_point, *MAPPED)
             return f"the gap by {culprit} is too narrow for {bare.settings.body_name}", culprit
