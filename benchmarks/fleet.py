@@ -51,21 +51,26 @@ FLEETS = {
     "warehouse's lanes": (("round",), 12),
     "willow garage": (("round",), 20),
     "aws warehouse": (ROUND, 12),
+    "warehouse, all shapes": (MIXED, 20),
+    "warehouse's lanes, all shapes": (MIXED, 8),
 }
 
 
 def sites_in(folder):
     names = ["nav2_depot", "nav2_warehouse", "willow_garage", "aws_warehouse_rgb"]
     depot, warehouse, willow, aws = find_maps(folder / "maps", names).values()
+    warehouse_lanes = folder / "graphs/warehouse_graph.geojson"
     return {
         "depot": Site(depot),
         "depot's aisles": Site(depot, area=AISLES),
         "depot's lanes": Site(depot, folder / "graphs/depot_graph.geojson"),
         "depot, all shapes": Site(depot),
         "warehouse": Site(warehouse),
-        "warehouse's lanes": Site(warehouse, folder / "graphs/warehouse_graph.geojson"),
+        "warehouse's lanes": Site(warehouse, warehouse_lanes),
         "willow garage": Site(willow),
         "aws warehouse": Site(aws),
+        "warehouse, all shapes": Site(warehouse),
+        "warehouse's lanes, all shapes": Site(warehouse, warehouse_lanes),
     }
 
 
@@ -108,7 +113,8 @@ def judge(sites, options):
         kinds, most = FLEETS[name]
         most = min(most, MOST_WITH_SENSORS) if sensors else most
         style = {
-            "robots": int(np.random.default_rng(seed).integers(2, most + 1)),
+            # One fleet in three or four is as large as the site takes.
+            "robots": min(int(np.random.default_rng(seed).integers(2, most * 4 // 3 + 1)), most),
             "kinds": list(kinds),
             "speeds": [0.5, 1.0, 0.7],
             "traffic": not options.no_traffic,

@@ -58,11 +58,13 @@ class Coordinator:
                 member.errand.yields_to.pop(gone, None)
                 member.errand.shunned.pop(gone, None)
                 member.waits_for = None
-        # By row: the hull of all that each robot holds, and of where it is about now.
-        self._hulls, self._whereabouts = np.full((2, len(self._names), SIDES), -np.inf)
+        # By row: the hull of each robot's route, of all that it holds, and of where it is now.
+        nowhere = np.full((3, len(self._names), SIDES), -np.inf)
+        self._routes, self._hulls, self._whereabouts = nowhere
         self._positions = np.full(len(self._names), np.inf, complex)
         self._heard_at = np.zeros(len(self._names))
         for member in self._members.values():
+            self._routes[self._rows[member.name]] = member.steps.max(axis=0)
             self._hold(member, member.granted)
 
     def answer(self, report: Report) -> Answer | None:
@@ -148,7 +150,8 @@ class Coordinator:
         if is_new_route or report.place > me.place or (report.waiting and not me.parked):
             me.moved_at = now
         if is_new_route:
-            me.take_route(report, [each for each in self._members.values() if each is not me])
+            me.take_route(report, self._overlapping(me, report.steps, self._routes))
+            self._routes[self._rows[me.name]] = me.steps.max(axis=0)
             me.advised_at = -np.inf
             for other in outranked_by(me):
                 other.recalled = True
@@ -158,7 +161,7 @@ class Coordinator:
         me.place, me.heard_at = max(me.place, report.place), now
         self._hold(me, max(me.granted, report.granted))
         if strayed:
-            for other in self._overlapping(me, report.body):
+            for other in self._overlapping(me, report.body, self._hulls):
                 ahead = other.steps[other.place + 1 : other.granted + 1]
                 other.recalled |= bool((gaps(ahead, report.body[0]) < 0).any())
         return me
@@ -171,9 +174,9 @@ class Coordinator:
         self._hulls[row], self._heard_at[row] = me.held.max(axis=0), me.heard_at
         self._whereabouts[row] = np.maximum(about.max(axis=0), me.report.body[0])
 
-    def _overlapping(self, me: Member, floors: Floors) -> list[Member]:
-        """The others that may hold some of this floor."""
-        rows = np.flatnonzero(gaps(self._hulls, floors.max(axis=0)) < 0)
+    def _overlapping(self, me: Member, floors: Floors, hulls: Floors) -> list[Member]:
+        """The others whose row of `hulls` may overlap some of this floor."""
+        rows = np.flatnonzero(gaps(hulls, floors.max(axis=0)) < 0).tolist()
         return [self._members[name] for row in rows if (name := self._names[row]) != me.name]
 
     def _site_map(self) -> str:
@@ -201,7 +204,7 @@ class Coordinator:
             return
         # Safety rests on this alone: nobody is granted floor that another holds.
         new = me.steps[me.granted + 1 : limit + 1]
-        for other in self._overlapping(me, new):
+        for other in self._overlapping(me, new, self._hulls):
             stands = other.granted == other.place and not len(other.report.leftover)
             gap_now = least_gaps(me.steps[me.place][None], other.held)[0]
             taken = least_gaps(new, other.held) < (least_allowed(gap_now) if stands else 0.0)

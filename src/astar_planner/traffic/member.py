@@ -100,11 +100,13 @@ class Member:
         self.shared: dict[Member, list[Passage]] = {}
 
     def take_route(self, report: Report, others: list["Member"]) -> None:
+        """`others` are all whose routes it may overlap."""
+        for other in self.shared:
+            del other.shared[self]
         self.steps, self.widths, self._blocks = report.steps, report.widths, blocks_of(report.steps)
         self.place, self.granted, self.last = report.place, report.granted, len(report.steps) - 1
         self.recalled, self.waits_for, self.shared = False, None, {}
         for other in others:
-            other.shared.pop(self, None)
             for first, until, their_first, their_until in shared_stretches(
                 self.steps, self._blocks, self.place, other.steps, other._blocks, other.place
             ):

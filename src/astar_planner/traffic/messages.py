@@ -97,7 +97,7 @@ def _floors_as_text(floors: Floors) -> str:
 
 
 def _checked(name: str, value: Any, kind: Any) -> Any:
-    if kind == Floors and isinstance(value, str):
+    if isinstance(value, str) and kind == Floors:
         return _floors_from(name, value) if value else NO_FLOOR
     if type(value) is not kind or (kind in (int, float) and not abs(value) <= 2**63):
         raise ValueError(f"its {name} cannot be {value!r:.40}")
