@@ -92,7 +92,7 @@ class CloudView:
         self.least_range = min(max(self.habits.nearest, LEAST_RANGE), BLIND_ZONE)
         self.sure_range = min(SURE_RANGE, context.reach) / 2
 
-        self.is_empty = nearest == math.inf
+        self.is_empty, self.sees_plainly = nearest == math.inf, floor < math.inf
         self.blindness, self._is_well = "", not self.is_empty
         if self.is_empty:
             self._judge_emptiness((xs, ys, zs), sensor.matrix)

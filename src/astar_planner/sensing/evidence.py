@@ -10,7 +10,6 @@ from astar_planner.base.jit import kernel
 from astar_planner.sensing.marks import (
     BEARING,
     DOUBTED_AT,
-    FIRST_SEEN,
     HAS_TOP,
     LAST_SEEN,
     RANGE,
@@ -75,16 +74,8 @@ class Evidence:
             gone = self._gone(store.rows, options, own=True)
             for other in others:
                 self._clear_for(other, source)
-        if not view.is_empty:
-            source.emptied = -math.inf
-        elif self._stood_until_now(store.rows[gone]):
-            source.emptied = self._now
         believed = self._believed(source) if options.marking else view.returns[:0]
         return store.update(gone, believed, view.origin, self._walls.cell, self._now)
-
-    def _stood_until_now(self, marks: Spans) -> bool:
-        stood = marks[:, LAST_SEEN] - marks[:, FIRST_SEEN] >= STEADY
-        return bool((stood & (self._now - marks[:, LAST_SEEN] < STEADY)).any())
 
     def _believed(self, source: Source) -> Spans:
         """A return that is not sure on its own marks if a recent message had one there too."""

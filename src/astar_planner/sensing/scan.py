@@ -21,6 +21,8 @@ SAMPLED_BEAMS = 64
 MUST_RETURN, FEWEST_RETURNS = 0.1, 0.01
 # A wide scan cannot lose this share of returns from fixed things between one sweep and the next.
 SURROUNDED = 0.2
+# Nothing gets out of view in one sweep from within this share of the range, and this far inside.
+PLAIN_RANGE, RIM = 0.9, 0.3  # and rad
 COVERED = 0.95  # share of its beams that end on the robot itself
 
 
@@ -109,7 +111,7 @@ class ScanView:
 
         self._beams = beams.Beams(poses, *angles, context.noise, origins, directions, lengths)
         self._is_well = bool(hit.any() or is_open.any())
-        self.is_empty = not hit.any()
+        self.is_empty, self.sees_plainly = not hit.any(), self._are_plain(hit, lengths)
         self.habits = self._learn(hit & ~too_near)
         self.blindness = self._blindness(int(hit.sum()), on_body)
         if too_near.any():
@@ -155,6 +157,13 @@ class ScanView:
         ends = scan.stamp - sweep, max(min(scan.stamp + sweep, context.latest_stamp), scan.stamp)
         moves = [(placed.inverse() @ context.place(scan.frame, stamp)).pose for stamp in ends]
         return max(abs(yaw) for *_, yaw in moves), max(math.hypot(x, y) for x, y, _ in moves)
+
+    def _are_plain(self, hit: Flags, lengths: Floats) -> bool:
+        scan = self._scan
+        step = abs(scan.angle_increment)
+        rim = 0 if step * len(hit) >= 0.99 * math.tau else math.ceil(RIM / step)
+        inside = (hit & (lengths <= PLAIN_RANGE * scan.range_max))[rim : len(hit) - rim]
+        return np.count_nonzero(inside) > 1
 
     def _learn(self, measured: Flags) -> Habits:
         known, scan = self._context.habits, self._scan

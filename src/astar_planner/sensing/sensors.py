@@ -299,7 +299,7 @@ class Sensors:
             if view.blindness:
                 warn("blindness", view.blindness)
                 continue
-            source.useful, source.looks_ahead, source.habits = heard, view.looks_ahead, view.habits
+            source.note_useful(view, heard)
             if source.options.marking:
                 sweep = placer.sweep(view, observation.stamp)
                 leaving = self.lookout.see(str(source), sweep, placer.placement, placer.body)

@@ -4,9 +4,9 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from astar_planner.sensing.marks import MarkStore, Spans
+from astar_planner.sensing.marks import STEADY, MarkStore, Spans
 from astar_planner.sensing.settings import SourceSettings
-from astar_planner.sensing.view import Habits, Observation
+from astar_planner.sensing.view import Habits, Observation, View
 
 QUEUE_LENGTHS = {"LaserScan": 32, "PointCloud2": 4}
 
@@ -33,6 +33,7 @@ class Source:
         self.heard = self.useful = now
         self.first_read = math.inf
         self.emptied = -math.inf  # when all that it saw vanished at once, until it sees more
+        self._seeing_since = math.inf
         self.fault = ""  # of the last message
         self._queue: deque[Arrival] = deque(maxlen=QUEUE_LENGTHS[options.data_type])
         # Out of the queue, so that a flood cannot push it out while it waits for a transform.
@@ -56,6 +57,14 @@ class Source:
     def pop(self) -> None:
         self.peek()
         self._next = None
+
+    def note_useful(self, view: View, heard: float) -> None:
+        self.useful, self.looks_ahead, self.habits = heard, view.looks_ahead, view.habits
+        if not view.is_empty:
+            self.emptied = -math.inf
+        elif heard - self._seeing_since >= STEADY:  # longer than a bump shows it the ground
+            self.emptied = heard
+        self._seeing_since = min(self._seeing_since, heard) if view.sees_plainly else math.inf
 
     def trouble(self, now: float, timeout: float) -> str:
         """Why the robot must not rely on this sensor; else empty text."""

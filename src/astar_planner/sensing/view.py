@@ -101,6 +101,7 @@ class View(Protocol):
     origin: Vector  # of the sensor
     returns: Spans  # obstacles within the source's heights and ranges, and off the robot's body
     is_empty: bool  # no ray has met anything, however far
+    sees_plainly: bool  # it has returns that are too far inside its view to leave it at once
     smear: float  # rad by which the robot's turning may have moved a return whose time is unknown
     drift: float  # m by which its driving may have
     least_range: float  # m, within which the sensor measures nothing
