@@ -196,3 +196,16 @@ def test_on_open_ground_the_robot_waits_when_all_that_it_saw_vanishes(stack, cau
     assert "doubtful_sensor" in causes and robot.robot.speed == 0
     sensor.health = "working"
     assert trip.run(30).arrived
+
+
+def test_after_an_outage_the_robot_looks_for_what_moves_before_it_sets_off():
+    loop, sensor = ClosedLoop(room(), make_stack=Nav2Stack), lidar(rate=5.5)
+    judge, robot = ContactJudge(loop), loop.add_robot((1.0, 3.0, 0.0), [sensor], parameters=QUICK)
+    trip = Drive(loop, robot, (9, 3)).run(2)
+    sensor.health = "silent"
+    trip.run(3)
+    x, y, _ = robot.robot.pose
+    loop.world.people.append(Person(x, y + 0.72, stops=[(x, 0.5)], pause=9, makes_way=False))
+    sensor.health = "working"
+    trip.run(1)
+    assert [contact.excuse for contact in judge.contacts] == ["stood still"]

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from astar_planner.sensing.localisation import Placement
-from astar_planner.sensing.movers import STRIDE, MotionDetector, Mover, Sweep
+from astar_planner.sensing.movers import BASELINE, STRIDE, MotionDetector, Mover, Sweep
 from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.walls import Flags
 from astar_planner.settings import Settings
@@ -21,12 +21,15 @@ class Lookout:
     def __init__(self) -> None:
         self.speed = 0.0  # the robot's, as measured at the last message
         self._detectors: dict[str, MotionDetector] = {}
+        self._outage = -math.inf, 0.0  # when the last long one ended, and how late the sensor was
 
     def see(self, source: str, sweep: Sweep, placement: Placement, settings: Settings) -> Flags:
         """Take a message whose `frame` is a pose on the map. Gives the returns that are leaving."""
         now = placement.latest_stamp or sweep.stamp
         stamp, detector = sweep.stamp or now, self._detectors.get(source)
         if detector is None or not 0 <= stamp - detector.stamp <= detector.memory:
+            if detector and detector.overdue(now) > 0:
+                self._outage = now, detector.overdue(now)
             detector = self._detectors[source] = MotionDetector()
         frame = _odometry(placement).inverse() @ Transform.from_pose(*sweep.frame)
         detector.see(sweep._replace(stamp=stamp, frame=frame.pose), now)
@@ -46,9 +49,13 @@ class Lookout:
         return _moved(halted, _odometry(placement)) if halted else []
 
     def overdue(self, placement: Placement) -> float:
-        """The most seconds by which a sensor is late."""
-        now = placement.latest_stamp
-        return max((each.overdue(now) for each in self._detectors.values()), default=0.0)
+        """The most seconds by which a sensor is late.
+
+        One that has just come back is late still, as a single message cannot show what moves.
+        """
+        now, (ended, late) = placement.latest_stamp, self._outage
+        lates = [each.overdue(now) for each in self._detectors.values()]
+        return max([*lates, late if 0 <= now - ended < BASELINE else 0.0])
 
 
 def _are_leaving(sweep: Sweep, movers: list[Mover], top: float, settings: Settings) -> Flags:
