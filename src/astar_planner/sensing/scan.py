@@ -163,7 +163,7 @@ class ScanView:
         step = abs(scan.angle_increment)
         rim = 0 if step * len(hit) >= 0.99 * math.tau else math.ceil(RIM / step)
         inside = (hit & (lengths <= PLAIN_RANGE * scan.range_max))[rim : len(hit) - rim]
-        return np.count_nonzero(inside) > 1
+        return bool(inside.sum() > 1)
 
     def _learn(self, measured: Flags) -> Habits:
         known, scan = self._context.habits, self._scan
