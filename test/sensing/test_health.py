@@ -9,7 +9,7 @@ import pytest
 from astar_planner.demo.sensors import DepthCamera, Lidar
 from astar_planner.demo.world import Box
 from astar_planner.sensing import beams as beams_module
-from astar_planner.sensing import evidence, marks, movers, range_image, tolerances, walls
+from astar_planner.sensing import evidence, looks, marks, range_image, tolerances, walls
 from astar_planner.sensing.cloud import Cloud
 from astar_planner.sensing.from_ros import cloud_from
 from harness.rooms import room
@@ -140,7 +140,7 @@ def test_a_source_may_have_a_timeout_of_its_own():
 @pytest.mark.parametrize("sensor", [Lidar(open_reading=0.0, range_max=3.0), DepthCamera()])
 def test_no_kernel_is_compiled_after_the_warm_up(sensor):
     watch = Watch(room(), (1.0, 3.0, 0.0), sensor, Box(2.5, 3.0), Box(4.0, 4.0))
-    modules = (beams_module, evidence, marks, movers, range_image, tolerances, walls)
+    modules = (beams_module, evidence, marks, looks, range_image, tolerances, walls)
     kernels = [each for m in modules for each in vars(m).values() if hasattr(each, "signatures")]
     before = [len(each.signatures) for each in kernels]
     watch.run(1, speed=0.2, turn_rate=0.1)

@@ -6,7 +6,8 @@ import math
 import numpy as np
 
 from astar_planner.sensing.localisation import Placement
-from astar_planner.sensing.movers import BASELINE, STRIDE, MotionDetector, Mover, Sweep
+from astar_planner.sensing.looks import STRIDE, Sweep
+from astar_planner.sensing.movers import BASELINE, MotionDetector, Mover
 from astar_planner.sensing.transforms import Transform
 from astar_planner.sensing.walls import Flags
 from astar_planner.settings import Settings

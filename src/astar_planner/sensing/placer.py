@@ -6,7 +6,7 @@ from functools import partial
 from astar_planner.base.geometry import as_complex
 from astar_planner.maps.layers import Layers
 from astar_planner.sensing.localisation import Placement
-from astar_planner.sensing.movers import Sweep
+from astar_planner.sensing.looks import Sweep
 from astar_planner.sensing.self_filter import body_reach, on_body
 from astar_planner.sensing.settings import SensingSettings
 from astar_planner.sensing.source import Source
