@@ -234,3 +234,9 @@ def test_zones_bind_a_robot_that_makes_way(tmp_path):
     assert fleet.send((9.4, 0.6)).run(70).arrived, fleet
     x, y, speed = np.transpose(track)
     assert x.max() > 7 and y.max() < 2.4 - 0.18 and speed[x < 7].max() < 0.201
+
+
+def test_a_robot_that_has_let_another_pass_does_not_cut_in_again():
+    fleet = fleet_on(only_aisle(), [(2.2, 2, 0), (1, 2, 0)], retry_timeout=5.0)
+    assert fleet.send((5, 2)).run(0.4).send(None, (9, 1)).run(60).arrived, fleet
+    assert fleet.drives[0].says("ok", "making way for robot1")

@@ -103,6 +103,8 @@ class Member:
         """`others` are all whose routes it may overlap."""
         for other in self.shared:
             del other.shared[self]
+            if other.waits_for is self:  # it may no longer, and a stale wait looks like a ring
+                other.waits_for = None
         self.steps, self.widths, self._blocks = report.steps, report.widths, blocks_of(report.steps)
         self.place, self.granted, self.last = report.place, report.granted, len(report.steps) - 1
         self.recalled, self.waits_for, self.shared = False, None, {}
