@@ -25,8 +25,13 @@ def frozen_for_gc() -> Iterator[None]:
 
 
 def give_back_memory() -> None:
-    """Python collects cycles by their number, not their size, and glibc keeps what is freed."""
+    """Python collects cycles by their number, not their size."""
     gc.collect()
+    trim_heap()
+
+
+def trim_heap() -> None:
+    """Return freed memory to the system, which glibc would keep."""
     if hasattr(_LIBC, "malloc_trim"):
         _LIBC.malloc_trim(0)
 

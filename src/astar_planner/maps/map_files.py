@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
 
 from astar_planner.maps.grid import Grid
-from astar_planner.maps.map_image import read_image
 from astar_planner.maps.map_yaml import MapDescription, read_description
 from astar_planner.maps.moving_ai import read_moving_ai
 
@@ -39,6 +37,8 @@ def load_map(path: str | os.PathLike[str]) -> Grid:
 
 def save_map(file: Path, grid: Grid) -> Path:
     """Write that YAML and a PNG beside it, from which `load_map` gives exactly this grid."""
+    from PIL import Image  # not sooner: it takes 4 MB, and most nodes never need it
+
     values = grid.data[::-1].view(np.uint8)
     image = Image.fromarray(np.ascontiguousarray(values))
     is_trinary = {0, 100, 255} >= {value for _, value in image.getcolors() or ()}
@@ -59,6 +59,8 @@ def save_map(file: Path, grid: Grid) -> Path:
 
 
 def _load_map_server_map(file: Path, doubts: list[str]) -> Grid:
+    from astar_planner.maps.map_image import read_image  # which loads Pillow
+
     description = read_description(file, doubts)
     try:
         grey, transparent, rescaled = read_image(description.image)

@@ -13,6 +13,7 @@ from astar_planner.navigation.searcher import Job, Searcher
 from astar_planner.navigation.world import Change, WorldModel
 from astar_planner.planning.grid.landmarks import Landmarks
 from astar_planner.planning.planner import Planner
+from astar_planner.start_up import trim_heap
 
 PERIOD = 0.5  # s between turns that no edit calls for, and so between costmaps of new marks
 LONGEST_CATCHING_UP = 0.5  # s
@@ -119,6 +120,7 @@ class Preparer:
         cpu_before = self._cpu_clock()
         try:
             work.run()
+            trim_heap()
         finally:
             self._wasted = 0 if work.done else min(self._wasted + 1, 10)
             period = (self._cpu_clock() - cpu_before) / SHARE_OF_A_CORE

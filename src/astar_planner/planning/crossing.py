@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.heap import Heap, new_heap, pop, push
-from astar_planner.base.jit import kernel
+from astar_planner.base.jit import helper, kernel
 from astar_planner.maps.grid import Cell
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.grid.components import Components, Indices
@@ -93,6 +93,16 @@ def _cut(
     return bounds[: count + 1], kinds[:count]
 
 
+@helper
+def _piece_at(bounds: Indices, cell: int) -> int:
+    """Numba's `searchsorted` would load scipy, which takes 14 MB."""
+    low, high = 0, len(bounds)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if bounds[middle] <= cell else (low, middle)
+    return low
+
+
 @kernel
 def _advance(pieces: Pieces, queue: Heap, goal_column: int, goal_row: int) -> None:
     """Expand a batch of pieces, or until the best is of the TARGET."""
@@ -110,7 +120,7 @@ def _advance(pieces: Pieces, queue: Heap, goal_column: int, goal_row: int) -> No
             right = min(bounds[piece + 1] - row * width + beside, width)
             if not 0 <= offset < bounds[-1]:
                 continue
-            other = np.searchsorted(bounds, offset + left, "right") - 1
+            other = _piece_at(bounds, offset + left)
             while bounds[other] < offset + right:
                 into = min(max(column, bounds[other] - offset), bounds[other + 1] - offset - 1)
                 offered = cost + abs(into - column) * (DETOUR if kinds[piece] == LIFTED else 1)

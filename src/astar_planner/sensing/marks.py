@@ -164,4 +164,6 @@ def _merge(
             for column in range(MARK_COLUMNS):
                 rows[count, column] = marks[old, column]
             count += 1
-    return rows[:count], changed or not known.all()
+    for is_known in known:  # numba's `all` would load scipy
+        changed |= not is_known
+    return rows[:count], changed

@@ -224,7 +224,8 @@ def _elevation(level: float, dz: float) -> Any:
 @helper
 def _has_ray(rays: Image, bearing: int, first: int, end: int) -> bool:
     """Whether any ray near a bearing has an elevation in a span. A coarse cloud skips bearings."""
-    found: Any = False
     for turned in range(bearing - COARSEST, bearing + COARSEST + 1):
-        found = found or rays[turned % BEARINGS, first : max(end, 0)].any()
-    return found
+        for ray in rays[turned % BEARINGS, first : max(end, 0)]:  # numba's `any` would load scipy
+            if ray:
+                return True
+    return False
