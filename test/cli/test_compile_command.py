@@ -27,6 +27,16 @@ for file in root.rglob("*.py"):
 print(*sorted(unused))
 """
 
+# Some of numba's array functions import it, if it is installed, and it takes 14 MB.
+WITHOUT_SCIPY = """
+import sys
+from astar_planner.cli.kernels import PARTS
+
+for part in ("the grid planner", "landmark tables", "lidars", "depth cameras"):
+    PARTS[part]()
+assert "scipy.linalg" not in sys.modules
+"""
+
 
 def command(*arguments, **environment):
     return subprocess.run(
@@ -42,6 +52,7 @@ def test_every_kernel_is_in_the_cache_afterwards():
     assert done.returncode == 0, done.stderr
     assert "1 of " in done.stderr and "the grid planner" in done.stderr
     assert subprocess.check_output([sys.executable, "-c", UNUSED], text=True).split() == []
+    subprocess.run([sys.executable, "-c", WITHOUT_SCIPY], check=True)
 
 
 def test_no_jobs_is_refused():

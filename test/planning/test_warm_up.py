@@ -18,8 +18,8 @@ def signatures():
 
 warm_up()
 before = signatures()
-assert before["expand"] == before["measure"] == before["round_corners"] == 1, before
-assert before["_lead"] == before["_descend"] == 0, "only `prepare` needs these"
+assert before["advance"] == before["shaped"] == before["round_corners"] == 1, before
+assert before["_lead"] == 0, "only `prepare` needs this"
 assert before["_inherit"] == 0, "only lanes need this"
 warm_up(preparing=True)
 before = signatures()

@@ -16,20 +16,40 @@ from numba.core import event
 from astar_planner.base import jit_cache
 from astar_planner.demo.robot import Robot
 from astar_planner.demo.sensors import Lidar
+from astar_planner.demo.solids import gap_between
 from astar_planner.demo.world import Box, World
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.grid import Grid
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
+from astar_planner.planning.budget import Budget
+from astar_planner.planning.ends import NO_WAY_OUT
+from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.landmarks import load_table_kernels
+from astar_planner.planning.grid.moves import step_costs
 from astar_planner.planning.planner import Planner
+from astar_planner.planning.shaping.path import Shaping, centres_between, given, shaped
+from astar_planner.planning.shaping.straightening import Terrain, straighten
 from astar_planner.planning.warm_up import warm_up
 from astar_planner.sensing.warm_up import warm_up_sensor
 from astar_planner.settings import Settings
 from astar_planner.traffic.floor import warm_up_traffic
 
 CORNER = [(1.0, 1.0), (5.0, 1.0), (5.0, 5.0)], [(0, 1), (1, 2)]  # a graph's nodes and edges
+
+
+def _search() -> None:
+    floor = Floor(Layers(Grid([[0]], 5.0), Settings()))
+    floor.search.find((0, 0), (0, 0), floor.tables, Budget(Settings(max_planning_time=0)))
+
+
+def _shaping() -> None:
+    """With no floor, whose kernels another process is compiling."""
+    cell, route, end = np.zeros((1, 1), np.uint8), np.zeros((1, 2), np.int64), (0.5, 0.5)
+    shaping = Shaping(Terrain(cell, cell, 0.0), step_costs(0.0), 0.0, 1.0, True, 0j, 1j)
+    shaped(shaping, NO_WAY_OUT, end, route, end, given(end), given(end))
+    straighten(shaping.terrain, centres_between(end, route, end), False)  # as a way out does
 
 
 def _fewer_tables() -> None:
@@ -53,6 +73,7 @@ def _graphs() -> None:
 
 def _lanes() -> None:
     planner = Planner(Grid(np.zeros((60, 60), np.int8), 0.1), Settings(max_planning_time=0))
+    planner.plan_through((1, 1), [(2, 2), (3, 1)])
     planner.set_lanes(Graph(*CORNER))
     planner.blocked_segments(planner.plan((1, 2), (4, 5)).poses)
     planner.cost_matrix([(1, 2)], [(4, 5)])
@@ -72,15 +93,18 @@ def _mesh() -> None:
 def _simulator() -> None:
     world = World(Grid([[0]], 5.0))
     world.boxes.append(Box(3.0, 3.0))
+    gap_between(world.boxes[0].solid, world.boxes[0].solid)
     robot = Robot(world, (1.0, 1.0, 0.0))
     robot.drive(1.0, 0.0, 0.1)
     Lidar(strays=1).measure(robot, lambda at: np.ones((len(at), 3)), 0.0, np.random.default_rng(0))
 
 
 DEMO_PARTS: dict[str, Callable[[], object]] = {
-    "the grid planner": warm_up,
-    "lidars": _lidars,
+    "smoothing": _shaping,
+    "the costmap and the search": _search,
     "landmark tables": lambda: load_table_kernels(Settings()),
+    "lidars": _lidars,
+    "the grid planner": warm_up,
     "the simulator": _simulator,
 }
 # The parts that build on others come last, when their code is in the cache.

@@ -67,11 +67,11 @@ class Grid:
     def __reduce__(self) -> tuple[type["Grid"], tuple[object, ...]]:
         return Grid, (self.data, self.resolution, self.origin)  # so a copy is read-only too
 
-    @property
+    @cached_property
     def width(self) -> int:
         return int(self.data.shape[1])
 
-    @property
+    @cached_property
     def height(self) -> int:
         return int(self.data.shape[0])
 

@@ -37,6 +37,7 @@ from astar_planner.planning.warm_up import warm_up
 from astar_planner.settings import Settings
 
 MAX_WAYPOINTS = 1000
+DEFAULTS = Settings()
 
 Target = PoseLike | str  # a pose, or a station's name
 
@@ -49,7 +50,7 @@ class Planner:
     """
 
     def __init__(self, grid: Grid, settings: Settings | None = None) -> None:
-        self.__setstate__((Layers(grid, Settings() if settings is None else settings), None))
+        self.__setstate__((Layers(grid, DEFAULTS if settings is None else settings), None))
 
     @classmethod
     def from_layers(cls, layers: Layers, method: type[Method] | None = None) -> "Planner":

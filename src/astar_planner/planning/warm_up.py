@@ -22,7 +22,8 @@ _warmed: set[Callable[[], None]] = set()
 def warm_up(settings: Settings | None = None, *, preparing: bool = False) -> None:
     """Compile or load the kernels for this robot, once, so that no plan waits for one.
 
-    Those of `prepare` load when it is first called, or here if `preparing`.
+    Those of `prepare` load when it is first called, or here if `preparing`. A few that only
+    waypoints and some ways out call are compiled here, but take no memory until they are used.
     """
     _once(_use_grid_kernels)
     if settings and settings.has_headings:
@@ -57,7 +58,6 @@ def _use_grid_kernels() -> None:
     planner.set_keepout(Grid([[100]], 0.1))
     parked, far = (0.5, 0.15), (9.7, 0.5)
     planner.path_cost(planner.plan(far, parked).poses)
-    planner.plan_through((1.0, 0.4), [(2.0, 0.5), (3.0, 0.4)])
     planner.blocked_segments(planner.plan(parked, far).poses)
     planner.set_marks([(5.0, 0.3), (5.0, 0.6)])
     with contextlib.suppress(PlanningError):

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import helper, kernel, lean_kernel, prefetch, signed, unsigned
+from astar_planner.base.jit import helper, kernel, prefetch, signed, subroutine, unsigned
 from astar_planner.maps.grid import Cells
 from astar_planner.planning.grid.moves import LEVEL, MOVES, NO_MOVE, Bytes
 from astar_planner.planning.grid.tables import Integers, Tables, row_of
@@ -83,21 +83,20 @@ class Rules(NamedTuple):
     may_tie: bool  # whether the heuristic can be exact, or more
 
 
-@kernel
-def begin(queue: Queue, scores: Integers, top: int, seeds: Integers) -> None:
-    """Empty the queue, then put the seeds in it at no cost."""
+@helper
+def begin(queue: Queue, scores: Integers, top: int, seeds: int) -> None:
+    """Keep only the queue's first `seeds` entries, which the caller has set, and at no cost."""
     heads, cells, beneath, state, _, _ = queue
     for bucket in range(len(heads)):
         heads[bucket] = 0
-    for index in range(len(seeds)):
-        scores[seeds[index]] = top | NO_MOVE
-        cells[index + 1], beneath[index + 1] = seeds[index], index
-    heads[0], cells[0], beneath[0] = len(seeds), 0, 0
-    state[CURSOR], state[SIZE], state[FREE], state[USED] = 0, len(seeds), 0, len(seeds) + 1
-    state[NEAREST], state[NEAREST_DISTANCE] = seeds[0], 1 << 62
+    for entry in range(1, seeds + 1):
+        scores[cells[entry]], beneath[entry] = top | NO_MOVE, entry - 1
+    heads[0], cells[0], beneath[0] = seeds, 0, 0
+    state[CURSOR], state[SIZE], state[FREE], state[USED] = 0, seeds, 0, seeds + 1
+    state[NEAREST], state[NEAREST_DISTANCE] = cells[1], 1 << 62
 
 
-@lean_kernel
+@subroutine
 def expand(
     graph: GridGraph,
     heuristic: Heuristic,
@@ -222,8 +221,8 @@ def _jump(
     lowest = score - LONGEST_JUMP * UNIT
     while length < limit and score - step >= lowest:
         ahead = unsigned(cell + stride)
-        prefetch(scores, cell + 6 * stride)
-        prefetch(graph.moves, cell + 6 * stride)
+        prefetch(scores, cell + 16 * stride)
+        prefetch(graph.moves, cell + 16 * stride)
         if graph.moves[ahead] != LEVEL or score - step & ~FLAGS <= scores[ahead]:
             break
         cell, score, length = cell + stride, score - step, length + 1
@@ -317,11 +316,12 @@ def fetch_row(graph: GridGraph, tables: Tables, cell: int, stride: int) -> None:
 
 @kernel
 def trace(scores: Integers, top: int, width: int, ending: Integers) -> Cells:
-    """The route from where the search began to `ending[0]`, and on along those flat indices."""
-    most = min((top - scores[ending[0]]) // UNIT + 2, len(scores))
+    """The route from where the search began to `ending[-1]`, and back along those flat indices."""
+    most = min((top - scores[ending[-1]]) // UNIT + 2, len(scores))
     route = np.empty((most + len(ending) - 1, 2), np.int64)
     for index in range(len(ending)):
-        route[most - 1 + index, 1], route[most - 1 + index, 0] = divmod(ending[index], width)
+        row = signed(np.uint32(ending[index]) // np.uint32(width))
+        route[-1 - index, 0], route[-1 - index, 1] = ending[index] - row * width, row
     column, row = route[most - 1, 0], route[most - 1, 1]
     for index in range(most - 1, -1, -1):
         route[index, 0], route[index, 1] = column, row

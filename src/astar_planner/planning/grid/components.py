@@ -44,9 +44,13 @@ class Components:
         """The number of passable cells."""
         return int((self.runs[:, 1] - self.runs[:, 0]).sum())
 
+    @cached_property
+    def _bounds(self) -> memoryview:
+        return self.runs.ravel().data
+
     def label(self, cell: Cell) -> int:
         """The component of a passable column and row."""
-        passed = bisect_right(self.runs.ravel().data, cell[1] * self._width + cell[0])
+        passed = bisect_right(self._bounds, cell[1] * self._width + cell[0])
         return int(self.labels.item(passed // 2))
 
     def erase(self, label: int, cells: NDArray[np.bool_]) -> None:

@@ -18,7 +18,6 @@ from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.maps.zones import weighted
 from astar_planner.planning.budget import Budget
-from astar_planner.planning.grid.approaches import load_approaches
 from astar_planner.planning.grid.astar import GRAIN
 from astar_planner.planning.grid.components import Components
 from astar_planner.planning.grid.fast_sweeping import sweep
@@ -101,5 +100,4 @@ def _build_tables(
     step = int(graph.steps[0, 2 * int(passable.sum() // max(len(passable), 1))])
     tables = empty_tables(cost, count, max(longest * step // FAR, GRAIN))
     sweep(graph, tables, landmarks, pause)
-    load_approaches(graph, tables, int(landmarks[0][0]))
     return tables

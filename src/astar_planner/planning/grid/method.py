@@ -10,15 +10,15 @@ from astar_planner.errors import PlanningError
 from astar_planner.maps.grid import Cells
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.ends import EndpointFinder, Endpoints
+from astar_planner.planning.floor import Floor
 from astar_planner.planning.grid.astar import UNIT
 from astar_planner.planning.grid.dijkstra import NONE, Floats
 from astar_planner.planning.grid.end_cells import EndCells
-from astar_planner.planning.grid.moves import route_cost
 from astar_planner.planning.joins import End, centre
 from astar_planner.planning.method import Method, ranked
 from astar_planner.planning.plan import Plan, joined
 from astar_planner.planning.request import Pairs, Request
-from astar_planner.planning.shaping.path import centres_between, poses_along, quick_length, shaped
+from astar_planner.planning.shaping.path import Shaping, given, shaped
 from astar_planner.planning.shaping.waypoints import curved_through
 
 MOST_TRIES = 4  # plans to likely goals, before one flood is the quicker way
@@ -27,27 +27,38 @@ MOST_TRIES = 4  # plans to likely goals, before one flood is the quicker way
 class GridMethod(Method):
     by_cells = True
 
-    def plan(self, request: Request, budget: Budget) -> Plan:
-        floor, grid = self.floor, self.floor.grid
-        ends = EndpointFinder(floor, request.tolerance, budget).find(request)
-        ends, cells = self._route(ends, budget)
-        cost = route_cost(floor.costmap.cost, cells, floor.search.step_costs)
+    def __init__(self, floor: Floor) -> None:
+        super().__init__(floor)
+        grid = floor.grid
+        self._shaping = Shaping(
+            floor.terrain,
+            floor.search.step_costs,
+            floor.costmap.radius,
+            grid.resolution,
+            floor.settings.smooth,
+            grid.corner,
+            grid.x_axis * grid.resolution,
+        )
 
-        path = centres_between(ends.start.point, cells, ends.goal.point)
-        radius, smooth = floor.costmap.radius, floor.settings.smooth
-        path = shaped(floor.terrain, radius, grid.resolution, path, cost, smooth)
-        if len(ends.way_out):
-            path = np.concatenate([ends.way_out[:-1], path])
-        goal = () if ends.partial_reason else request.goal
+    def plan(self, request: Request, budget: Budget) -> Plan:
+        ends = EndpointFinder(self.floor, request.tolerance, budget).find(request)
+        (way_out, start, goal, offset, partial_reason), cells = self._route(ends, budget)
+        first, last = (
+            given(request.start),
+            given(() if partial_reason else request.goal, offset > 0),
+        )
+        poses, length, cost = shaped(
+            self._shaping, way_out, start.point, cells, goal.point, first, last
+        )
         return Plan(
-            poses=poses_along(grid, path, request.start, goal, ends.goal_offset),
+            poses=poses,
             cells=cells,
-            cost=cost * grid.resolution,
-            length=quick_length(path) * grid.resolution,
+            cost=cost,
+            length=length,
             expansions=budget.expansions,
-            goal_offset=ends.goal_offset,
-            partial_reason=ends.partial_reason,
-            way_out=max(len(ends.way_out) - 1, 0),
+            goal_offset=offset,
+            partial_reason=partial_reason,
+            way_out=max(len(way_out) - 1, 0),
         )
 
     def _route(self, ends: Endpoints, budget: Budget) -> tuple[Endpoints, Cells]:
@@ -67,7 +78,7 @@ class GridMethod(Method):
         floor, with_yaw = self.floor, len(last.goal) == 3 and not legs[-1].partial
         if not floor.settings.smooth:
             return joined(legs)
-        return curved_through(floor.grid, floor.terrain, floor.costmap.radius, legs, with_yaw)
+        return curved_through(floor.grid, self._shaping, legs, with_yaw)
 
     def known_costs(self, pairs: Pairs) -> Floats:
         between = self.floor.dijkstra.between

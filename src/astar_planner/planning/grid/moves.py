@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.jit import kernel
+from astar_planner.base.jit import helper, kernel
 from astar_planner.maps.grid import Cells
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
 from astar_planner.maps.windows import Window
@@ -122,7 +122,7 @@ def step_costs(multiplier: float) -> NDArray[np.float64]:
     return np.outer([1.0, math.sqrt(2)], weights)
 
 
-@kernel
+@helper
 def route_cost(cost: Costs, cells: Cells, steps: NDArray[np.float64]) -> float:
     """The cost of a route in cells, given `step_costs`."""
     total = 0.0

@@ -11,20 +11,18 @@ from astar_planner.maps.inflation import INSCRIBED, Costs
 from astar_planner.maps.windows import Window
 from astar_planner.planning.budget import Budget
 from astar_planner.planning.grid import astar
-from astar_planner.planning.grid.approaches import Approaches
+from astar_planner.planning.grid.approaches import advance, new_approaches
 from astar_planner.planning.grid.astar import FLAGS, GRAIN, UNIT, GridGraph, Heuristic, Queue, Rules
 from astar_planner.planning.grid.heuristics import NO_HEURISTIC, heuristic_to
 from astar_planner.planning.grid.moves import Bytes, find_moves, step_costs, successor_table
-from astar_planner.planning.grid.tables import Integers, Tables
+from astar_planner.planning.grid.tables import Tables
 from astar_planner.settings import Settings
 
 # A search ends once nothing can beat its route by this share. The promise is 1 in 10,000.
 SLACK = 8e-5
 BUCKETS = 1 << 13
-PLAIN_BATCH = 16384  # cells; a third of a millisecond
-NARROWING = (
-    8  # bits; how much narrower the buckets get if a search expands more cells than there are
-)
+ROUTE_BATCH = 16384  # cells; a third of a millisecond
+NARROWING = 8  # bits by which buckets narrow if a search expands more cells than there are
 WIDEST_BUCKET = UNIT  # wider ones reopen more cells than their locality saves
 # A smaller weight, or any weight once there are tables, saves less than pruning does.
 LEAST_USEFUL_WEIGHT = 1.1
@@ -58,6 +56,9 @@ class Search:
         heads, cells, beneath = (np.empty(BUCKETS, np.uint32) for _ in range(3))
         state, round = np.zeros(6, np.int64), np.zeros((4, astar.MOST_GAINS + 1), np.int64)
         self._queue = Queue(heads, cells, beneath, state, round, 0)
+        self._approaches = new_approaches(max(settings.landmarks, 1), 2 * sum(cost.shape))
+        # The ring should span the estimates that can be in the queue at once.
+        self._narrowest_bucket = 4 * (self._costliest_step + astar.LONGEST_JUMP * UNIT) / BUCKETS
 
     @property
     def graph(self) -> GridGraph:
@@ -88,13 +89,9 @@ class Search:
             within_slack = math.dist(start, goal) * UNIT * SLACK / 2
             graph = self._prepare_exact(within_slack if may_tie else math.inf)
 
-        approaches = Approaches(graph, tables, rules) if tables.costs.size else None
-        seeds = np.array([start[1] * graph.width + start[0]])
-        for current, least in self._batches(graph, seeds, heuristic, rules, budget):
-            ending = approaches.ending(self._scores, current, least) if approaches else None
-            if ending is not None:
-                return astar.trace(self._scores, self._top, graph.width, ending.copy())
-        return self.route_to(goal)
+        self._queue.cells[1] = start[1] * graph.width + start[0]
+        *_, route = self._batches(graph, 1, heuristic, rules, budget)
+        return route
 
     def flood(self, seeds: Cells, budget: Budget, moves: Bytes | None = None) -> None:
         """Find the least cost from the nearest seed to every cell; see `costs_so_far`.
@@ -110,9 +107,10 @@ class Search:
         rules = Rules(self._top, self._bottom, -1, 1.0, reopen=True, may_tie=False)
         graph = self._prepare_exact(math.inf)
         graph = graph if moves is None else graph._replace(moves=moves.ravel())
-        indices = seeds[:, 1] * graph.width + seeds[:, 0]
-        for _, least in self._batches(graph, indices, NO_HEURISTIC, rules, budget):
-            yield least
+        self._make_room(len(seeds) + 1)
+        self._queue.cells[1 : len(seeds) + 1] = seeds[:, 1] * graph.width + seeds[:, 0]
+        for _ in self._batches(graph, len(seeds), NO_HEURISTIC, rules, budget):
+            yield self._queue.state.item(astar.CURSOR) << self._queue.shift
 
     def route_to(self, cell: Cell) -> Cells:
         """The last search's route to a cell that it reached."""
@@ -136,9 +134,7 @@ class Search:
         return closed.reshape(self.cost.shape)
 
     def _prepare_exact(self, bucket_width: float) -> GridGraph:
-        """The ring should span the estimates that can be in the queue at once."""
-        spread = 2 * (self._costliest_step + astar.LONGEST_JUMP * UNIT)
-        self._size_ring(BUCKETS, max(min(bucket_width, WIDEST_BUCKET), 2 * spread / BUCKETS))
+        self._size_ring(BUCKETS, max(min(bucket_width, WIDEST_BUCKET), self._narrowest_bucket))
         return self._graph
 
     def _prepare_greedy(self, weight: float) -> GridGraph:
@@ -167,32 +163,30 @@ class Search:
         self._bottom, self._top = self._top | FLAGS, self._top + span
 
     def _batches(
-        self, graph: GridGraph, seeds: Integers, heuristic: Heuristic, rules: Rules, budget: Budget
-    ) -> Iterator[tuple[int, int]]:
-        """Search to the end. Between batches, yield the next cell and the least estimate."""
-        self._make_room(len(seeds) + 1)
-        astar.begin(self._queue, self._scores, self._top, seeds)
+        self, graph: GridGraph, seeds: int, heuristic: Heuristic, rules: Rules, budget: Budget
+    ) -> Iterator[Cells]:
+        """Search from the queue's first `seeds`. Each batch yields a route, empty but the last."""
         before, floor = budget.expansions, 0
         while True:
             budget.check()
+            # Floods are often left early, and so are looked at sooner.
+            batch = max(budget.batch, ROUTE_BATCH if rules.goal >= 0 else 0)
+            while batch > 0:  # the queue's size must not decide where batches end
+                search = graph, heuristic, self._queue, rules, self._scores, self._approaches
+                # The one cell more shows that the search needs more than the budget has.
+                expanded, over, route = advance(*search, seeds, batch, budget.left + 1)
+                budget.count(expanded)
+                if over:
+                    yield route
+                    return
+                seeds, batch = 0, batch - expanded
+                self._make_room(self._queue.state.item(astar.USED))
+            yield route
             done = budget.expansions - before
             if not floor and done > self.cost.size // 4:  # no sooner, as it reads the whole map
                 floor = int(np.count_nonzero(self.cost < INSCRIBED))
             if 0 < floor < done and rules.reopen and len(self._queue.heads) == BUCKETS:
                 self._narrow_buckets()
-            # Floods, and searches with tables, are often left early, and so are looked at sooner.
-            batch = max(budget.batch, PLAIN_BATCH if heuristic.per_straight_line else 0)
-            while batch > 0:  # the queue's size must not decide where batches end
-                self._make_room(self._queue.state.item(astar.USED))
-                # The one cell more shows that the search needs more than the budget has.
-                expanded, current = astar.expand(
-                    graph, heuristic, self._queue, rules, self._scores, batch, budget.left + 1
-                )
-                budget.count(expanded)
-                if current < 0:
-                    return
-                batch -= expanded
-            yield current, self._queue.state.item(astar.CURSOR) << self._queue.shift
 
     def _narrow_buckets(self) -> None:
         """For a search that opens the same cells over and over.

@@ -4,32 +4,34 @@ The wire of `elastic.py` proposes a path. It is taken if it is clear and cheap e
 a softer wire tries.
 """
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import kernel
+from astar_planner.base.jit import helper, kernel, subroutine
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.clearance import RADIUS_SLACK, clearance
 from astar_planner.planning.shaping.elastic import Joints, Wire, relaxed, spline
+from astar_planner.planning.shaping.polygon import chained, polygon
 from astar_planner.planning.shaping.straightening import Terrain, round_corners, step_extra
 
 # The stiffness in metres, and the thrift, of each wire that is tried.
 WIRES = ((1.1, 1.0), (0.9, 3.0), (0.65, 4.0), (0.4, 5.0), (0.2, 5.0))
 LEEWAY = 0.15  # m
 SPACING = 0.2  # m between stations in the last round
-ROUNDS = (2.0, 1.5, 1.0)  # each round's spacing, as a multiple of that
+ROUNDS = 3
 LEAST_SPACING = 2.0
 # A map beyond these bounds is no floor plan, and is curved as if at them.
 CELLS_A_METRE = (5.0, 200.0)
-CLOSE_ROUNDS = np.array([2.0, 1.0])  # spacings that follow the walls of a tight place
+CLOSE_FIT = (1.0, 2)  # the spacing and the rounds that follow the walls of a tight place
 PATCH = 4  # points on each side of a fault that are replaced with it
 MOST_PATCHES = 32
 MOST_FAULTS = 1000  # segments; so many mean a maze, in which no softer wire will fit either
 
 
+@kernel
 def curved(
     terrain: Terrain,
     radius: float,
@@ -37,56 +39,67 @@ def curved(
     path: ComplexPoints,
     joints: Joints,
     most_cost: float,
-    guide: Callable[[], ComplexPoints],
-) -> ComplexPoints | None:
-    """Points about a cell apart near the polyline `path`, and through its `joints`.
+) -> ComplexPoints:
+    """Points about a cell apart near the clear polyline `path`, and through its `joints`.
 
-    None if no curve is clear and within `most_cost`, its two end segments aside. Where only the
-    grid's own route fits, a stretch comes from `guide`: a clear path through the same joints.
+    There are none if no curve is clear and within `most_cost`, its two end segments aside.
     """
     metre = min(max(1 / resolution, CELLS_A_METRE[0]), CELLS_A_METRE[1])
-    spacings = np.array([each * max(SPACING * metre, LEAST_SPACING) for each in ROUNDS])
     for stiffness, thrift in WIRES:
-        wire = Wire(stiffness * metre, thrift, LEEWAY * metre)
-        stations, kept = relaxed(terrain, wire, path, joints, spacings)
-        curve = spline(stations)
-        cost, faults = _inspect(terrain, radius, curve)
-        if len(faults) > MOST_FAULTS:
-            return None
-        if len(faults):
-            curve = spline(relaxed(terrain, wire, stations, kept, CLOSE_ROUNDS)[0])
+        wire, stations, kept = Wire(stiffness * metre, thrift, LEEWAY * metre), path, joints
+        for spacing, rounds in ((max(SPACING * metre, LEAST_SPACING), ROUNDS), CLOSE_FIT):
+            stations, kept = relaxed(terrain, wire, stations, kept, spacing, rounds)
+            curve = spline(stations)
             cost, faults = _inspect(terrain, radius, curve)
+            if len(faults) > MOST_FAULTS:
+                return path[:0]
+            if not len(faults):
+                break
         if len(faults):
-            curve = _patched(terrain, curve, faults, guide())
+            # Only the grid's own route fits. Rounded corners would miss any joints between.
+            guide = path if len(joints) > 2 else polygon(terrain, radius, path)
+            curve = _patched(terrain, curve, faults, guide)
             cost, faults = _inspect(terrain, radius, curve)
-            if len(faults) or not np.isin(path[joints], curve).all():
-                continue
-        if cost <= most_cost:
+            for joint in joints:
+                cost += 0.0 if curve[_nearest(curve, path[joint])] == path[joint] else math.inf
+        if not len(faults) and cost <= most_cost:
             return curve
-    return None
+    return path[:0]
 
 
+@helper
 def _patched(
     terrain: Terrain, curve: ComplexPoints, faults: NDArray[np.int64], guide: ComplexPoints
 ) -> ComplexPoints:
     """The curve, with each stretch around its faults replaced by the nearest stretch of `guide`."""
-    groups = np.split(faults, np.flatnonzero(np.diff(faults) > 2 * PATCH + 1) + 1)
-    if len(groups) > MOST_PATCHES or not np.isfinite(curve).all():
-        return curve
-    pieces: list[ComplexPoints] = []
-    done = 0
-    for group in groups:
-        first, last = max(group[0] - PATCH, 0), min(group[-1] + 1 + PATCH, len(curve) - 1)
-        enter, leave = (np.abs(guide - curve[end]).argmin() for end in (first, last))
-        skip = PATCH - 1
-        inner = guide[enter + skip * (first > 0) : leave + 1 - skip * (last < len(curve) - 1)]
-        corners = np.concatenate([curve[first : first + 1], inner, curve[last : last + 1]])
-        pieces += curve[done:first], round_corners(terrain, corners, 0.0)[:-1]
-        done = last
-    return np.concatenate([*pieces, curve[done:]])
+    patched, patches, done, begun = curve[:0], 0, 0, faults[0]
+    for index in range(len(faults)):
+        following = faults[index + 1] if index + 1 < len(faults) else 2 * len(curve) + 4 * PATCH
+        if following - faults[index] <= 2 * PATCH + 1:
+            continue
+        first, last = max(begun - PATCH, 0), min(faults[index] + 1 + PATCH, len(curve) - 1)
+        if patches == MOST_PATCHES or not length_of(curve[last] - curve[first]) < math.inf:
+            return curve
+        enter = _nearest(guide, curve[first]) + (PATCH - 1) * (first > 0)
+        leave = _nearest(guide, curve[last]) - (PATCH - 1) * (last < len(curve) - 1)
+        inner = guide[enter : max(leave + 1, 0)]
+        corners = chained(curve[first : first + 1], inner, curve[last : last + 1])
+        patched = chained(patched, curve[done:first], round_corners(terrain, corners, 0.0)[:-1])
+        patches, done, begun = patches + 1, last, following
+    return chained(patched, curve[done:], curve[:0])
 
 
-@kernel
+@subroutine
+def _nearest(points: ComplexPoints, point: complex) -> int:
+    best, least = 0, math.inf
+    for index in range(len(points)):
+        distance = length_of(points[index] - point)
+        if distance < least:
+            best, least = index, distance
+    return best
+
+
+@helper
 def _inspect(
     terrain: Terrain, radius: float, path: ComplexPoints
 ) -> tuple[float, NDArray[np.int64]]:

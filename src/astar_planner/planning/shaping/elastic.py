@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import helper, kernel
+from astar_planner.base.jit import helper
 from astar_planner.base.kernel_geometry import length_of
 from astar_planner.maps.inflation import INSCRIBED, MAX_COST, Costs
 from astar_planner.planning.shaping.straightening import LONGEST_STEP, Terrain
@@ -38,12 +38,13 @@ class Wire(NamedTuple):
     leeway: float  # how far it may go up a slope of cost
 
 
-@kernel
+@helper
 def relaxed(
-    terrain: Terrain, wire: Wire, path: ComplexPoints, joints: Joints, spacings: Numbers
+    terrain: Terrain, wire: Wire, path: ComplexPoints, joints: Joints, finest: float, rounds: int
 ) -> tuple[ComplexPoints, Joints]:
-    """The stations after a round at each of `spacings`, and which of them are the joints."""
-    for spacing in spacings:
+    """The stations, and which of them are the joints. Their spacing halves, down to `finest`."""
+    for done in range(rounds):
+        spacing = finest * (2 - done / (rounds - 1))
         reach = max(int(spacing), PROBE)
         path, joints = _stations(path, joints, spacing)
         leeway = np.full(len(path), wire.leeway)
@@ -241,7 +242,7 @@ def _press(shifts: Numbers, room: Numbers, spacing: float, springs: Numbers) -> 
     return changed
 
 
-@kernel
+@helper
 def spline(stations: ComplexPoints) -> ComplexPoints:
     """Points about a cell apart on cubics through three or more stations."""
     count = len(stations)
