@@ -15,7 +15,7 @@ from astar_planner import Grid, load_map
 from astar_planner.cli.main import main
 from astar_planner.demo import OFFICE
 from astar_planner.demo.mission import Mission
-from astar_planner.demo.models import BODY_RADIUS
+from astar_planner.demo.models import BODY_RADIUS, MODELS
 from astar_planner.demo.network import Network
 from astar_planner.demo.places import LONGEST_LEG, Places
 from astar_planner.demo.simulator import BuiltInSimulator
@@ -127,6 +127,11 @@ def test_a_tour_keeps_to_floor_that_can_be_reached_in_short_legs():
     legs = np.linalg.norm(np.diff(stops[:, :2], axis=0), axis=1)
     assert (stops[:, 0] > 15.5).all(), "the small room at the origin is no place for a tour"
     assert ((legs > 10) & (legs <= LONGEST_LEG)).all()
+
+
+def test_a_tour_parks_a_car_with_room_beyond_its_padding():
+    places = Places(load_map(OFFICE), model=MODELS["car"])
+    assert min(places.world.gap(places.model, goal) for goal in places.tour(4)) > 0.15
 
 
 def test_no_box_is_dropped_where_it_would_close_the_way():

@@ -18,6 +18,7 @@ from astar_planner.settings import Settings
 
 MOST_CANDIDATES = 50_000
 LONGEST_LEG = 25.0  # m
+SPARE = 0.2  # m round a goal; with less, noise and drift can put a mark on it
 LONGEST_STROLL = 2.5  # m to each side of the way
 BOX_FROM_ENDS = 0.82  # m between a box and the robot, at either end of its path
 BOX_AHEAD = (2.5, 5.0)  # m along the path: the robot has time to see it, and is near enough to
@@ -61,9 +62,13 @@ class Places:
             offsets = candidates[:, None] - np.array(goals)[:, :2]
             farthest = candidates[np.linalg.norm(offsets, axis=2).min(axis=1).argmax()]
             poses = self._planner.plan(goals[-1], farthest).poses
-            x, y, yaw = poses[Polyline(poses).along <= LONGEST_LEG][-1].tolist()
-            goals.append((x, y, yaw))
+            goals.append(self._parking(poses[Polyline(poses).along <= LONGEST_LEG]))
         return goals[1:]
+
+    def _parking(self, path: NDArray[np.float64]) -> Pose:
+        """The last pose with room to spare, in the path's second half; or else its end."""
+        poses: list[Pose] = [(x, y, yaw) for x, y, yaw in path[len(path) // 2 :][::-1].tolist()]
+        return next((each for each in poses if self.world.gap(self.model, each) > SPARE), poses[0])
 
     def random_goals(self, seed: int, reach: float) -> Iterator[Pose]:
         """Goals anywhere that the robot fits, each within `reach` metres of the last."""
