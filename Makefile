@@ -7,10 +7,10 @@ unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH LD_LIBRARY_PATH 
 unexport RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
 unexport FASTDDS_DEFAULT_PROFILES_FILE FASTRTPS_DEFAULT_PROFILES_FILE
 
-# Python compiles a module when it first imports it, and most of those installed it never does.
-PIP = -m pip install --quiet --disable-pip-version-check --no-compile
+PIP = -m pip install --quiet --disable-pip-version-check
 KILTED = --constraint constraints/kilted.txt
-INSTALL = .venv/bin/python $(PIP) $(KILTED)
+# Python compiles a module when it first imports it, and most are never imported.
+INSTALL = .venv/bin/python $(PIP) $(KILTED) --no-compile
 SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs $(shell nproc)
 need_conda = $(if $(CONDA),,$(error This target needs micromamba, mamba or conda on PATH))
 

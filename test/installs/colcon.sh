@@ -22,7 +22,8 @@ done
   source install/setup.bash
   # This needs the installed world template, and numba through the executable's own Python.
   office=src/astar_planner/src/astar_planner/demo/data/office.yaml
-  $prefix/lib/astar_planner/astar-planner compile
+  # A build with options runs few tests, which need few kernels.
+  $prefix/lib/astar_planner/astar-planner compile ${build_options:+--demo}
   $prefix/lib/astar_planner/astar-planner world $office > /dev/null
   $prefix/lib/astar_planner/astar-planner plan $office --start 0 0 --goal 1 0
 )
