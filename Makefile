@@ -6,11 +6,12 @@ CONDA ?= $(firstword $(shell which micromamba mamba conda))
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH
 unexport RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
 unexport FASTDDS_DEFAULT_PROFILES_FILE FASTRTPS_DEFAULT_PROFILES_FILE
+# Containers often set this, and then each node that starts compiles its modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
 PIP = -m pip install --quiet --disable-pip-version-check
 KILTED = --constraint constraints/kilted.txt
-# Python compiles a module when it first imports it, and most are never imported.
-INSTALL = .venv/bin/python $(PIP) $(KILTED) --no-compile
+INSTALL = .venv/bin/python $(PIP) $(KILTED)
 SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs $(shell nproc)
 need_conda = $(if $(CONDA),,$(error This target needs micromamba, mamba or conda on PATH))
 
@@ -56,15 +57,16 @@ clean:
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
 
+# The demo imports few of the installed modules, so pip need not compile them all.
 .venv/.core: setup.py constraints/kilted.txt | .venv/bin/python
 	@echo "Installing the planner into .venv"
-	@$(INSTALL) --editable .
+	@$(INSTALL) --no-compile --editable .
 	@touch $@
 
 # Naming the installed package leaves it in place for the compiler that runs meanwhile.
 .venv/.demo: .venv/.core
 	@echo "Installing ROS 2 into .venv"
-	@$(INSTALL) "astar_planner[demo]"
+	@$(INSTALL) --no-compile "astar_planner[demo]"
 	@touch $@
 
 .venv/.kernels: .venv/.core
