@@ -24,7 +24,7 @@ from benchmarks.drive import find_maps
 from benchmarks.report import markdown
 from benchmarks.shift import Shift, Site, Style
 
-TRIPS_A_SHIFT = {"safety": 250, "sensors": 50}
+TRIPS_A_SHIFT = {"safety": 250, "sensors": 100}
 MOST_WITH_SENSORS = 10
 SHORTEST_SHIFT = 480.0  # s for a point of a curve; trips under way at its end do not count
 MUST_ARRIVE = 0.995

@@ -141,7 +141,9 @@ class Shift:
         start = self._free_place(places_of(site, kind), model.reach + 0.3)
         lidar = Lidar(noise=0.015, dropout=0.01, sweeps=True)
         localiser = Localiser(drift=(0.03, 0.01), uses_tf=style.sensors)
-        self.loop.add_robot(start, [lidar] * style.sensors, localiser, parameters, model=model)
+        sensors = [lidar] * style.sensors
+        driver = self.loop.add_robot(start, sensors, localiser, parameters, model=model)
+        driver.stack.loop_period = 1 / lidar.rate  # a node's runs more often, and reacts sooner
 
     def _free_place(self, places, room):
         while True:

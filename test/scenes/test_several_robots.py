@@ -84,7 +84,7 @@ def test_robots_that_stand_within_each_others_margins_part(simulate_fleet):
 @with_and_without_sensors
 def test_two_goals_at_one_place_queue(simulate_fleet, sensors):
     fleet = Fleet(simulate_fleet(dead_end()), [(2, 1.2, 0), (0.6, 3.2, 0)], sensors)
-    fleet.send((6.4, 2), (6.4, 2)).run(40, lambda: fleet.drives[0].ended).run(5)
+    fleet.send((6.4, 2)).run(2).send(None, (6.4, 2)).run(40, lambda: fleet.drives[0].ended).run(5)
     assert fleet.drives[0].arrived and fleet.status(1).message == "waiting", fleet
     assert fleet.pose(1)[0] < 3
     assert fleet.send((1, 0.6)).run(70).arrived, fleet
