@@ -274,6 +274,18 @@ def test_with_no_static_layer_the_floor_is_the_costmaps_window():
     assert not read_sections({}, costmap, {"ignored_layers": ["no_static_layer"]}).costmap.window
 
 
+def test_a_disabled_static_layer_gives_an_empty_floor_of_the_maps_size_unless_it_rolls():
+    costmap = {"static_layer.enabled": False, "static_layer.map_topic": "floor"}
+    setup = read_sections({}, costmap, {}).costmap
+    assert (setup.map_topic, setup.window, setup.map_values[100]) == ("floor", None, 0)
+    assert read_sections({}, costmap | {"rolling_window": True}, {}).costmap.window
+
+
+def test_soft_walls_block_unless_the_file_makes_them_costs():
+    assert configuration().planning.occupied_threshold == 65
+    assert configuration({}, {"trinary_costmap": False}).planning.occupied_threshold == 100
+
+
 def test_the_clock_is_the_servers_and_not_the_costmaps():
     assert not read_sections({}, {"use_sim_time": True}, {}).parameters["use_sim_time"]
     assert read_sections({"use_sim_time": True}, {}, {}).parameters["use_sim_time"]

@@ -59,6 +59,7 @@ class CostmapSetup:
     stamped_footprint: bool
     map_values: dict[int, int]  # what a value of the map stands for, where that is another
     map_topic: str = ""
+    disabled_map_topic: str = ""  # of a StaticLayer that is not enabled
     window: Window | None = None
     filters: dict[str, Filter] = field(default_factory=dict)
     enabled: dict[str, bool] = field(default_factory=dict, compare=False)  # of each filter
@@ -73,6 +74,8 @@ def read_costmap(costmap: Section) -> CostmapSetup:
     costmap.take("trinary_costmap")
     if (threshold := costmap["lethal_cost_threshold"]) is not None:
         costmap.take("lethal_cost_threshold", "occupied_threshold", int(min(threshold, 100)))
+    elif not costmap["trinary_costmap"]:  # lower values are then costs, and no soft wall is lost
+        table.defaults["occupied_threshold"] = 100
 
     inflations: list[Section] = []
     for name in costmap["plugins"] + costmap["filters"]:
@@ -91,8 +94,22 @@ def read_costmap(costmap: Section) -> CostmapSetup:
     else:
         table.defaults["unknown_cost"] = Settings.unknown_cost
     if not setup.map_topic and not table.ignores("no_static_layer"):
-        setup.window = _window(costmap)
+        _read_empty_floor(costmap, setup)
     return setup
+
+
+def _read_empty_floor(costmap: Section, setup: CostmapSetup) -> None:
+    """A disabled StaticLayer still gives a costmap that does not roll the size of its map."""
+    if not costmap.table.parameters["allow_unknown"]:
+        raise ValueError(
+            "global_costmap has no StaticLayer, so all of its floor is unknown, and sensors do not "
+            "make it known here: set allow_unknown to true, or track_unknown_space to false"
+        )
+    if setup.disabled_map_topic and not costmap["rolling_window"]:
+        setup.map_topic = setup.disabled_map_topic
+        setup.map_values = dict.fromkeys(range(-1, 101), 0)
+    else:
+        setup.window = _window(costmap)
 
 
 def _read_size(costmap: Section) -> None:
@@ -147,10 +164,14 @@ def _read_layer(parent: Section, name: str, setup: CostmapSetup, inflations: lis
         setup.filters[name], setup.enabled[name] = _filter(layer, kind), enabled
     elif layer.follows("inflation_radius"):
         inflations.append(layer)
+    elif kind == "StaticLayer":
+        topic = layer["map_topic"] or parent.root["map_topic"] or "map"
+        if enabled:
+            setup.map_topic = topic
+        else:
+            setup.disabled_map_topic = topic
     elif not enabled:
         return
-    elif kind == "StaticLayer":
-        setup.map_topic = layer["map_topic"] or parent.root["map_topic"] or "map"
     elif kind in SOURCES_OF:
         taken = [name for names in setup.obstacle_layers.values() for name in names]
         setup.obstacle_layers[name] = read_sources(layer, name, SOURCES_OF[kind], taken)
@@ -191,11 +212,6 @@ def _window(costmap: Section) -> Window:
     for key in ("width", "height", "resolution"):
         if not 0 < costmap[key] < math.inf:
             raise ValueError(f"{costmap.path(key)} must be above 0, not {costmap[key]}")
-    if not costmap.table.parameters["allow_unknown"]:
-        raise ValueError(
-            "global_costmap has no StaticLayer, so all of its floor is unknown, and sensors do not "
-            "make it known here: set allow_unknown to true, or track_unknown_space to false"
-        )
     origin = None if costmap["rolling_window"] else (costmap["origin_x"], costmap["origin_y"])
     frame = costmap["global_frame"].lstrip("/")
     window = Window(frame, costmap["width"], costmap["height"], costmap["resolution"], origin)

@@ -89,9 +89,9 @@ class HostedPlanner(PlannerNode):
 
     def _on_map(self, frame: str, grid: Grid) -> None:
         if values := self._setup.costmap.map_values:
-            meant = [np.int8(value) for value in values.values()]
-            data = np.select([grid.data == value for value in values], meant, grid.data)
-            grid = Grid(data, grid.resolution, grid.origin)
+            signed = np.arange(256, dtype=np.uint8).view(np.int8).tolist()
+            meant = np.array([values.get(value, value) for value in signed], np.int8)
+            grid = Grid(meant[grid.data.view(np.uint8)], grid.resolution, grid.origin)
         super()._on_map(frame, grid)
 
     def _on_pose(self) -> None:
