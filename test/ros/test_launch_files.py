@@ -93,8 +93,7 @@ def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, 
         tf_static_topic="tf_static",
         follower="true",
     )
-    for node in nodes:
-        launch.start(domain, node)
+    processes = [launch.start(domain, node) for node in nodes]
     probe = domain.probe("robot1")
     maps = probe.subscribe(OccupancyGrid, "/site/map", LATCHED)
     commands = probe.subscribe(Twist, "cmd_vel")
@@ -116,6 +115,7 @@ def test_one_robot_of_a_fleet_drives_with_every_parameter_from_the_file(domain, 
     assert set(given["/**"]["ros__parameters"]) == declared - rclpys_own - empty_lists
     for node in nodes:
         assert set(node.parameters) - {"unused"} <= parameters_of(probe, node.name)
+    assert not any("not a parameter" in each.log for each in processes)
 
 
 def test_slam_yaml_reaches_a_planner_in_a_namespace_on_simulated_time(domain, probe):

@@ -14,6 +14,7 @@ from rclpy.node import Node
 from astar_planner.ros.rclpy_workarounds import destroy, given_names
 from astar_planner.settings import near_miss
 
+LAUNCH_PLACEHOLDER = "unused"  # XML cannot leave out a parameter whose argument is empty
 _NAMED_BY_NO_SECTION = "_astar_planner_wildcard"
 # Another value of the same type, since ROS does not let a later file change that.
 _ANOTHER: dict[type, Callable[[Any], Any]] = {
@@ -105,7 +106,7 @@ def check_names(node: Node, read_elsewhere: Collection[str] = ()) -> None:
     What all nodes share may be meant for another node.
     """
     declared = values_of(node)
-    strays = given_names(node) - {*declared, *read_elsewhere}
+    strays = given_names(node) - {*declared, *read_elsewhere, LAUNCH_PLACEHOLDER}
     shared = shared_section() if strays else {}
     for name in sorted(strays):
         meant = near_miss(name, declared)
