@@ -67,7 +67,9 @@ def test_a_stations_name_is_a_goal_and_zones_hold_and_are_drawn(domain, tmp_path
 
     rig.wait_until(lambda: drawings)
     assert {"keepout", "slow"} <= {each.ns for each in drawings[-1].markers}
-    assert {"dock", "Bay 7", "0.3m/s"} <= {each.text for each in drawings[-1].markers}
+    assert {"dock", "Bay 7", "0.3m/s", "keepout"} <= {each.text for each in drawings[-1].markers}
+    (dots,) = [each for each in drawings[-1].markers if each.ns == "stations" and each.points]
+    assert (2, 2) in [(each.x, each.y) for each in dots.points]
     assert "zones_file" in rig.probe.set_parameters("astar_planner", zones_file="absent").reason
 
 

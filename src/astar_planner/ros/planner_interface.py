@@ -188,7 +188,7 @@ class PlannerNode(Node):
     def _on_map(self, frame: str, grid: Grid) -> None:
         self._view.fit(grid)
         self.server.set_map(frame, grid)
-        self._site.set_frame(frame or "map")
+        self._site.set_map(frame or "map", grid)
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         try:

@@ -14,12 +14,14 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner.base.geometry import ComplexPoints
+from astar_planner.maps.grid import Grid
 from astar_planner.maps.zones import Zone, Zones
 from astar_planner.navigation.server import Server
 from astar_planner.navigation.settings import Configuration
 from astar_planner.planning.lanes.overlay import Lanes
+from astar_planner.ros.first_view import FirstView
 from astar_planner.ros.grid_feed import GridFeed
-from astar_planner.ros.markers import RED
+from astar_planner.ros.markers import RED, SLATE, WHITE
 from astar_planner.ros.messages import LATCHED, pose_message
 from astar_planner.ros.sensor_feed import subscribing
 
@@ -32,9 +34,11 @@ COLOURS = {
     "keepout": RED,
     "slow": BLUE,
     "free": GREEN,
-    "stations": GREEN,
+    "stations": SLATE,
 }
-LINE, TEXT, LARGE_TEXT = Vector3(x=0.04), Vector3(z=0.2), Vector3(z=0.35)
+LINE, LETTER_HEIGHT, STATION_DOT = 2, 16, 9  # pixels of the first view
+ID_HEIGHT = 0.2  # m: ids are too many to read without zooming in
+LETTER_WIDTH = 0.42  # of its height
 HEIGHT = 0.01  # m above the map
 MOST_LABELS = 500
 
@@ -52,7 +56,8 @@ class SiteTopics:
         self._node, self._server = node, server
         self._feeds: dict[str, GridFeed] = {}
         self._publisher = node.create_publisher(MarkerArray, "~/lanes", LATCHED)
-        self._frame = "map"
+        self._frame, self._pixel = "map", FirstView().pixel
+        self._grid: Grid | None = None
         self._lanes: Lanes | None = None
         self._zones: Zones | None = None
         self._closed = np.zeros(0, np.bool_)
@@ -69,12 +74,16 @@ class SiteTopics:
             self._lanes, self._zones, self._closed = lanes, zones, closed
             self._draw()
 
-    def set_frame(self, frame: str) -> None:
-        changed, self._frame = frame != self._frame, frame
-        if changed and (self._lanes or self._zones):
+    def set_map(self, frame: str, grid: Grid) -> None:
+        drawn, self._frame, self._grid = (self._frame, self._pixel), frame, grid
+        if (self._lanes or self._zones) and drawn != (frame, self._view_pixel()):
             self._draw()
 
+    def _view_pixel(self) -> float:
+        return FirstView.of(self._grid).pixel if self._grid else self._pixel
+
     def _draw(self) -> None:
+        self._pixel = pixel = self._view_pixel()
         header = Header(frame_id=self._frame)
         markers = [Marker(header=header, action=Marker.DELETEALL)]
         lines: dict[str, list[ComplexPoints]] = defaultdict(list)  # pairs of points, by colour
@@ -86,47 +95,49 @@ class SiteTopics:
                 labels += [
                     ("ids", str(n), at) for n, at in zip(lanes.ids, arrows[:, -1, -1], strict=True)
                 ]
-            labels += [
-                ("stations", name, complex(*at[:2])) for name, at in lanes.graph.stations.items()
-            ]
-        for zone in self._zones.zones if self._zones else ():
+            if stations := {name: complex(*at[:2]) for name, at in lanes.graph.stations.items()}:
+                places, size = np.array([*stations.values()]), STATION_DOT * pixel
+                markers.append(_shapes(header, "stations", Marker.SPHERE_LIST, places, size))
+                # Above the dot, where a parked robot does not hide it.
+                above = 1.3j * LETTER_HEIGHT * pixel
+                labels += [("stations", name, at + above) for name, at in stations.items()]
+        for zone in (zones := self._zones.zones if self._zones else ()):
             lines[zone.kind] += [np.column_stack([ring, np.roll(ring, -1)]) for ring in zone.rings]
-            if limit := _limit_of(zone):
-                labels.append(("slow", limit, zone.rings[0].mean()))
+            if len(zones) <= MOST_LABELS:
+                labels.append((zone.kind, _rule_of(zone), zone.rings[0].mean()))
         for name, pairs in lines.items():
-            if points := _points(np.concatenate([each.ravel() for each in pairs])):
-                colour = COLOURS[name]
-                markers.append(
-                    Marker(
-                        header=header,
-                        ns=name,
-                        type=Marker.LINE_LIST,
-                        scale=LINE,
-                        color=colour,
-                        points=points,
-                    )
-                )
-        markers += [_label(header, index, *label) for index, label in enumerate(labels, 1)]
+            if len(ends := np.concatenate([each.ravel() for each in pairs])):
+                markers.append(_shapes(header, name, Marker.LINE_LIST, ends, LINE * pixel))
+        for kind, text, place in labels:
+            for marker in _label(kind, text, place, pixel):
+                marker.header, marker.ns, marker.id = header, kind, len(markers)
+                markers.append(marker)
         self._publisher.publish(MarkerArray(markers=markers))
 
 
-def _points(places: ComplexPoints) -> list[Point]:
-    return [Point(x=place.real, y=place.imag, z=HEIGHT) for place in places.tolist()]
-
-
-def _limit_of(zone: Zone) -> str:
-    limits = (zone.speed, "m/s"), (zone.percent, "%")
-    return " ".join(f"{value:g}{unit}" for value, unit in limits if value < math.inf)
-
-
-def _label(header: Header, index: int, kind: str, text: str, place: complex) -> Marker:
+def _shapes(header: Header, kind: str, shape: int, places: ComplexPoints, size: float) -> Marker:
+    points = [Point(x=place.real, y=place.imag, z=HEIGHT) for place in places.tolist()]
+    scale = Vector3(x=size) if shape == Marker.LINE_LIST else Vector3(x=size, y=size, z=size)
     return Marker(
-        header=header,
-        ns=kind,
-        id=index,
-        type=Marker.TEXT_VIEW_FACING,
-        pose=pose_message(float(place.real), float(place.imag), 0.0),
-        scale=TEXT if kind == "ids" else LARGE_TEXT,
-        color=COLOURS[kind],
-        text=text,
+        header=header, ns=kind, type=shape, scale=scale, color=COLOURS[kind], points=points
     )
+
+
+def _rule_of(zone: Zone) -> str:
+    limits = (zone.speed, "m/s"), (zone.percent, "%")
+    words = [f"{value:g}{unit}" for value, unit in limits if value < math.inf]
+    return " ".join(words if zone.kind == "slow" and words else [zone.kind, *words])
+
+
+def _label(kind: str, text: str, place: complex, pixel: float) -> list[Marker]:
+    """A name has a plate behind it, as it may lie on a wall."""
+    height = ID_HEIGHT if kind == "ids" else LETTER_HEIGHT * pixel
+    words, plate = (
+        Marker(type=shape, pose=pose_message(float(place.real), float(place.imag), 0.0))
+        for shape in (Marker.TEXT_VIEW_FACING, Marker.CUBE)
+    )
+    words.text, words.color = text, COLOURS[kind]
+    words.scale, words.pose.position.z = Vector3(x=LETTER_WIDTH * height, z=height), 4 * HEIGHT
+    plate.scale = Vector3(x=LETTER_WIDTH * height * (len(text) + 2), y=1.2 * height, z=1e-3)
+    plate.color, plate.pose.position.z = WHITE, 1.5 * HEIGHT  # under the path
+    return [words] if kind == "ids" else [words, plate]
