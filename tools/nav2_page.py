@@ -7,12 +7,18 @@ from astar_planner.ros.nav2.speed_sections import CONTROLLER_KEYS, SMOOTHER_KEYS
 
 PAGE_FILE = Path(__file__).parents[1] / "docs/nav2-parameters.md"
 FIRST_HEADING = "## The robot's limits\n"
+LIMITS = (
+    "Each limit is the lower of the velocity smoother's and the controller's. Of several "
+    "controllers,\nthe highest speed and the lowest acceleration count, as those give the longest "
+    "stopping distance."
+)
 
 
 def page_text():
     """The page's own introduction, and then every table afresh."""
     text = PAGE_FILE.read_text().partition(FIRST_HEADING)[0] + FIRST_HEADING
-    text += "\n| Here | `velocity_smoother` | `controller_server`'s plugins |\n|---|---|---|\n"
+    text += f"\n{LIMITS}\n\n| Setting | From `velocity_smoother` | From `controller_server` |\n"
+    text += "|---|---|---|\n"
     for setting, keys in CONTROLLER_KEYS.items():
         smoother = " ".join(key for key, _ in SMOOTHER_KEYS[setting])
         text += f"| `{setting}` | {_code(smoother)} | {_code(keys)} |\n"
@@ -29,7 +35,7 @@ def page_text():
             for key, (default, meaning) in part.followed.items()
         ] + [f"| {_code(keys)} | not taken | {why} |\n" for why, keys in part.left.items()]
         if rows:
-            text += "\n| Key | Default | Here |\n|---|---|---|\n" + "".join(rows)
+            text += "\n| Key | Default | Meaning |\n|---|---|---|\n" + "".join(rows)
     return text
 
 
