@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import ComplexPoints
-from astar_planner.base.jit import helper, subroutine
+from astar_planner.base.jit import helper, signed, subroutine
 from astar_planner.maps.inflation import INSCRIBED, LETHAL, MAX_COST, Costs
 from astar_planner.planning.poses.collision import Outline, bow, outline_hits
 
@@ -53,31 +53,36 @@ def _from_edge(cells: Costs, place: complex) -> float:
 
 
 @helper
-def _distance(scene: RobotMap, place: complex) -> float:
+def _distance_by(scene: RobotMap, nearness: int, edge: float) -> float:
     """Roughly how far the nearest obstacle is; negative only inside one."""
-    nearness, edge = scene.nearness[cell_at(scene.nearness, place)], _from_edge(scene.cost, place)
     if nearness >= LETHAL:
         return -1.0 if edge >= 0 else 0.0
-    distance = (MAX_COST - np.int64(nearness)) * scene.nearness_unit
-    return min(distance, edge) if scene.body.stays_on_map else distance
+    distance = (MAX_COST - signed(nearness)) * scene.nearness_unit
+    return float(min(distance, edge) if scene.body.stays_on_map else distance)
 
 
 @helper
+def _distance(scene: RobotMap, place: complex) -> float:
+    nearness = scene.nearness[cell_at(scene.nearness, place)]
+    return _distance_by(scene, nearness, _from_edge(scene.cost, place))
+
+
+@subroutine
 def room_at(scene: RobotMap, place: complex, facing: complex) -> float:
-    """The room around the padded body: at most DOUBT too much, and -inf if it surely has none."""
+    """The room around the padded body: at most TABLE_ERROR too much; -inf if it surely has none."""
     enough = max(scene.comfort, scene.stride + TABLE_ERROR)
     room = _distance(scene, place + scene.core * facing) - scene.around_core
     if room >= enough:
         return room
-    room, index = 2 * enough, 0
-    while index < len(scene.rim):
-        distance = _distance(scene, place + scene.rim[np.uint64(index)] * facing)
-        if distance < 0:
-            return -math.inf
-        distance -= scene.body.padding
-        room = min(room, distance)
-        index += int(distance - room) + 1  # the points between cannot be nearer
-    return room
+    # Looking at every point is quicker than skipping some, as no look then waits for another.
+    nearness, edge = np.uint8(0), math.inf
+    for index in range(len(scene.rim)):
+        point = place + scene.rim[index] * facing
+        nearness = max(nearness, scene.nearness[cell_at(scene.nearness, point)])
+    for index in range(len(scene.body.corners)):
+        edge = min(edge, _from_edge(scene.cost, place + scene.body.corners[index] * facing))
+    distance = _distance_by(scene, int(nearness), edge)
+    return min(distance - scene.body.padding, 2 * enough) if distance >= 0 else -math.inf
 
 
 @helper

@@ -96,7 +96,8 @@ class EndPoseFinder:
     def _beside(self, core: complex) -> Iterator[Cell]:
         """The core's own cell if that is passable, or else the nearest one in sight."""
         cost = self._costmap.cost
-        x, y = np.clip((core.real, core.imag), 0, np.array(cost.shape[::-1]) - 0.5).tolist()
+        height, width = cost.shape
+        x, y = min(max(core.real, 0.0), width - 0.5), min(max(core.imag, 0.0), height - 0.5)
         if cost[int(y), int(x)] < INSCRIBED:
             yield int(x), int(y)
             return

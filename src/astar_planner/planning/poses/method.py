@@ -71,7 +71,7 @@ class PoseMethod(Method):
 
     def _on_grid(self, pose: Place) -> GridPose:
         yaw = math.remainder(pose[2] - self._grid.origin[2], math.tau) if len(pose) > 2 else FREE
-        return GridPose(complex(*self._grid.to_cells(pose[:2])), yaw)
+        return GridPose(complex(*self._grid.point_in_cells(pose[0], pose[1])), yaw)
 
     def _as_plan(self, path: PosePath, start: Place, goal: Place, budget: Budget) -> Plan:
         grid = self._grid

@@ -166,7 +166,7 @@ class PoseSearch:
     def _patience(self, fair: float) -> float:
         """The worse the path, the longer it pays to look for another."""
         excess = self._kept.cost / fair if self._kept else math.inf
-        return PATIENCE if excess <= 1 else LONG_PATIENCE * min(excess, 3) ** 2
+        return PATIENCE if excess <= 1 else LONG_PATIENCE * min(excess, 2)
 
     def _keep(self, best: NDArray[np.float64]) -> None:
         if best[JOIN_COST] < (self._kept.cost if self._kept else math.inf):
