@@ -39,7 +39,8 @@ def pytest_collectstart(collector):
     """Under colcon the mesh's libraries may be missing, and Humble has shapely 1.8."""
     if not isinstance(collector, pytest.Module):
         return
-    path, collect = collector.path, collector.collect
+    # Humble's pytest 6 has no `collector.path`.
+    path, collect = collector.config.rootpath / collector.nodeid, collector.collect
     needs = [("shapely", "2")] if USES_SHAPELY.search(path.read_text()) else []
     needs += [("pythoncdt", None)] if USE_THE_MESH & {path.stem, path.parent.name} else []
     collector.collect = lambda: all(pytest.importorskip(*each) for each in needs) and collect()
