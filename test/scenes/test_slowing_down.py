@@ -13,7 +13,7 @@ from astar_planner.demo.sensors import DepthCamera, Lidar
 from astar_planner.demo.world import Box, Person
 from astar_planner.navigation import speed_limit
 from harness.contacts import ContactJudge
-from harness.driving import Drive
+from harness.driving import FAST, Drive
 from harness.navigator import Nav2Stack
 from harness.rooms import corridor, door, room
 
@@ -209,3 +209,11 @@ def test_after_an_outage_the_robot_looks_for_what_moves_before_it_sets_off():
     sensor.health = "working"
     trip.run(1)
     assert [contact.excuse for contact in judge.contacts] == ["stood still"]
+
+
+def test_the_robot_gets_past_somebody_who_paces_across_the_corridor():
+    loop = ClosedLoop(room(size=(10.0, 2.2)))
+    stops = [(5.0, 0.3), (5.0, 1.9)]
+    loop.world.people.append(Person(*stops[1], stops=stops, speed=1.1, makes_way=False))
+    judge, robot = ContactJudge(loop), loop.add_robot((4.45, 1.1, 0.0), [lidar()], parameters=FAST)
+    assert Drive(loop, robot, (9, 1.1)).run(120).arrived and not judge.avoidable

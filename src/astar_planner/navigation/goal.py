@@ -41,6 +41,7 @@ from astar_planner.sensing.transforms import Stamped, Transform
 NEW_GOAL_GRACE, BLOCKED_GRACE, NO_GRACE = 0.1, 0.02, 1e-9  # s
 RETRY_PERIOD = 0.25  # s between searches that only marks or the robot's motion could help
 MANOEUVRE_PAUSE = 4.0  # times the rest; a robot that creeps to and fro at a reversal looks at rest
+DITHERING = 2.0  # times the patience for which obstacles have kept the robot from getting nearer
 FRESH_POSE = 0.5  # s; a pose that has stopped arriving stands still too, and proves no rest
 
 
@@ -240,9 +241,11 @@ class Goal:
     def _search(self, robot: Pose) -> None:
         world, trip = self._world, self.trip
         certain = Certain(world.sensors.seen_marks(), self._looked_at)
-        trip.search(
-            robot, partial(find_way, robot, trip.goals[0], trip.intended, certain, world.scales)
-        )
+        scales = world.scales
+        if self._progress.blocked > DITHERING * world.configuration.goal.obstacle_patience:
+            # Each way round has been shut before the robot had turned to it, so none is short.
+            scales = scales._replace(short_detour=0.0)
+        trip.search(robot, partial(find_way, robot, trip.goals[0], trip.intended, certain, scales))
 
     def _search_is_due(self, robot: RobotPose) -> bool:
         state, (ended, took) = self.state, self._searched
