@@ -146,3 +146,20 @@ def test_global_heights_do_not_move_with_the_floor():
     site.localisation.add_transform("base_link", raised, static=True)
     marks = site.show((1.01, 0.51, 0.07), (1.01, 0.01, 0.5), (1.01, -0.51, 0.8))
     assert marks == pytest.approx(np.array([[2.025, 3.025]]))
+
+
+def test_stray_pixels_behind_an_edge_mark_nothing_even_near_the_robot():
+    site = Site(DepthCamera(position=(0.1, 0.0, 0.5), pitch=0.3, strays=1.0))
+    site.world.boxes += [Box(1.9, 3.0, 0.3), Box(3.1, 3.0, 1.2)]
+    gaps = np.min([box.distance(site.look()) for box in site.world.boxes], axis=0)
+    assert len(gaps) > 10 and gaps.max() < 0.2
+
+
+def test_a_return_between_a_nearer_one_below_it_and_a_farther_one_above_marks():
+    site, dips = Site(), np.radians([20, 19, 18, 17, 16])
+    ranges = np.array([1.0, 1.2, 1.4, 1.7, 1.8])
+    points = np.column_stack([ranges * np.cos(dips), 0 * dips, -ranges * np.sin(dips)])
+    site.localisation.add_transform(
+        "rings", Stamped("base_link", Transform((0, 0, 0.5))), static=True
+    )
+    assert np.abs(site.show(*points, frame="rings")[:, 0] - 1 - points[2, 0]).min() < CELL

@@ -14,6 +14,7 @@ from astar_planner.sensing.marks import (
     HIGH,
     LAST_SEEN,
     STEADY,
+    WEIGHT,
     Spans,
     X,
     Y,
@@ -23,7 +24,7 @@ from astar_planner.sensing.marks import (
 )
 from astar_planner.sensing.range_image import Coordinates, RangeImage
 from astar_planner.sensing.transforms import Transform
-from astar_planner.sensing.view import NO_NEWS, Context, Habits, Verdicts
+from astar_planner.sensing.view import MIXED, NO_NEWS, Context, Habits, Verdicts
 from astar_planner.sensing.walls import Flags, Floats, wall_ranges
 
 MAX_POINTS = 4_000_000
@@ -82,7 +83,8 @@ class CloudView:
         )
         returns = one_per_cell(returns, cell)
         on_body = context.on_body(robot.inverse().apply(returns[:, :3])[:, :2])
-        self.returns = returns[~on_body]
+        # A camera's stray pixels come by the dozen, and lie behind an edge that marks.
+        self.returns = returns[~on_body & (returns[:, WEIGHT] > MIXED)]
         self.looks_ahead = image.looks_ahead
 
         # No sensor lies on the floor. Wherever it really is, it looks over what is near and low.

@@ -52,14 +52,14 @@ def look_of(sweep: Sweep, tolerance: float) -> Look:
     x, y, yaw = sweep.frame
     turn = cmath.rect(1, yaw)
     field, offsets = sweep.field * turn, (sweep.returns - sweep.origin) * turn
-    blur = BLUR * SECTOR + sweep.smear
-    nearest, depths, reach = _by_sector(field, offsets, tolerance + sweep.drift, blur)
+    blur, drift = BLUR * SECTOR + sweep.smear, sweep.drift / 2  # the average ray is half as far off
+    nearest, depths, reach = _by_sector(field, offsets, tolerance + drift, blur)
     origin = complex(x, y) + sweep.origin * turn
     return Look(
         float(sweep.stamp),
         origin,
         nearest + origin,
-        depths - sweep.drift,
+        depths - drift,
         reach,
         float(sweep.least_range),
         float(sweep.smear),

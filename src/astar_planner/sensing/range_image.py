@@ -110,7 +110,7 @@ def project(
             if z > returns[row, HIGH]:
                 returns[row, HIGH] = z
             if returns[row, WEIGHT] < SURE:
-                weight = _weight(xs, ys, zs, first + index, noise)
+                weight = _weight(xs, ys, zs, first + index, rotation[2], noise)
                 returns[row, WEIGHT] = max(returns[row, WEIGHT], weight)
     return returns[:count], math.sqrt(nearest), floor
 
@@ -134,8 +134,13 @@ def _aim(
 
 
 @helper
-def _weight(xs: Coordinates, ys: Coordinates, zs: Coordinates, index: int, noise: float) -> float:
-    """Most clouds list their rays side by side. In any other order, each point stands alone."""
+def _weight(
+    xs: Coordinates, ys: Coordinates, zs: Coordinates, index: int, up: Coordinates, noise: float
+) -> float:
+    """Most clouds list their rays side by side. In any other order, each point stands alone.
+
+    One above the other, a ray between a nearer and a farther one may well have met a pallet.
+    """
     if not 2 <= index < len(xs) - 2:
         return LONE
     first, last = index - 2, index + 2
@@ -148,7 +153,24 @@ def _weight(xs: Coordinates, ys: Coordinates, zs: Coordinates, index: int, noise
     )
     product = xs[first] * xs[last] + ys[first] * ys[last] + zs[first] * zs[last]
     angle = math.sqrt(max(2 - 2 * product / (ranges[0] * ranges[4]), 0.0)) / 4
-    return weight_of(ranges, angle, noise) if angle <= COARSEST * math.tau / BEARINGS else LONE
+    if angle > COARSEST * math.tau / BEARINGS:
+        return LONE
+    weight = weight_of(ranges, angle, noise)
+    return LONE if weight == MIXED and not _are_abreast(xs, ys, zs, index, up, angle) else weight
+
+
+@helper
+def _are_abreast(
+    xs: Coordinates, ys: Coordinates, zs: Coordinates, index: int, up: Coordinates, angle: float
+) -> bool:
+    """Whether a ray's neighbours, which are that `angle` from it, lie to its left and right."""
+    a, b = index - 1, index + 1
+    turn = (
+        up[0] * (ys[a] * zs[b] - zs[a] * ys[b])
+        + up[1] * (zs[a] * xs[b] - xs[a] * zs[b])
+        + up[2] * (xs[a] * ys[b] - ys[a] * xs[b])
+    )
+    return bool(abs(turn) > angle * _range(xs, ys, zs, a) * _range(xs, ys, zs, b))
 
 
 @helper
