@@ -19,9 +19,11 @@ MOST_ROBOTS = 8  # each has two processes
 def add_commands(subparsers: Any) -> None:
     summary = "drive a simulated robot with the real planner and follower nodes"
     demo = subparsers.add_parser("demo", help=summary, description=summary)
-    demo.add_argument("--map", type=Path, default=OFFICE, metavar="FILE", help="default: an office")
+    demo.add_argument(
+        "--map", type=Path, default=OFFICE, metavar="FILE", help="a map (default: an office)"
+    )
     demo.add_argument("--goals", type=int, default=4, metavar="N", help="how many (default: 4)")
-    demo.add_argument("--robot", choices=MODELS, default="round", help="default: round")
+    demo.add_argument("--robot", choices=MODELS, default="round", help="its shape (default: round)")
     demo.add_argument("--robots", type=int, default=1, metavar="N", help="a fleet (default: 1)")
     demo.add_argument("--lanes", type=Path, metavar="FILE", help="a route graph for that map")
     demo.add_argument("--web", action="store_true", help="stay up, and take goals from a web page")

@@ -33,6 +33,7 @@ class Facts(NamedTuple):
     goal_is: str  # one of the places above, or empty
     has_boxes: bool
     in_fleet: bool = False
+    is_car: bool = False  # which may stop beside a clear goal, to save a loop
 
 
 def plain_words(status: PlannerStatus, facts: Facts) -> tuple[str, str]:
@@ -76,7 +77,8 @@ def _arrival(status: PlannerStatus, facts: Facts) -> tuple[str, str]:
 
 
 def _why_moved(facts: Facts) -> str:
-    return f"The goal is {facts.goal_is or 'too near an obstacle'}"
+    tight = "too near an obstacle" + (", or too tight a turn" if facts.is_car else "")
+    return f"The goal is {facts.goal_is or tight}"
 
 
 def _wait(status: PlannerStatus, facts: Facts) -> str:

@@ -160,6 +160,7 @@ class Page:
             self._what_is_at(*goal[:2]) if goal else "",
             bool(moment.boxes),
             bool(moment.others),
+            bool(self._model.turning_radius),
         )
         state = {
             "picture": self._pictures,
