@@ -293,5 +293,6 @@ def about_ends(result: dict[str, Any]) -> list[str]:
     if result["way_out"]:
         lines.append("The start is too near an obstacle, so the path opens with a way out.")
     if result["goal_offset"]:
-        lines.append(f"The goal was moved by {result['goal_offset']:.2f} m to clear an obstacle.")
+        offset = result["goal_offset"]
+        lines.append(f"The goal was moved by {offset:.2f} m, as the robot cannot stop on it.")
     return lines

@@ -69,7 +69,7 @@ def following(offer: Offer, robot: RobotPose) -> Status:
     if plan.partial:
         remark = "partial: the path stops short of the goal"
     elif plan.goal_offset:
-        remark = f"the goal is blocked, and was moved by {plan.goal_offset:.2f} m"
+        remark = f"the goal was moved by {plan.goal_offset:.2f} m, as the robot cannot stop on it"
     elif blockage:
         remark = f"a detour, since the way at {_place(blockage.place)} has stayed blocked"
     return _with_path(plan, offer, remark, robot)
@@ -103,9 +103,7 @@ def looking(offer: Offer, robot: RobotPose) -> Status:
 
 
 def end_of(plan: Plan) -> str:
-    return (
-        "as near as it can get to the goal, which is blocked" if plan.goal_offset else "at the goal"
-    )
+    return "as near as it can get to the goal" if plan.goal_offset else "at the goal"
 
 
 def ended(status: Status, robot: RobotPose | None) -> Status:
