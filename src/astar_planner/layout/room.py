@@ -4,13 +4,13 @@ Places are x + iy in metres, in the building's frame: its axes run along the mai
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.base.geometry import ComplexPoints, as_points, project
-from astar_planner.base.jit import helper, kernel
+from astar_planner.base.jit import helper, kernel, subroutine
 from astar_planner.base.kernel_geometry import distance_to_segment, length_of
 from astar_planner.maps.clearance import clearance, needed_for
 from astar_planner.maps.inflation import LETHAL, MAX_COST, Costs, Inflation
@@ -31,11 +31,14 @@ BUSY_CROWDING = 0.4  # of the crowding, which the trips on a lane feel too
 ROOMY, PINCH, BUSY_PINCH = 0.3, 4.0, 0.2
 # In metres of lane: a lane that a parked robot blocks, and one that it narrows to a single lane.
 BLOCKED, NARROWED = 12.0, 2.0
+FRAME = 1 + 1j  # cells
 
 
-class _Floor(NamedTuple):
-    """In cells of the map with a frame round it."""
+class LaneFloor(NamedTuple):
+    """In cells of the map with a frame round it, but for the parked robots."""
 
+    cell: float  # m
+    to_cells: complex
     codes: Costs  # LETHAL for an obstacle, and falling with the distance from one
     distances: Floats  # by code
     crowding: Floats  # by code
@@ -67,7 +70,9 @@ class Room:
         far = (self.radius + self.offset + FELT) / self._cell + 2
         codes = framed(Obstacles(layers).cost >= LETHAL, settings.allow_unknown)
         distances = _inflate(codes, far)
-        self._floor = _Floor(
+        self.floor = LaneFloor(
+            self._cell,
+            self._to_cells,
             codes,
             distances,
             self._crowding(distances * self._cell - self.radius),
@@ -78,21 +83,19 @@ class Room:
             max(STRIDE / self._cell, 0.5),
             ROOMY / self._cell,
             PINCH / self._cell,
-            self._in_cells(self.stations),
-            self.beside_parked / self._cell,
-            (self.beside_parked + self.offset) / self._cell,
+            self.stations,
+            self.beside_parked,
+            self.beside_parked + self.offset,
         )
 
     def keep_near(self, places: ComplexPoints) -> None:
         """Make lanes dearer the farther they stray from these places, or loops would shrink."""
         coarseness = max(COARSE / self._cell, 1.0)
-        off_way = np.zeros(np.divide(self._floor.codes.shape, coarseness).astype(int) + 1, np.uint8)
+        off_way = np.zeros(np.divide(self.floor.codes.shape, coarseness).astype(int) + 1, np.uint8)
         column, row = as_points(self._in_cells(places) / coarseness).astype(int).T
         off_way[row, column] = LETHAL
         straying = STRAYING * coarseness * self._cell * _inflate(off_way, FELT / COARSE)
-        self._floor = self._floor._replace(
-            off_way=off_way, straying=straying, coarseness=coarseness
-        )
+        self.floor = self.floor._replace(off_way=off_way, straying=straying, coarseness=coarseness)
 
     def from_map(self, places: ArrayLike) -> ComplexPoints:
         return np.subtract(places, self._corner) / self._axis
@@ -105,9 +108,8 @@ class Room:
 
         `busy` is how many times more that counts for the trips on it.
         """
-        a, b, busy = np.broadcast_arrays(self._in_cells(tails), self._in_cells(heads), busy)
-        prices = _prices(self._floor, a.flatten(), b.flatten(), busy.flatten(), self._cell)
-        return prices.reshape(a.shape)
+        shape, lanes = flattened(tails, heads, busy)
+        return _prices(self.floor, *lanes).reshape(shape)
 
     def is_clear(self, tails: ArrayLike, heads: ArrayLike) -> NDArray[np.bool_]:
         return np.isfinite(self.prices(tails, heads))
@@ -122,7 +124,7 @@ class Room:
     def spare(self, places: ComplexPoints) -> Floats:
         """Between the robot's side and the nearest obstacle, to within a cell."""
         column, row = as_points(self._in_cells(places)).astype(int).T
-        return self._floor.distances[self._floor.codes[row, column]] * self._cell - self.radius
+        return self.floor.distances[self.floor.codes[row, column]] * self._cell - self.radius
 
     def corners_of(self, way: ComplexPoints) -> list[complex]:
         """Douglas and Peucker's simplification, until each stretch is clear and near the way."""
@@ -154,7 +156,7 @@ class Room:
         return centring + no_pair + 2 * (1 - spare / MARGIN).clip(0)
 
     def _in_cells(self, places: ArrayLike) -> ComplexPoints:
-        return np.multiply(places, self._to_cells) + (1 + 1j)
+        return np.multiply(places, self._to_cells) + FRAME
 
 
 def _inflate(codes: Costs, far: float) -> Floats:
@@ -163,24 +165,39 @@ def _inflate(codes: Costs, far: float) -> Floats:
     return (-np.log((np.arange(256) + 0.5) / MAX_COST) * far / 3).clip(0, far)
 
 
+def flattened(*arrays: ArrayLike) -> tuple[tuple[int, ...], list[NDArray[Any]]]:
+    """The shape to which some arrays broadcast, and a flat copy of each in that shape."""
+    zeros = np.zeros(np.broadcast(*arrays).shape, np.bool_)
+    return zeros.shape, [np.add(each, zeros).reshape(-1) for each in arrays]
+
+
 @kernel
-def _prices(
-    floor: _Floor, tails: ComplexPoints, heads: ComplexPoints, busy: Floats, cell: float
-) -> Floats:
+def _prices(floor: LaneFloor, tails: ComplexPoints, heads: ComplexPoints, busy: Floats) -> Floats:
     prices = np.empty(len(tails))
     for lane in range(len(tails)):
-        a, b = tails[lane], heads[lane]
-        prices[lane] = _along(floor, a, b, busy[lane]) * cell
-        for station in floor.parked:
-            if station != a and station != b:
-                away = distance_to_segment(station, a, b)
-                prices[lane] += (BLOCKED + busy[lane]) * (away < floor.blocks_within)
-                prices[lane] += NARROWED * (away < floor.narrows_within)
+        prices[lane] = price(floor, tails[lane], heads[lane], busy[lane])
     return prices
 
 
+@subroutine
+def price(floor: LaneFloor, tail: complex, head: complex, busy: float) -> float:
+    """One of `Room.prices`."""
+    total = _along(floor, tail * floor.to_cells + FRAME, head * floor.to_cells + FRAME, busy)
+    if total == math.inf:
+        return total
+    total, reach = total * floor.cell, floor.narrows_within
+    middle, half = (tail + head) * 0.5, (head - tail) * 0.5
+    for station in floor.parked:
+        apart = station - middle
+        near = max(abs(apart.real) - abs(half.real), abs(apart.imag) - abs(half.imag)) < reach
+        if near and station != tail and station != head:
+            away = distance_to_segment(station, tail, head)
+            total += (BLOCKED + busy) * (away < floor.blocks_within) + NARROWED * (away < reach)
+    return total
+
+
 @helper
-def _along(floor: _Floor, a: complex, b: complex, busy: float) -> float:
+def _along(floor: LaneFloor, a: complex, b: complex, busy: float) -> float:
     height, width = floor.codes.shape
     for end in (a, b):
         if not (1 <= end.real < width - 1 and 1 <= end.imag < height - 1):

@@ -4,25 +4,19 @@ It is a local search. Each change is made only if it lowers one cost, which is i
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.base.geometry import ComplexPoints, dot, project
+from astar_planner.layout.link_costs import ALIGNED, SHORT, Weights, link_costs, node_costs
 from astar_planner.layout.network import Arms, Network
-from astar_planner.layout.room import Floats, Room
+from astar_planner.layout.room import Floats, Room, flattened
 
 NODE = 1.2  # what each node costs
-SLANT, ASKEW = 0.6, 0.8  # what a link that is not along the walls costs: a metre at 45°, and once
-BUSY_SLANT = 0.25  # of that, for the trips: they may cut a corner, but not weave along an aisle
-SHORT = 1.5  # m; a shorter link costs what it lacks, as junctions need room
-SPUR_SHARE = 0.2  # of a spur's length that counts, so that it bends no lane
-COLLAPSED = 100.0  # what a link with no direction costs
-SHARPEST, OVERLAP = np.radians(20), 15.0  # what two links cost that part at a smaller angle
 LEAST_GAIN = 0.02
-ALIGNED = 1e-6  # m
 TRIES = 6  # of the best places for a change
 MOST_VISITS = 40  # a node
 
@@ -39,20 +33,14 @@ class Straightener:
     def __init__(self, network: Network, room: Room, order: float) -> None:
         self.network, self.room, self._order = network, room, order
         self.haste = 0.0  # what each metre of the mean trip between stations costs
+        self._tried: set[int] = set()
 
     def costs(
         self, tails: ArrayLike, heads: ArrayLike, is_spur: Any = False, traffic: Any = 0.0
     ) -> Floats:
         """Of having these links, and of driving their share of the trips on them."""
-        steps = np.subtract(heads, tails)
-        lengths = np.maximum(np.abs(steps), 1e-9)
-        aside = np.minimum(np.abs(steps.real), np.abs(steps.imag))
-        slant = SLANT * 2 * np.abs(steps.real * steps.imag) / lengths + ASKEW * (aside > ALIGNED)
-        short = np.where(is_spur, (SPUR_SHARE - 1) * lengths, (SHORT - lengths).clip(0))
-        collapsed = COLLAPSED * (lengths < STEPS[0] / 2)
-        busy = self.haste * np.asarray(traffic)
-        slant = slant * self._order * (1 + BUSY_SLANT * busy)
-        return self.room.prices(tails, heads, busy) + slant + short + collapsed
+        shape, links = flattened(tails, heads, is_spur, traffic)
+        return link_costs(self._weights, *links).reshape(shape)
 
     def straighten(self, nodes: Iterable[int]) -> None:
         """Visit these nodes, and again those around any that changes."""
@@ -78,11 +66,30 @@ class Straightener:
     def _cost_at(self, places: ArrayLike, arms: Arms) -> Floats:
         """Of a node with these arms, at each of some places."""
         is_spur = np.array([other in self.network.stations for other in arms])
-        places, ends = np.asarray(places)[..., None], self.network.at(arms)
-        costs = self.costs(places, ends, is_spur, [*arms.values()]).sum(axis=-1)
-        angles = np.sort(np.angle(ends - places))
-        overlaps = np.diff(angles, append=angles[..., :1] + 2 * np.pi) < SHARPEST
-        return costs + OVERLAP * overlaps.sum(axis=-1)
+        ends, traffic = self.network.at(arms), np.array([*arms.values()], float)
+        costs = node_costs(
+            self._weights, np.array(places, complex, ndmin=1), ends, is_spur, traffic
+        )
+        return costs.reshape(np.shape(places))
+
+    @property
+    def _weights(self) -> Weights:
+        return Weights(self.room.floor, self._order, float(self.haste))
+
+    def _was_tried(self, change: Hashable, nodes: list[int]) -> bool:
+        """Whether a change of these nodes was tried before, with their links just as they are now.
+
+        Most visits follow a change nearby that has not touched them.
+        """
+        places, neighbours = self.network.places, self.network.neighbours
+        links = frozenset(
+            (a, b, places[a], places[b], traffic)
+            for a in nodes
+            for b, traffic in neighbours[a].items()
+        )
+        count = len(self._tried)
+        self._tried.add(hash((change, self.haste, links)))
+        return len(self._tried) == count
 
     def _best(
         self, costs: Floats, to_beat: float, nodes: list[int], places: ComplexPoints
@@ -104,6 +111,8 @@ class Straightener:
         network, arms = self.network, self.network.neighbours[node]
         if len(arms) != 2 or min(arms) in network.neighbours[max(arms)]:
             return []
+        if self._was_tried("drop", [node]):
+            return []
         far, near = sorted(arms, key=lambda other: other in network.stations)
         direct = self._cost_at(network.at([far]), {near: arms[near]})
         now = self._cost_at(network.places[node], arms) + NODE
@@ -114,6 +123,8 @@ class Straightener:
         return [far, near]
 
     def _move(self, node: int) -> list[int]:
+        if self._was_tried("move", [node]):
+            return []
         network, others = self.network, self.network.neighbours[node]
         here, ends = network.places[node], network.at(others)
         places = np.r_[here, here + NUDGES, _in_line_with(np.r_[here, ends])]
@@ -142,6 +153,8 @@ class Straightener:
             del rest[node], rest[other]
             if len(rest) < len(near[node]) + len(near[other]) - 2 and abs(b - a) > SHORT:
                 continue  # that would undo a shortcut
+            if self._was_tried("merge", [node, other]):
+                continue
             places = np.r_[(a + b) / 2, _in_line_with(np.r_[a, b, network.at(rest)])]
             costs = self._cost_at(places, rest)
             now = self._cost_at(a, near[node]) + self._cost_at(b, near[other])
@@ -172,13 +185,15 @@ class Straightener:
     def _shift(self, line: list[int], side: complex, shifts: Floats) -> bool:
         """Put these nodes on one line, at the best of some shifts from the first."""
         network = self.network
+        level = dot(network.places[line[0]], side)
         if not set(network.stations).isdisjoint(line):
+            return False
+        if self._was_tried((side, round(level, 4), len(shifts)), line):
             return False
         links = [(a, b) for a in line for b in network.neighbours[a] if b not in line or a < b]
         is_own = np.array([b in line for _, b in links])
         is_spur = np.array([b in network.stations for _, b in links])
         tails, heads = network.ends(links)
-        level = dot(network.places[line[0]], side)
         to_others = dot(heads, side)[~is_own] - level
         levels = level + np.r_[shifts, to_others[np.abs(to_others) < 2 * SHORT]][:, None]
 
