@@ -112,6 +112,9 @@ class Grid:
             raise ValueError(f"poses must be (N, 2) or (N, 3) numbers, not {poses.shape}")
         with np.errstate(invalid="ignore", over="ignore"):
             points = self.to_cells(poses[:, :2])
+        inside = (points >= 0) & (points <= (self.width - 1e-9, self.height - 1e-9))
+        if inside.all():  # as most paths are
+            return points, inside[:, 0]
         pulled = np.fmax(points, 0)  # unlike clip, fmax and fmin also replace NaN
         for axis, size in enumerate((self.width, self.height)):
             np.fmin(pulled[:, axis], size - 1e-9, out=pulled[:, axis])

@@ -3,17 +3,27 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.base.geometry import ComplexPoints, as_complex, runs_from, signed_distances
+from astar_planner.base.geometry import (
+    ComplexPoints,
+    Points,
+    as_complex,
+    as_points,
+    runs_from,
+    signed_distances,
+)
 from astar_planner.maps.grid import SLIVER, Grid
 from astar_planner.maps.inflation import MAX_COST, Costs
 from astar_planner.maps.layers import Layers, Overlay
 from astar_planner.maps.windows import Window
 from astar_planner.settings import MAX_MULTIPLIER, Settings
+
+STRETCH = 64  # points of a path that one box stands for
 
 
 class Zone(NamedTuple):
@@ -53,6 +63,19 @@ class Zones(Overlay):
     frame: str = ""
     source: bytes = b""  # the file as it was read, for a record of a failure
     name = "zones"
+
+    def near(self, path: ComplexPoints) -> list[Zone]:
+        """All that hold a point of the path, and few others."""
+        points, firsts = as_points(path), np.arange(0, len(path), STRETCH)
+        lows, highs = np.fmin.reduceat(points, firsts), np.fmax.reduceat(points, firsts)
+        meets = (self._boxes[:, :1] <= highs) & (self._boxes[:, 1:] >= lows)
+        return [self.zones[i] for i in np.flatnonzero((meets[..., 0] & meets[..., 1]).any(axis=1))]
+
+    @cached_property
+    def _boxes(self) -> Points:
+        """`[zone, lowest or highest, axis]`"""
+        outlines = (as_points(zone.rings[0]) for zone in self.zones)
+        return np.reshape([(each.min(axis=0), each.max(axis=0)) for each in outlines], (-1, 2, 2))
 
 
 def zones_of(layers: Layers) -> Iterable[Zone]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from astar_planner.base.care import APPROACH_GAIN, CREEP, LOOKAHEAD, SUDDEN_TURN, TURN_GAIN
 from astar_planner.base.geometry import Points, as_complex, distances_along, wrapped
 from astar_planner.maps.layers import Layers
-from astar_planner.maps.zones import Zone, zones_of
+from astar_planner.maps.zones import Zones
 from astar_planner.planning.lanes.overlay import Lanes
 from astar_planner.planning.lanes.rule import followed_lanes
 from astar_planner.settings import Settings
@@ -26,19 +26,19 @@ class Limits(NamedTuple):
     """All that slows a robot, without the map."""
 
     settings: Settings
-    zones: tuple[Zone, ...] = ()
+    zones: Zones | None = None
     lanes: Lanes | None = None
 
     @classmethod
     def of(cls, layers: Layers) -> "Limits":
-        return cls(
-            layers.settings, tuple(zones_of(layers)), next(iter(layers.of_kind(Lanes)), None)
-        )
+        zones, lanes = layers.of_kind(Zones), layers.of_kind(Lanes)
+        return cls(layers.settings, next(iter(zones), None), next(iter(lanes), None))
 
     def speeds(self, poses: Points) -> Floats:
         """The most that the zones and the lanes allow on each segment, in m/s."""
         settings, places = self.settings, as_complex(poses)
         speeds = np.full(len(places) - 1, top := settings.max_speed)
+        zones = self.zones.near(places) if self.zones else []
         if lanes := self.lanes:
             reach = settings.lane_deviation + ON_THE_LINE
             followed = followed_lanes(
@@ -51,10 +51,10 @@ class Limits(NamedTuple):
                 )
                 followed = np.where(followed < 0, drawn, followed)
             speeds = np.append(lanes.graph.lane_speeds(top), top)[followed]
-            for zone in self.zones:
+            for zone in zones:
                 if zone.free:
                     speeds[zone.holds(places[:-1]) & zone.holds(places[1:])] = top
-        for zone in self.zones:
+        for zone in zones:
             if (allowed := zone.allows(top)) < top:
                 inside = zone.holds(places)
                 np.minimum(speeds, allowed, out=speeds, where=inside[:-1] | inside[1:])

@@ -24,6 +24,7 @@ MOST_TRESPASS = 0.5  # m
 AISLE = 3.0  # m; lanes that are no farther apart may share one
 TIE = 0.25  # cells; lanes that are no farther apart lie on each other
 NO_LANE = -1
+SAME_LANES = 200  # steps for which one list of the lanes nearby serves
 
 
 class Course(NamedTuple):
@@ -115,17 +116,39 @@ def followed_lanes(
 ) -> NDArray[np.int64]:
     """For each step, the nearest open lane that it heads along within `deviation`. In any unit."""
     lanes, lane = np.empty(len(places) - 1, np.int64), NO_LANE
+    near, count, centre, reach = np.empty(len(ends), np.int64), 0, 0j, -1.0
     for i in range(len(lanes)):
         a, b = places[i], places[i + 1]
         # Most steps go on along the centre line, which saves a look at every other lane.
         if lane == NO_LANE or _offset(ends, lane, a, b) > tie:
+            if not length_of((a + b) * 0.5 - centre) <= reach:
+                centre, reach = (a + b) * 0.5, SAME_LANES * length_of(b - a)
+                count = _open_near(ends, closed, centre, reach + deviation, near)
             lane, least = NO_LANE, deviation
-            for other in range(len(ends)):
+            for other in near[:count]:
                 offset = _offset(ends, other, a, b)
-                if offset < least and not closed[other]:
+                if offset < least:
                     lane, least = other, offset
         lanes[i] = lane
     return lanes
+
+
+@helper
+def _open_near(
+    ends: ComplexPoints,
+    closed: NDArray[np.bool_],
+    place: complex,
+    reach: float,
+    near: NDArray[np.int64],
+) -> int:
+    """List the open lanes whose boxes come within `reach` of a place. Returns how many."""
+    count = 0
+    for lane in range(len(ends)):
+        a, b = ends[lane, 0] - place, ends[lane, 1] - place
+        beyond = max(min(a.real, b.real), min(a.imag, b.imag))
+        before = min(max(a.real, b.real), max(a.imag, b.imag))
+        near[count], count = lane, count + (max(beyond, -before) <= reach and not closed[lane])
+    return count
 
 
 @kernel
