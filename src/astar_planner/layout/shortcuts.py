@@ -11,9 +11,10 @@ from astar_planner.base.geometry import ComplexPoints, as_points, dot, path_leng
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.layout.free_trips import FreeTrips
+from astar_planner.layout.link_costs import SHORT
 from astar_planner.layout.network import Link, Network, crossings
 from astar_planner.layout.room import Floats, Room
-from astar_planner.layout.straighten import NODE, SHORT, Straightener
+from astar_planner.layout.straighten import NODE, Straightener
 
 WAY_STEP = 0.2  # m between the places at which a free path is looked at
 WORST_TRIPS, MOST_ENDS, BEST_LINKS = 6, 60, 15  # that are looked at for each shortcut

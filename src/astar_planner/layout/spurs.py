@@ -4,8 +4,9 @@ import numpy as np
 
 from astar_planner.base.geometry import as_complex, cross, project
 from astar_planner.errors import PlanningError
+from astar_planner.layout.link_costs import SHORT
 from astar_planner.layout.room import BLOCKED
-from astar_planner.layout.straighten import NODE, SHORT, Straightener
+from astar_planner.layout.straighten import NODE, Straightener
 from astar_planner.mesh.navmesh import NavMesh
 
 NEAREST = 16  # links that are tried

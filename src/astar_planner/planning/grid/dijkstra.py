@@ -32,15 +32,15 @@ class GridDijkstra:
 
     def cheapest(self, source: int, targets: Integers, budget: Budget) -> tuple[int, float]:
         """The position of the cheapest of `targets`, the first among equals, and its cost."""
-        joined = np.flatnonzero(self._joined(source, targets))
-        if not len(joined):
+        if not len(targets):
             return NONE, math.inf
-        cells = targets[joined]
-        for settled in self._search.spread(self._cells([source]), budget):
-            if self._found(cells).min() < settled:
+        for batch, settled in enumerate(self._search.spread(self._cells([source]), budget)):
+            costs = self._found(targets)
+            # Most searches end sooner than it can be said whether any target is joined.
+            if costs.min() < settled or (batch == 1 and not self._joined(source, targets).any()):
                 break
-        costs = self._found(cells)
-        return int(joined[costs.argmin()]), float(self._metres(costs.min()))
+        least = float(self._metres(costs.min()))
+        return int(costs.argmin()) if least < math.inf else NONE, least
 
     def cost_to(self, cell: int) -> float:
         """From the source of the last search."""

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.base.geometry import (
+    MOST_PIECES,
     ComplexPoints,
     Points,
     as_complex,
-    densely,
     distances_along,
     poses_at,
 )
@@ -52,7 +52,8 @@ def centre_line(corners: ComplexPoints, rounding: Rounding) -> CentreLine:
             ahead = (corners[leg + 2] - corner) / (2 if leg + 3 < len(corners) else 1)
             arc, feasible = _rounded(corner, cmath.phase(corner - tail), here, ahead, rounding)
         entry, leaving = as_complex(arc[[0, -1]])
-        straight = densely(np.array([here, entry]), rounding.spacing)[0][1:-1]
+        steps = min(max(round(abs(entry - here) / rounding.spacing), 1), MOST_PIECES)
+        straight = here + np.arange(1, steps) / steps * (entry - here)
         if not pieces:
             straight = np.append(here, straight)
         piece = np.concatenate([poses_at(straight, arc[0, 2]), arc])
