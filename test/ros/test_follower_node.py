@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -26,7 +27,7 @@ class Rig:
         self.probe = probe = domain.probe("robot1")
         self.commands = probe.subscribe(kind, "cmd_vel")
         odometry = Odometry(header=Header(frame_id=frame), child_frame_id="base_link")
-        odometry.pose.pose = pose_message(0.0, 0.0)
+        odometry.pose.pose, self.place = pose_message(0.0, 0.0), odometry.pose
         self.odometry = probe.publish_every(0.05, "odom", lambda: odometry)
         self.heartbeat = probe.publish_every(0.2, "astar_planner/status", DiagnosticStatus, LATCHED)
 
@@ -80,6 +81,25 @@ def test_it_stops_on_an_empty_or_invalid_path_and_then_leaves_the_topic_alone(do
     rig.commands.clear()
     rig.probe.spin_for(0.5)  # no event can show that nothing comes
     assert not rig.commands
+
+
+def test_it_steers_a_robot_that_rolls_on_in_a_bend_after_the_path_is_withdrawn(domain):
+    def in_bend(metres):
+        return 2 * math.sin(metres / 2), 2 - 2 * math.cos(metres / 2), metres / 2
+
+    def roll_on():
+        rig.place.pose = pose_message(*in_bend(time.monotonic() - began))
+
+    rig = Rig(domain, max_speed=1.0)
+    rig.send([(*in_bend(step / 20)[:2], 0.0) for step in range(240)])
+    rig.wait_for_speed(1.0)
+    began = time.monotonic()
+    rig.probe.node.create_timer(0.05, roll_on)
+    rig.probe.wait_until(lambda: rig.place.pose.position.x > 0.5, "half a metre")
+    rig.commands.clear()
+    rig.send([])
+    rig.assert_stops_for_good()
+    assert any(not each.linear.x and each.angular.z > 0.1 for each in rig.commands)
 
 
 def test_it_stops_while_the_pose_is_stale_or_the_planner_silent(domain):

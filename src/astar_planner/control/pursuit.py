@@ -140,15 +140,15 @@ class Pursuit:
         self._coasting.update(pose, speed, elapsed, self.settings.max_acceleration)
         if speed and self._place:
             self._coasting.note_place(self._line, self._place)
-        if pose and self.is_braking:
+        if pose and self.is_rolling and self._coasting.rolling > abs(speed):
             return speed, self._turn_while_braking(pose, speed, turn_rate)
         most = limit / CORNER if not speed and (self._swings or not limit) else math.inf
         return speed, _clipped(turn_rate, most)
 
     @property
-    def is_braking(self) -> bool:
-        """Whether the robot may still be faster than it was last told to be."""
-        return self._coasting.rolling > max(abs(self._speed), NEARLY_STILL)
+    def is_rolling(self) -> bool:
+        """Whether the robot may be so fast that it needs steering until it has stopped."""
+        return self._coasting.rolling > NEARLY_STILL
 
     def _turn_while_braking(self, pose: Pose, speed: float, turn_rate: float) -> float:
         settings, usual = self.settings, turn_rate if speed else 0.0

@@ -53,7 +53,7 @@ class FollowerNode(Node):
         self._pursuit = Pursuit(self._settings.value.pursuit)
         self._feed = PoseFeed(self)
         self._frame = ""
-        self._planner_heard = -math.inf
+        self._planner_heard = self._controlled = -math.inf
         self._limit, self._commanded_at = HeardLimit(), math.inf
         self._awaited = ""  # what the planner waits for
         self._reported: tuple[str, float] | None = None  # the message and the lookahead
@@ -97,6 +97,7 @@ class FollowerNode(Node):
         self._limit.hear(limit.data, time.monotonic())
 
     def _control(self) -> None:
+        self._controlled = time.monotonic()
         self._pursuit.settings = settings = self._settings.value.pursuit
         pose, now = self._pose_to_drive_from(), self.get_clock().now().nanoseconds * 1e-9
         elapsed, self._commanded_at = min(max(now - self._commanded_at, 0.0), LONGEST_STEP), now
@@ -122,12 +123,13 @@ class FollowerNode(Node):
 
     def _watch(self) -> None:
         self._match_subscriber()
-        if not self._pose_to_drive_from():
+        is_stalled = time.monotonic() - self._controlled > LONGEST_STEP
+        if not self._pose_to_drive_from() or (is_stalled and self._pursuit.finished):
             self._send(*self._pursuit.command(None))
 
     def _pose_to_drive_from(self) -> Pose | None:
         """The robot's pose in the path's frame, or None if the robot must stand still."""
-        if self._pursuit.finished and not self._pursuit.is_braking:
+        if self._pursuit.finished and not self._pursuit.is_rolling:
             self._report("", "")
             return None
         settings = self._settings.value.follower
