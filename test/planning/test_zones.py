@@ -179,6 +179,17 @@ def test_files_as_a_gis_saves_them_are_read(tmp_path):
             "zone 7: Keep_Out is no tag: write keepout",
         ),
         *(
+            (
+                [zone(rectangle(0, 0, 1, 1), id=7, free=True, **{slip: 1})],
+                f"zone 7: {slip} .* {tag}",
+            )
+            for slip, tag in [
+                ("keepot", "keepout"),
+                ("keepuot", "keepout"),
+                ("abs_speed_limt", "abs_speed_limit"),
+            ]
+        ),
+        *(
             ([{**zone(id=7, **tags), "geometry": geometry}], f"zone 7: its {words}")
             for tags in ({"keepout": True}, {"abs_speed_limit": 0.3})
             for geometry, words in [

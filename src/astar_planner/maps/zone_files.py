@@ -12,6 +12,7 @@ from astar_planner.base import geojson
 from astar_planner.base.geojson import Json, blamed
 from astar_planner.base.geometry import ComplexPoints, first_crossing, signed_distances
 from astar_planner.maps.zones import Zone, Zones
+from astar_planner.settings import near_miss
 
 MAX_ZONES, MAX_CORNERS = 10_000, 10_000  # in a file; in a polygon
 TAGS = ("keepout", "abs_speed_limit", "speed_limit", "free")
@@ -57,9 +58,8 @@ def _zones(name: str, metadata: Json, geometry: Json) -> list[Zone]:
     if (kind := geometry.get("type")) not in POLYGONS:
         raise ValueError(f"its geometry must be a Polygon or a MultiPolygon, not {kind!s:.40}")
     for key in metadata:
-        for tag in set(TAGS) - metadata.keys():
-            if _letters(key) == _letters(tag):
-                raise ValueError(f"{key} is no tag: write {tag}")
+        if key not in TAGS and (tag := _tag_meant(key)) and tag not in metadata:
+            raise ValueError(f"{key} is no tag: write {tag}")
     if not metadata.keys() & set(TAGS):
         given = f", but only {', '.join(metadata):.80}" if metadata else ""
         raise ValueError(f"its metadata has no {', '.join(TAGS[:-1])} or {TAGS[-1]}{given}")
@@ -71,6 +71,13 @@ def _zones(name: str, metadata: Json, geometry: Json) -> list[Zone]:
         raise ValueError("its coordinates must be lists of rings")
     speed, percent = geojson.speed_limits(metadata)
     return [Zone(name, _rings(each), keepout, speed, percent, free) for each in polygons]
+
+
+def _tag_meant(key: str) -> str:
+    """The tag that `key` is a slip for, whatever its case and separators; else empty text."""
+    letters, tags = _letters(key), {_letters(tag): tag for tag in TAGS}
+    swapped = [each for each in tags if each[0] == letters[:1] and sorted(each) == sorted(letters)]
+    return tags.get(swapped[0] if swapped else near_miss(letters, tags), "")
 
 
 def _letters(key: str) -> str:
