@@ -24,7 +24,6 @@ class Reservation:
         self._widths = ""
         self._leftovers: list[Floors] = []
         self._body: Floor | None = None
-        self._margin = 0.0
         self._rest: tuple[Floor, float] | None = None  # where the robot has been, and since when
         self._answer = Answer(self._session, 0, "")
         self._answered_at = -math.inf
@@ -56,7 +55,7 @@ class Reservation:
 
     def track(self, body: Floor, margin: float) -> None:
         """Give up the steps that the robot has left, and old grants once it cannot be on them."""
-        self._body, self._margin = body, margin
+        self._body = body
         if self._rest is None or overhang(self._rest[0], body) > margin:
             self._rest = body, self._clock()
         if self._leftovers:

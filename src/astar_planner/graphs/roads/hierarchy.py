@@ -49,7 +49,7 @@ KNOWN_PER_NODE = 16
 
 class Hierarchy:
     def __init__(self, graph: Graph, costs: Floats) -> None:
-        self._graph, self._arcs = graph, contracted(graph)
+        self._arcs = contracted(graph)
         count, ways = len(graph.positions), 2 * len(self._arcs.higher)
         tails, heads = self._arcs.ranks[graph.edges].T
         self._lower_ends = np.where(tails == heads, count, np.minimum(tails, heads))  # no loops
