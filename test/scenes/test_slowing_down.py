@@ -173,11 +173,12 @@ def test_the_follower_keeps_to_max_acceleration_through_a_bend_and_to_the_end():
     assert np.subtract(speeds[:-half_a_second], speeds[half_a_second:]).max() <= 0.3
 
 
-def test_somebody_who_has_gone_behind_a_pillar_is_expected_to_come_out_again():
-    loop = ClosedLoop(room((4.8, 1.7, 5.0, 2.55), size=(10, 5)))
+@pytest.mark.parametrize(("edge", "start", "speed"), [(1.7, 2.8, 0.9), (1.5, 2.6, 0.6)])
+def test_somebody_who_has_gone_behind_a_pillar_is_expected_to_come_out_again(edge, start, speed):
+    loop = ClosedLoop(room((4.8, edge, 5.0, 2.55), size=(10, 5)))
     judge, robot = ContactJudge(loop), loop.add_robot((1.0, 3.0, 0.0), [lidar()], parameters=QUICK)
-    trip = Drive(loop, robot, (9, 3)).run(2.8)
-    loop.world.people.append(Person(5.3, 0.4, stops=[(5.3, 4.6)], speed=0.9, makes_way=False))
+    trip = Drive(loop, robot, (9, 3)).run(start)
+    loop.world.people.append(Person(5.3, 0.4, stops=[(5.3, 4.6)], speed=speed, makes_way=False))
     assert trip.run(30).arrived and not judge.contacts
 
 

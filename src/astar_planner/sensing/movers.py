@@ -6,6 +6,7 @@ drives fails the first test, and what comes into range fails the second. Neither
 All is kept in the odometry's frame, so that the localiser's jumps move nothing.
 """
 
+import cmath
 import math
 from collections import deque
 from typing import NamedTuple
@@ -54,18 +55,39 @@ class _Glimpse(NamedTuple):
 class _Track(NamedTuple):
     glimpses: tuple[_Glimpse, ...]
     velocity: complex = 0j  # 0 until it is seen to leave a place
-    is_hidden: bool = False  # it has gone behind something, and may come out again
+    hidden_at: float = -math.inf  # when it should last have been behind something
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.hidden_at > -math.inf
+
+    @property
+    def placed_at(self) -> float:
+        """When the sensor last saw it, or could not have."""
+        seen = self.glimpses[-1].stamp
+        return max(seen, min(self.hidden_at, seen + MotionDetector.memory))
 
     def expected(self, stamp: float) -> complex:
         last = self.glimpses[-1]
         return last.middle + self.velocity * (stamp - last.stamp)
 
-    def feared(self, now: float) -> complex:
-        """Its velocity, or for the moment that it takes to measure that, the worst likely one."""
-        if self.is_hidden:
-            return self.velocity * max(BRISK / abs(self.velocity), 1)
-        is_new = now - self.glimpses[0].stamp <= FIRST_SIGHT
-        return self.velocity or self.glimpses[-1].lunge * is_new
+    def feared(self, stamp: float, now: float) -> list[Mover]:
+        """Where it may have got to by now, given the sensor's last message.
+
+        Out of sight it may have quickened, and a short glimpse tells its course only roughly.
+        """
+        first, last = self.glimpses[0], self.glimpses[-1]
+        since = now - last.stamp
+        if not self.is_hidden:
+            velocity = self.velocity or last.lunge * (stamp - first.stamp <= FIRST_SIGHT)
+            return [Mover(last.points + self.velocity * since, velocity)] if velocity else []
+        paces = np.linspace(abs(self.velocity), max(abs(self.velocity), BRISK), 3)
+        doubt = math.atan2(SLIP, abs(last.middle - first.middle))
+        courses = np.exp(1j * (cmath.phase(self.velocity) + np.array([-doubt, 0, doubt])))
+        return [
+            Mover(np.add.outer(course * paces * since, last.points).ravel(), course * paces[-1])
+            for course in courses
+        ]
 
 
 class MotionDetector:
@@ -99,13 +121,11 @@ class MotionDetector:
             self._depths = np.array([each.depths for each in looks])
 
     def movers(self, now: float, *, hidden_too: bool = True) -> list[Mover]:
-        """Where they will have got to by now."""
         return [
-            Mover(last.points + track.velocity * (now - last.stamp), velocity)
+            mover
             for track in self._tracks
-            if (velocity := track.feared(self.stamp))
-            and (hidden_too or not track.is_hidden)
-            and now - (last := track.glimpses[-1]).stamp <= self._lifetime(track) + COASTING
+            if (hidden_too or not track.is_hidden) and now - track.placed_at <= 2 * COASTING
+            for mover in track.feared(self.stamp, now)
         ]
 
     def halted(self) -> list[Mover]:
@@ -128,7 +148,7 @@ class MotionDetector:
             for each, places in self._halted
             if stamp - each.stamp <= LINGERING and share_gone(each.points, look, tolerance) < 0.5
         ]
-        left = [t for t in self._tracks if stamp - t.glimpses[-1].stamp <= self._lifetime(t)]
+        left = [t for t in self._tracks if stamp - t.placed_at <= COASTING]
         for points, intrudes in sorted(things, key=lambda thing: -len(thing[0])):
             middle = complex(points.sum()) / len(points)
             toward = look.origin - middle
@@ -150,11 +170,8 @@ class MotionDetector:
                 is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
                 self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
-        lost = [each._replace(is_hidden=_is_hidden(each, look, tolerance)) for each in left]
+        lost = [t._replace(hidden_at=stamp) if _is_hidden(t, look, tolerance) else t for t in left]
         self._tracks = tracks + lost
-
-    def _lifetime(self, track: _Track) -> float:
-        return self.memory if track.is_hidden else COASTING
 
 
 def warm_up() -> None:
