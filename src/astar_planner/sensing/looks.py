@@ -92,6 +92,11 @@ def _saw_through(origin: complex, depths: Floats, place: complex, tolerance: flo
 
 
 @kernel
+def is_out_of_view(look: Look, place: complex) -> bool:
+    return bool(look.reach[_sector(place - look.origin)] == 0)
+
+
+@kernel
 def is_in_shadow(look: Look, place: complex) -> bool:
     """Whether the place is in the field of view, but behind something that is no part of it."""
     sector, distance = _sector(place - look.origin), length_of(place - look.origin)

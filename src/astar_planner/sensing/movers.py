@@ -23,6 +23,7 @@ from astar_planner.sensing.looks import (
     changed_things,
     changes,
     is_in_shadow,
+    is_out_of_view,
     look_of,
     share_gone,
 )
@@ -55,7 +56,7 @@ class _Glimpse(NamedTuple):
 class _Track(NamedTuple):
     glimpses: tuple[_Glimpse, ...]
     velocity: complex = 0j  # 0 until it is seen to leave a place
-    hidden_at: float = -math.inf  # when it should last have been behind something
+    hidden_at: float = -math.inf  # when it should last have been behind something, or out of view
 
     @property
     def is_hidden(self) -> bool:
@@ -182,14 +183,16 @@ def warm_up() -> None:
         detector.see(sweep, step / 10)
     share_gone(returns, look_of(sweep, 0.1), 0.1)
     is_in_shadow(look_of(sweep, 0.1), 1j)
+    is_out_of_view(look_of(sweep, 0.1), 1j)
 
 
 def _is_hidden(track: _Track, look: Look, tolerance: float) -> bool:
     """It is no longer where it was, and the sensor cannot see where it should be by now."""
-    return (
-        bool(track.velocity)
-        and is_in_shadow(look, track.expected(look.stamp))
-        and share_gone(track.glimpses[-1].points, look, tolerance) >= 0.5
+    if not track.velocity:
+        return False
+    place = track.expected(look.stamp)
+    return is_out_of_view(look, place) or (
+        is_in_shadow(look, place) and share_gone(track.glimpses[-1].points, look, tolerance) >= 0.5
     )
 
 
