@@ -218,3 +218,19 @@ def test_the_robot_gets_past_somebody_who_paces_across_the_corridor():
     loop.world.people.append(Person(*stops[1], stops=stops, speed=1.1, makes_way=False))
     judge, robot = ContactJudge(loop), loop.add_robot((4.45, 1.1, 0.0), [lidar()], parameters=FAST)
     assert Drive(loop, robot, (9, 1.1)).run(120).arrived and not judge.avoidable
+
+
+def test_somebody_who_has_left_the_field_of_view_is_expected_to_walk_on_for_a_while():
+    loop, person = ClosedLoop(room()), Person(5.5, 3.45, stops=[(1.0, 3.45)], makes_way=False)
+    robot = loop.add_robot((3.0, 3.0, 0.0), [lidar(field_of_view=math.pi / 2)])
+    world = robot.stack.server.world
+    loop.world.people.append(person)
+
+    def expected():
+        placement = world.localisation.placement(world.frame, "base_link")
+        return [point for points, _ in world.sensors.lookout.movers(placement) for point in points]
+
+    loop.run(3.5)
+    assert person.x < 2.2 and min(abs(at - complex(person.x, person.y)) for at in expected()) < 0.3
+    loop.run(2)
+    assert not expected()
