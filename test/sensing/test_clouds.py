@@ -73,6 +73,12 @@ def test_heights_the_range_and_the_body_are_filtered():
     assert site.show(*points, (1.01, 1.01, 0.9)) == pytest.approx(np.array([(2.025, 4.025)]))
 
 
+def test_the_marking_range_is_measured_along_the_floor():
+    site = Site(**{"camera.obstacle_max_range": 1.5})
+    marks = site.show((1.01, 0.01, 1.8), (1.21, 1.21, 0.3))
+    assert marks == pytest.approx(np.array([(2.025, 3.025)]))
+
+
 def test_a_cloud_in_a_fixed_frame_is_cleared_from_its_sensor_frame():
     site = Site(**{"camera.sensor_frame": "head"})
     site.localisation.add_transform(

@@ -93,7 +93,7 @@ def project(
                 continue
             if level < blocked[pixel]:
                 blocked[pixel] = level
-            in_range = limits[0] ** 2 <= squared <= limits[1] ** 2
+            in_range = limits[0] ** 2 <= squared and level <= limits[1]
             if not (in_range and is_in_the_way(heights, z, z, level)):
                 continue
             place = image.place + image.heading * complex(rays[AHEAD, index], rays[LEFT, index])
