@@ -234,3 +234,20 @@ def test_somebody_who_has_left_the_field_of_view_is_expected_to_walk_on_for_a_wh
     assert person.x < 2.2 and min(abs(at - complex(person.x, person.y)) for at in expected()) < 0.3
     loop.run(2)
     assert not expected()
+
+
+@pytest.mark.parametrize("range_min", [0.05, 0.3])
+def test_somebody_who_has_walked_up_during_an_outage_is_not_grazed(range_min):
+    loop, sensor = ClosedLoop(room()), lidar(range_min=range_min)
+    judge, robot = ContactJudge(loop), loop.add_robot((1.0, 3.0, 0.0), [sensor], parameters=QUICK)
+    trip, causes = Drive(loop, robot, (9, 3)).run(2), causes_of(robot)
+    sensor.health = "silent"
+    trip.run(4)
+    x, y, _ = robot.robot.pose
+    person = Person(x + 0.06, y + 1.0, stops=[(x + 0.06, y)], makes_way=False, pause=60)
+    loop.world.people.append(person)
+    trip.run(1.5)
+    sensor.health = "working"
+    trip.run(4)
+    loop.world.people.clear()
+    assert trip.run(30).arrived and "close_obstacle" in causes and not judge.avoidable

@@ -28,12 +28,15 @@ class Lookout:
         """Take a message whose `frame` is a pose on the map. Gives the returns that are leaving."""
         now = placement.latest_stamp or sweep.stamp
         stamp, detector = sweep.stamp or now, self._detectors.get(source)
+        was_out = False
         if detector is None or not 0 <= stamp - detector.stamp <= detector.memory:
-            if detector and detector.overdue(now) > 0:
-                self._outage = now, detector.overdue(now)
+            if detector and (late := detector.overdue(now)) > 0:
+                self._outage, was_out = (now, late), True
             detector = self._detectors[source] = MotionDetector()
         frame = _odometry(placement).inverse() @ Transform.from_pose(*sweep.frame)
         detector.see(sweep._replace(stamp=stamp, frame=frame.pose), now)
+        if was_out:
+            detector.suspect(settings.outer_radius + STRIDE)
         movers = detector.movers(stamp, hidden_too=False)
         top = max(self.speed, settings.max_speed)
         return _are_leaving(sweep, _moved(movers, frame.inverse()) if movers else [], top, settings)

@@ -53,6 +53,12 @@ class _Glimpse(NamedTuple):
     lunge: complex  # m/s: what to expect of it until its velocity is known
 
 
+class _Halt(NamedTuple):
+    stamp: float
+    points: ComplexPoints
+    places: ComplexPoints  # that it may fill
+
+
 class _Track(NamedTuple):
     glimpses: tuple[_Glimpse, ...]
     velocity: complex = 0j  # 0 until it is seen to leave a place
@@ -75,7 +81,8 @@ class _Track(NamedTuple):
     def feared(self, stamp: float, now: float) -> list[Mover]:
         """Where it may have got to by now, given the sensor's last message.
 
-        Out of sight it may have quickened, and a short glimpse tells its course only roughly.
+        Out of sight it may have quickened. And as an edge cuts it off, the middle of what is seen
+        shifts by up to half its width, so a short glimpse tells its course only roughly.
         """
         first, last = self.glimpses[0], self.glimpses[-1]
         since = now - last.stamp
@@ -83,8 +90,8 @@ class _Track(NamedTuple):
             velocity = self.velocity or last.lunge * (stamp - first.stamp <= FIRST_SIGHT)
             return [Mover(last.points + self.velocity * since, velocity)] if velocity else []
         paces = np.linspace(abs(self.velocity), max(abs(self.velocity), BRISK), 3)
-        doubt = math.atan2(SLIP, abs(last.middle - first.middle))
-        courses = np.exp(1j * (cmath.phase(self.velocity) + np.array([-doubt, 0, doubt])))
+        doubt = math.atan2(STRIDE / 2, abs(last.middle - first.middle))
+        courses = np.exp(1j * (cmath.phase(self.velocity) + np.linspace(-doubt, doubt, 5)))
         return [
             Mover(np.add.outer(course * paces * since, last.points).ravel(), course * paces[-1])
             for course in courses
@@ -103,7 +110,7 @@ class MotionDetector:
         self._looks: deque[Look] = deque(maxlen=LOOKS)
         self._origins, self._depths = np.zeros(0, complex), np.zeros((0, SECTORS))  # of those
         self._tracks: list[_Track] = []
-        self._halted: list[tuple[_Glimpse, ComplexPoints]] = []  # with the places that it may fill
+        self._halted: list[_Halt] = []
 
     def see(self, sweep: Sweep, now: float) -> None:
         if self._looks:
@@ -131,7 +138,14 @@ class MotionDetector:
 
     def halted(self) -> list[Mover]:
         """What has lately come to a stand, and is still there."""
-        return [Mover(places, 0j) for _, places in self._halted]
+        return [Mover(each.places, 0j) for each in self._halted]
+
+    def suspect(self, reach: float) -> None:
+        """Take what the last look shows within `reach` for somebody who has just walked up."""
+        look = self._looks[-1]
+        near = np.abs(look.nearest - look.origin) <= max(reach, look.least_range + SLIP)
+        if near.any():
+            self._halt(look.nearest[near], look)
 
     def overdue(self, now: float) -> float:
         """Seconds since a second message in a row failed to come; 0 or less if none has."""
@@ -145,8 +159,8 @@ class MotionDetector:
     ) -> None:
         stamp, tracks = self.stamp, []
         self._halted = [
-            (each, places)
-            for each, places in self._halted
+            each
+            for each in self._halted
             if stamp - each.stamp <= LINGERING and share_gone(each.points, look, tolerance) < 0.5
         ]
         left = [t for t in self._tracks if stamp - t.placed_at <= COASTING]
@@ -168,11 +182,15 @@ class MotionDetector:
             if has_shifted and any(_has_left(g.points, look, tolerance) for g in earlier):
                 velocity = shift / seconds
             elif had_moved:
-                is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
-                self._halted.append((glimpse, np.append(points, [look.origin] * int(is_too_near))))
+                self._halt(points, look)
             tracks.append(_Track((*earlier, glimpse), velocity / max(abs(velocity) / FASTEST, 1)))
         lost = [t._replace(hidden_at=stamp) if _is_hidden(t, look, tolerance) else t for t in left]
         self._tracks = tracks + lost
+
+    def _halt(self, points: ComplexPoints, look: Look) -> None:
+        is_too_near = np.abs(points - look.origin).min() <= look.least_range + SLIP
+        places = np.append(points, [look.origin] * int(is_too_near))
+        self._halted.append(_Halt(look.stamp, points, places))
 
 
 def warm_up() -> None:
