@@ -13,6 +13,9 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from astar_planner import Grid, Planner, PlanningError, Settings, load_graph, load_map
 from astar_planner.layout.generate import generate_lanes
 from astar_planner.layout.geojson import as_geojson
+from astar_planner.layout.network import Network
+from astar_planner.layout.room import Room
+from astar_planner.layout.straighten import Straightener
 from astar_planner.maps.layers import Layers
 from benchmarks.generated_maps import generate
 from benchmarks.workload import make_case
@@ -149,3 +152,14 @@ def test_a_file_of_format_1_still_opens_and_carries_plans():
     planner.set_lanes(load_graph(SAMPLE))
     plan = planner.plan("dock", "store")
     assert plan.lanes and plan.poses[-1] == pytest.approx((17.2, -3.5, 3.14))
+
+
+def test_a_junction_that_lies_on_a_station_becomes_that_station():
+    network, place = Network(), 10 + 1.6j
+    room = Room(Layers(aisle(3.0), Settings()), 1, 0.3, np.array([place]))
+    west, junction, east, station = map(network.add, (place - 8, place, place + 8, place))
+    network.join(west, junction, east)
+    network.join(junction, station)
+    network.stations.append(station)
+    Straightener(network, room, 1.0).straighten([junction])
+    assert junction not in network.places and len(network.neighbours[station]) == 2

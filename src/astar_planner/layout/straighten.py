@@ -51,7 +51,8 @@ class Straightener:
             if not network.neighbours.get(node) or node in network.stations:
                 continue
             around = list(network.neighbours[node])
-            for change in (self._drop, self._move, self._merge, self._slide, self._bend):
+            changes = self._absorb, self._drop, self._move, self._merge, self._slide, self._bend
+            for change in changes:
                 if changed := change(node):
                     near = [other for each in changed for other in network.neighbours[each]]
                     queue += [
@@ -105,6 +106,17 @@ class Straightener:
             if self.room.can_sweep(network.ends(links), np.transpose(ends)):
                 return places[row]
         return None
+
+    def _absorb(self, node: int) -> list[int]:
+        """A node that has come to lie on a station hands its links to that."""
+        network = self.network
+        for station in network.neighbours[node].keys() & network.stations:
+            if network.places[station] == network.places[node]:
+                for other, traffic in network.neighbours[node].items():
+                    network.join(station, other, traffic=traffic)
+                network.remove(node)
+                return [station]
+        return []
 
     def _drop(self, node: int) -> list[int]:
         """Leave out a bend."""
