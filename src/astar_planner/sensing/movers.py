@@ -163,7 +163,13 @@ class MotionDetector:
             for each in self._halted
             if stamp - each.stamp <= LINGERING and share_gone(each.points, look, tolerance) < 0.5
         ]
-        left = [t for t in self._tracks if stamp - t.placed_at <= COASTING]
+        left: list[_Track] = []
+        for track in (t for t in self._tracks if stamp - t.placed_at <= COASTING):
+            # The sliver that the edge of the view leaves of a thing would tell a wrong velocity.
+            if track.velocity and is_out_of_view(look, track.expected(stamp)):
+                tracks.append(track._replace(hidden_at=stamp))
+            else:
+                left.append(track)
         for points, intrudes in sorted(things, key=lambda thing: -len(thing[0])):
             middle = complex(points.sum()) / len(points)
             toward = look.origin - middle
@@ -206,11 +212,10 @@ def warm_up() -> None:
 
 def _is_hidden(track: _Track, look: Look, tolerance: float) -> bool:
     """It is no longer where it was, and the sensor cannot see where it should be by now."""
-    if not track.velocity:
-        return False
-    place = track.expected(look.stamp)
-    return is_out_of_view(look, place) or (
-        is_in_shadow(look, place) and share_gone(track.glimpses[-1].points, look, tolerance) >= 0.5
+    return (
+        bool(track.velocity)
+        and is_in_shadow(look, track.expected(look.stamp))
+        and share_gone(track.glimpses[-1].points, look, tolerance) >= 0.5
     )
 
 
