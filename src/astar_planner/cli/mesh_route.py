@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from astar_planner.cli.compile_notice import compile_notice
 from astar_planner.cli.plan import about_ends, failure, for_people
 from astar_planner.errors import PlanningError
 from astar_planner.maps.layers import Layers
@@ -23,7 +24,8 @@ def route_on_mesh(
     """Print the route through the stops, and draw it if asked. False if there is none."""
     if args.costs or layers.settings.minimum_turning_radius:
         warnings.warn("a route on the mesh ignores costs and the turning radius", stacklevel=1)
-    warm_up()
+    with compile_notice():
+        warm_up()
     mesh = NavMesh.from_layers(layers)
     try:
         result = _through(mesh, stops)

@@ -3,8 +3,6 @@
 import argparse
 import json
 import re
-import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -210,9 +208,12 @@ def layers_for(
 
 def planner_on(layers: "Layers", lanes: "Graph | None", prepare: bool) -> "Planner":
     with frozen_for_gc():
+        from astar_planner.cli.compile_notice import compile_notice
         from astar_planner.planning.planner import Planner
+        from astar_planner.planning.warm_up import warm_up
 
-        _load_kernels(layers.settings)
+        with compile_notice():
+            warm_up(layers.settings)
     planner = Planner.from_layers(layers)
     if lanes:
         planner.set_lanes(lanes)
@@ -237,19 +238,6 @@ def failure(error: PlanningError) -> dict[str, Any]:
         raise ValueError(str(error)) from error
     result = {"status": error.reason.value, "explanation": str(error), "leg": error.leg}
     return {**result, "blocker": error.blocker and error.blocker._asdict()}
-
-
-def _load_kernels(settings: Settings) -> None:
-    """Keep compiling out of the reported time, and tell a waiting person what takes so long."""
-    from astar_planner.planning.warm_up import warm_up
-
-    notice = threading.Timer(2.0, sys.stderr.write, ["Compiling the planner, this once...\n"])
-    if sys.stderr.isatty():
-        notice.start()
-    try:
-        warm_up(settings)
-    finally:
-        notice.cancel()
 
 
 def _success(plan: "Plan", seconds: float) -> dict[str, Any]:

@@ -64,13 +64,15 @@ def run_lanes(args: argparse.Namespace) -> int:
     stations = read_places(args.stations) if args.stations else {}
     layers, _ = plan.layers_for(args, outputs, with_lanes=False)
 
+    from astar_planner.cli.compile_notice import compile_notice
     from astar_planner.graphs.geojson import load_graph
     from astar_planner.layout.generate import generate_lanes
     from astar_planner.layout.geojson import as_geojson
     from astar_planner.planning.lanes.overlay import Lanes
 
     try:
-        layout, stretch = generate_lanes(layers, stations, args.gap, args.keep_left)
+        with compile_notice():
+            layout, stretch = generate_lanes(layers, stations, args.gap, args.keep_left)
     except PlanningError as error:
         print(f"No lanes: {error}", file=sys.stderr)
         return FAULTY
