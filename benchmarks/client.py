@@ -75,10 +75,10 @@ class Client(Domain):
         threads = File(f"/proc/{self.planner.pid}/task").iterdir()
         return sum(int((each / "schedstat").read_text().split()[0]) for each in threads) / 1e6
 
-    def megabytes(self):
+    def megabytes(self, kind="VmRSS"):
         """The node's resident memory."""
         status = File(f"/proc/{self.planner.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+        return int(status.split(f"{kind}:")[1].split()[0]) / 1024
 
     def send_map(self, serialised):
         self._maps.publish(serialised)

@@ -9,16 +9,26 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from astar_planner import Planner, Settings, load_map
 from benchmarks.client import Client, map_bytes
+from benchmarks.features import write_zones
 from benchmarks.headings import FOOTPRINT, clear_trips
 from benchmarks.report import markdown, progress
+from benchmarks.site import cpu_seconds
 
 ROBOTS = {
     "round": {},
     "round, with all 16 tables": {"table_memory": 256},
     "long": {"footprint": str(FOOTPRINT)},
     "car": {"footprint": str(FOOTPRINT), "minimum_turning_radius": 0.8, "allow_reverse": True},
+    "with a depth camera": {
+        "observation_sources": "camera",
+        "camera.data_type": "PointCloud2",
+        "scan_timeout": 0.0,
+    },
+    "in traffic": {"use_traffic": True},
 }
 TRIPS = 30
 
@@ -34,6 +44,16 @@ def compiling():
     }
 
 
+def on_a_site(map_file, trips, folder):
+    """The parameters for lanes between some of the trips' ends, and a speed zone at each."""
+    places, csv = [start[:2] for start, _ in trips[:4]], folder / "places.csv"
+    lanes, zones = folder / "lanes.geojson", folder / "zones.geojson"
+    np.savetxt(csv, places, delimiter=",", header="x,y", comments="")
+    cpu_seconds("lanes", map_file, "--stations", csv, "--output", lanes)
+    write_zones(zones, places)
+    return {"lanes_file": str(lanes), "zones_file": str(zones)}
+
+
 def starting(grid, parameters, trips):
     serialised, began = map_bytes(grid), time.monotonic()
     with Client(**parameters) as client:
@@ -43,26 +63,29 @@ def starting(grid, parameters, trips):
         client.await_landmarks()
         for trip in trips:
             client.get_plan(*trip)
-        return row | {f"MB after {len(trips)} paths": client.megabytes()}
+        memory = {"MB": client.megabytes(), "Of them not files": client.megabytes("RssAnon")}
+        return row | memory
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.start", description=__doc__)
     parser.add_argument("map", type=Path, help="a map_server YAML file")
-    parser.add_argument("--warm", action="store_true", help="use the cache as it is")
     options = parser.parse_args()
     grid = load_map(options.map)
     with tempfile.TemporaryDirectory() as cache:
-        if not options.warm:
-            os.environ["NUMBA_CACHE_DIR"] = cache
+        os.environ["NUMBA_CACHE_DIR"] = cache
         print(markdown("Compiling", "Every kernel.", [compiling()]))
+        compiled = {*Path(cache).rglob("*.nbc")}
         found = clear_trips(Planner(grid, Settings(footprint=FOOTPRINT)), TRIPS, 0)
         trips, rows = [(start, goal) for (_, start), (_, goal) in found], []
-        for name, parameters in ROBOTS.items():
+        site = {"on lanes, with zones": on_a_site(options.map, trips, Path(cache))}
+        for name, parameters in (ROBOTS | site).items():
             progress(name)
-            rows.append({"Robot": name} | starting(grid, parameters, trips))
+            row = {"Robot": name} | starting(grid, parameters, trips)
+            rows.append(row | {"Kernels compiled": len({*Path(cache).rglob("*.nbc")} - compiled)})
     progress("")
-    print(markdown("Starting", "`planner_node`, from its launch to its first answer.", rows))
+    note = f"`planner_node`, from its launch to its first answer; its memory after {TRIPS} paths."
+    print(markdown("Starting", note, rows))
 
 
 if __name__ == "__main__":
