@@ -240,3 +240,20 @@ def test_a_robot_that_has_let_another_pass_does_not_cut_in_again():
     fleet = fleet_on(only_aisle(), [(2.2, 2, 0), (1, 2, 0)], retry_timeout=5.0)
     assert fleet.send((5, 2)).run(0.4).send(None, (9, 1)).run(60).arrived, fleet
     assert fleet.drives[0].says("ok", "making way for robot1")
+
+
+def test_a_car_that_ends_beside_its_stop_has_made_way():
+    grid = room((5, 0, 8, 2.9), (5, 4.1, 8, 7), size=(13, 7))
+    starts = [(2.5, 3.5, 0.0), (7.0, 3.5, 0.0)]
+    fleet = fleet_on(grid, starts, models=["round", "car"], make_way=True).send((12, 3.5))
+    car = fleet.loop.drivers[1]
+
+    def is_near_the_stop():
+        path = car.stack.paths[-1] if car.stack.paths else []
+        return len(path) > 0 and math.dist(path[-1][:2], car.robot.pose[:2]) < 0.2
+
+    x, y, yaw = fleet.run(60, is_near_the_stop).pose(1)
+    assert "making way" in car.status.explanation
+    car.robot.pose = x - 0.14 * math.sin(yaw), y + 0.14 * math.cos(yaw), yaw
+    fleet.loop.run(10)
+    assert car.status.message == "idle"

@@ -6,6 +6,7 @@ from astar_planner.base.geometry import Pose
 from astar_planner.errors import PlanningError, Reason
 from astar_planner.navigation.goal import Goal
 from astar_planner.navigation.goal_states import Following, Retrying, Waiting
+from astar_planner.navigation.offers import Course
 from astar_planner.navigation.searcher import Job
 from astar_planner.navigation.server_loop import ServerLoop
 from astar_planner.navigation.status import IDLE
@@ -54,9 +55,8 @@ class Requests:
     ) -> bool:
         """Whether the robot's path has changed, or there is a new verdict."""
         if self._aside and loop.goal:
-            is_granted = reservation.granted == len(reservation.steps) - 1
-            is_there = is_granted and reservation.at_limit and reservation.at_rest
-            if is_there or loop.goal.trip.plan is not self._aside:
+            course = loop.goal.trip.course if loop.goal.trip.plan is self._aside else None
+            if course is None or _has_driven(course, reservation, settings):
                 self.leave_aside(loop)
                 return True
         if self._search and self._search[1].done():
@@ -122,3 +122,10 @@ class Requests:
         if is_aside:
             self._aside, self.making_way_for = plan, request.request_for
         return DONE
+
+
+def _has_driven(course: Course, reservation: Reservation, settings: TrafficSettings) -> bool:
+    """Whether the robot rests at the end, or level with it: a car cannot close a sideways gap."""
+    is_granted = reservation.granted == len(reservation.steps) - 1
+    is_level = course.line.length - course.place.along <= settings.traffic_margin
+    return is_granted and reservation.at_rest and (reservation.at_limit or is_level)
