@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner import Planner, Settings, load_map
+from astar_planner.demo.publishing import cloud_message
+from astar_planner.sensing.cloud import Cloud
 from benchmarks.client import Client, map_bytes
 from benchmarks.features import write_zones
 from benchmarks.headings import FOOTPRINT, clear_trips
@@ -25,8 +27,10 @@ ROBOTS = {
     "car": {"footprint": str(FOOTPRINT), "minimum_turning_radius": 0.8, "allow_reverse": True},
     "with a depth camera": {
         "observation_sources": "camera",
+        "camera.topic": "camera",
         "camera.data_type": "PointCloud2",
-        "scan_timeout": 0.0,
+        "scan_timeout": 600.0,
+        "pose_timeout": 600.0,
     },
     "in traffic": {"use_traffic": True},
 }
@@ -54,10 +58,20 @@ def on_a_site(map_file, trips, folder):
     return {"lanes_file": str(lanes), "zones_file": str(zones)}
 
 
+def look_at_the_floor(client, point):
+    """A node that names a camera answers only once it has a pose and a cloud."""
+    x, y = np.meshgrid(np.linspace(0.5, 2.0, 64), np.linspace(-0.5, 0.5, 48))
+    client.place_robot(point)
+    client.ros.publish("camera", cloud_message(Cloud("base_link", 0.0, x, y, np.zeros_like(x))))
+    return client.get_plan(point, point).poses
+
+
 def starting(grid, parameters, trips):
     serialised, began = map_bytes(grid), time.monotonic()
     with Client(**parameters) as client:
         client.send_map(serialised)
+        if "camera.data_type" in parameters:
+            client.ros.wait_until(lambda: look_at_the_floor(client, trips[0][0]), "a cloud's use")
         client.await_map(trips[0][0])
         row = {"Seconds": time.monotonic() - began, "CPU seconds": client.cpu_milliseconds() / 1e3}
         client.await_landmarks()
