@@ -36,6 +36,15 @@ for part in ("the grid planner", "landmark tables", "lidars", "depth cameras"):
     PARTS[part]()
 assert "scipy.linalg" not in sys.modules
 """
+FINE_MAP = """
+import numpy as np
+from astar_planner import Grid, Planner, Settings
+from numba.core import event
+
+with event.install_recorder("numba:compile") as compiled:
+    Planner(Grid(np.zeros((300, 300), np.int8), 0.01), Settings(robot_radius=1.0))
+assert not compiled.buffer
+"""
 
 
 def command(*arguments, **environment):
@@ -53,6 +62,7 @@ def test_every_kernel_is_in_the_cache_afterwards():
     assert "1 of " in done.stderr and "the grid planner" in done.stderr
     assert subprocess.check_output([sys.executable, "-c", UNUSED], text=True).split() == []
     subprocess.run([sys.executable, "-c", WITHOUT_SCIPY], check=True)
+    subprocess.run([sys.executable, "-c", FINE_MAP], check=True)
 
 
 def test_no_jobs_is_refused():

@@ -21,6 +21,7 @@ from astar_planner.demo.world import Box, World
 from astar_planner.graphs.graph import Graph
 from astar_planner.graphs.router import Router
 from astar_planner.maps.grid import Grid
+from astar_planner.maps.inflation import MAX_REACH, Inflation
 from astar_planner.maps.layers import Layers
 from astar_planner.navigation.speed_limit import warm_up_speed_limit
 from astar_planner.planning.budget import Budget
@@ -52,9 +53,11 @@ def _shaping() -> None:
     straighten(shaping.terrain, centres_between(end, route, end), False)  # as a way out does
 
 
-def _fewer_tables() -> None:
+def _large_and_fine_maps() -> None:
+    """Large ones have fewer tables. On fine ones, the inflation needs wider integers."""
     for count in (8, 4):
         load_table_kernels(Settings(landmarks=count))
+    Inflation(radius=MAX_REACH / 8, longest_side=MAX_REACH).apply(np.zeros((1, 1), np.uint8))
 
 
 def _lidars() -> None:
@@ -111,7 +114,7 @@ DEMO_PARTS: dict[str, Callable[[], object]] = {
 PARTS: dict[str, Callable[[], object]] = {
     **DEMO_PARTS,
     "depth cameras": lambda: warm_up_sensor("PointCloud2"),
-    "landmark tables for large maps": _fewer_tables,
+    "large and fine maps": _large_and_fine_maps,
     "graphs": _graphs,
     "traffic": warm_up_traffic,
     "long robots and cars": lambda: warm_up(Settings(minimum_turning_radius=1.0)),
