@@ -37,13 +37,16 @@ def run(cases, options, report):
     report.table(
         "Paths with headings",
         "A 0.9 x 0.6 m robot between random clear poses. Times are those of the trips that have a "
-        "path; pyastar2d searches the same costmap for them, with no shape and no headings.",
+        "path; pyastar2d searches the same costmap for them, with no shape and no headings. The "
+        "percentile counts the failures too.",
         rows,
     )
     for name, values in speedups.items():
         if values:
             work = f"Plan with headings ({name}): times pyastar2d's speed"
             report.target(work, geometric_mean(values), at_least=TARGETS[name])
+    slowest = max((row["99th percentile ms"] for row in rows), default=0)
+    report.target("Plan with headings: ms, 99th percentile on the worst map", slowest, at_most=50)
     report.target("Plans with headings that met the time limit", timeouts, at_most=0)
     case = nearest_in_size(cases, 4_000_000)
     progress(f"headings: {case.name}, memory")
@@ -88,6 +91,7 @@ def _race(planner, trips):
         "Mean ms": fmean(ours),
         "Median ms": median(ours),
         "Worst ms": max(ours),
+        "99th percentile ms": np.percentile(ours + [spent for _, spent in failures], 99),
         "pyastar2d ms": fmean(theirs),
         "Speed-up": sum(theirs) / sum(ours),
         "No path": sum(reason != "time_limit" for reason, _ in failures),
