@@ -38,7 +38,7 @@ def test_a_late_subscriber_gets_the_file_bottom_row_first(domain, probe, tmp_pat
 
 
 def test_the_loaders_warning_is_logged(domain, probe, tmp_path):
-    node = domain.start("map_node", parameters={"yaml_filename": write_map(tmp_path, 25)})
+    node = domain.start("map_node", parameters={"yaml_filename": write_map(tmp_path, 0.9)})
     probe.wait_until(lambda: "published" in node.log, "the map to go out")
     assert "[WARN]" in node.log and "free_thresh" in node.log
 
