@@ -75,6 +75,24 @@ def test_a_low_priority_gets_its_turn_among_robots_that_never_stop():
     assert fleet.drives[2].arrived, fleet
 
 
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_goal_in_a_busy_aisle_gets_its_turn(restarts):
+    """Somebody is always about to pass, whom it would let through before it parks."""
+    ends = [[(9, y), (1, y)] for y in (0.5, 1.3)] + [[(1, y), (9, y)] for y in (2.7, 3.5)]
+    fleet = fleet_on(only_aisle(), [(*each[1], 0) for each in ends] + [(0.4, 2, 0)])
+    fleet.send(*(each[0] for each in ends), (5, 2))
+    for second in range(1, 200):
+        for number, each in enumerate(ends):
+            if fleet.drives[number].ended:
+                each.reverse()
+                fleet.send(*[None] * number, each[0])
+        if restarts and second % 20 == 0:
+            fleet.loop.start_coordinator()
+        if fleet.run(1).drives[4].ended:
+            break
+    assert fleet.drives[4].arrived, fleet
+
+
 def test_a_goal_behind_a_parked_robot_waits_outside_and_fails_naming_it():
     fleet = fleet_on(only_aisle(), [(1, 1, 0), (5.5, 2, 0)], retry_timeout=5.0).send((9, 1)).run(30)
     assert fleet.status(0).message == "no_path" and not in_the_aisle(fleet, 0)

@@ -142,7 +142,7 @@ class Coordinator:
         if before.session != report.session:
             self._ended_sessions.add(before.session)
         if (before.session, before.goal) != (report.session, report.goal):
-            me.errand, me.request = Errand(now), None
+            me.errand, me.request = Errand.of(report, now), None
         if me.waiting and not me.stuck(now):
             me.errand.waited += now - me.heard_at
 
@@ -153,7 +153,7 @@ class Coordinator:
             me.take_route(report, self._overlapping(me, report.steps, self._routes))
             self._routes[self._rows[me.name]] = me.steps.max(axis=0)
             me.advised_at = -np.inf
-            for other in outranked_by(me):
+            for other in outranked_by(me, now):
                 other.recalled = True
         if me.request and report.request == me.request.number:
             self._adviser.conclude(me, report.verdict, now)

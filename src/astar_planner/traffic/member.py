@@ -82,6 +82,11 @@ class Errand:
     shunned: dict["Member", tuple[Floors, int, int]] = field(default_factory=dict)  # route, steps
     attempts: dict[tuple[str, str, int], Attempt] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, report: Report, now: float) -> "Errand":
+        """A restart must cost no robot its turn, so a goal's time until now counts as waiting."""
+        return cls(began=now - report.age, waited=report.age)
+
 
 class Member:
     """It holds the steps of its route from `place` to `granted`."""
@@ -96,7 +101,7 @@ class Member:
         self.heard_at = self.moved_at = self.advised_at = now
         self.waits_for: Member | None = None  # whoever bounds its grant
         self.request: Request | None = None
-        self.errand = Errand(now)
+        self.errand = Errand.of(report, now)
         self.shared: dict[Member, list[Passage]] = {}
 
     def take_route(self, report: Report, others: list["Member"]) -> None:
@@ -136,6 +141,13 @@ class Member:
 
     def yields_to(self, other: "Member") -> bool:
         return self.errand.yields_to.get(other) == other.report.goal
+
+    def lets_through(self, other: "Member", now: float) -> bool:
+        """Whether `other` may pass before this robot parks in its way.
+
+        In a busy aisle there is always one more to come, so goals given after a long wait may not.
+        """
+        return self.errand.waited < now - other.errand.began + OVERDUE
 
     @property
     def urgency(self) -> tuple[bool, float]:

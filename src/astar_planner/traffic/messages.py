@@ -37,6 +37,7 @@ class Report(NamedTuple):
     speed: float = 1.0  # m/s
     waiting: bool = False  # it is at the end of its grant
     goal: int = 0  # counts the session's goals; 0 while it has none
+    age: float = 0.0  # s since that goal was given
     aside: bool = False  # the route only leads out of somebody's way
     movable: bool = False  # it may be asked to move aside
     priority: int = 0

@@ -35,7 +35,7 @@ def limit_for(me: Member, wanted: int, now: float) -> tuple[int, Member | None]:
     return (wanted, None) if limit >= wanted else (max(limit, me.granted), leader)
 
 
-def outranked_by(me: Member) -> list[Member]:
+def outranked_by(me: Member, now: float) -> list[Member]:
     """Those that were granted a passage just before `me` came to claim it, and are not yet in."""
     return [
         theirs.robot
@@ -44,7 +44,7 @@ def outranked_by(me: Member) -> list[Member]:
         and theirs.robot.place < theirs.first
         and theirs.blocks(me)
         and not mine.blocks(theirs.robot)
-        and _has_a_claim(Passage(theirs, mine))
+        and _has_a_claim(Passage(theirs, mine), now)
     ]
 
 
@@ -54,21 +54,22 @@ def _goes_second(passage: Passage, now: float) -> bool:
     me, other = mine.robot, theirs.robot
     if theirs.blocks(me):
         return True
-    if mine.blocks(other) or not _has_a_claim(passage):
+    if mine.blocks(other) or not _has_a_claim(passage, now):
         return False
     # Courtesy must never close a ring of waits, nor keep a passage for a robot that cannot come.
     queue = other.queue(now)
     return me not in queue and not queue[-1].halted(now)
 
 
-def _has_a_claim(passage: Passage) -> bool:
+def _has_a_claim(passage: Passage, now: float) -> bool:
     mine, theirs = passage
     me, other = mine.robot, theirs.robot
     if me.report.aside or other.yields_to(me):
         return False
     if me.yields_to(other) or other.report.aside:
         return True
-    if mine.parks != theirs.parks:  # one would shut the passage for good
+    parker, passer = (me, other) if mine.parks else (other, me)
+    if mine.parks != theirs.parks and parker.lets_through(passer, now):
         attempt = other.errand.attempts.get((ROUND_PARKED, me.name, me.report.goal))
         has_another_way = attempt is not None and attempt.verdict == TOO_LONG
         return mine.parks and not has_another_way and theirs.first <= other.place + LOOKOUT

@@ -153,7 +153,7 @@ def _remedies(me: Member, now: float) -> Iterator[Remedy]:
             yield from _for_a_standing_robot(me, other, now - head.moved_at)
     for passage in passages:
         if not (passage.mine.blocks(passage.theirs.robot) or passage.theirs.robot.stuck(now)):
-            yield from _for_a_coming_robot(passage)
+            yield from _for_a_coming_robot(passage, now)
 
 
 def _for_a_ring(ring: list[Member], spans: dict[Member, Span]) -> Iterator[Remedy]:
@@ -183,7 +183,7 @@ def _for_a_standing_robot(me: Member, other: Member, stood: float) -> Iterator[R
         yield Remedy(LONG_WAY_ROUND, me, other, ANY_LENGTH)
 
 
-def _for_a_coming_robot(passage: Passage) -> Iterator[Remedy]:
+def _for_a_coming_robot(passage: Passage, now: float) -> Iterator[Remedy]:
     mine, theirs = passage
     me, other = mine.robot, theirs.robot
     my_wait = other.seconds_to(theirs.last) - me.seconds_to(mine.first)
@@ -193,7 +193,8 @@ def _for_a_coming_robot(passage: Passage) -> Iterator[Remedy]:
     if theirs.parks and gaps(other.steps[-1], me.steps[-1]) > 0:
         yield Remedy(ROUND_PARKED, me, other, SHORT_DETOUR)
         attempt = me.errand.attempts.get((ROUND_PARKED, other.name, other.report.goal), Attempt())
-        if attempt.verdict == IMPOSSIBLE and theirs.blocks(me) and not other.report.aside:
+        shuts_me_out = attempt.verdict == IMPOSSIBLE and theirs.blocks(me)
+        if shuts_me_out and other.lets_through(me, now) and not other.report.aside:
             yield Remedy(LET_PASS, other, me, ANY_LENGTH)
     wait = my_wait if theirs.blocks(me) else min(my_wait, their_wait)
     spared = me.urgency > other.urgency and not theirs.blocks(me)

@@ -24,6 +24,7 @@ class Requests:
     def __init__(self) -> None:
         self.served, self.verdict = 0, ""
         self.goal_number = 0  # 0 while the user has given none
+        self.goal_given_at = 0.0
         self.making_way_for = ""
         self._goals = 0
         self._goal: Goal | None = None  # the loop's, at the last look
@@ -32,13 +33,13 @@ class Requests:
         self._search: tuple[Answer, Job[Plan]] | None = None
         self._epoch = ""
 
-    def notice(self, loop: ServerLoop) -> None:
+    def notice(self, loop: ServerLoop, now: float) -> None:
         """A new goal, or the end of one, ends all that was done for the last."""
         self._cancelled |= loop.report.status.message == Reason.CANCELLED
         if loop.goal is self._goal:
             return
         self._goal, self._goals = loop.goal, self._goals + 1
-        self.goal_number = self._goals if loop.goal else 0
+        self.goal_number, self.goal_given_at = self._goals if loop.goal else 0, now
         self._cancelled &= loop.goal is None
         self._aside, self.making_way_for = None, ""
         if self._search:

@@ -61,7 +61,7 @@ class Supervisor:
 
     def step(self, loop: ServerLoop) -> None:
         settings, reservation = self.settings, self.reservation
-        self._requests.notice(loop)
+        self._requests.notice(loop, self._clock())
         if not settings.use_traffic:
             return self._stand_down(loop)
         for answer in drain(self._answers):
@@ -136,6 +136,7 @@ class Supervisor:
                 reach=math.ceil(reach / STEP),
                 speed=robot.max_speed,
                 goal=requests.goal_number,
+                age=now - requests.goal_given_at if requests.goal_number else 0.0,
                 aside=bool(requests.making_way_for),
                 movable=requests.may_move(loop, settings),
                 priority=settings.priority,
