@@ -76,7 +76,10 @@ class TrafficNode(Node):
                 self.destroy_publisher(self._answers.pop(name))
             for name in names - self._answers.keys():
                 topic = f"/{name}".rstrip("/") + f"/{ANSWERS}"
-                self._answers[name] = self.create_publisher(String, topic, NEWEST)
+                # In this group, the executor need not wait for each publisher's QoS events.
+                self._answers[name] = self.create_publisher(
+                    String, topic, NEWEST, callback_group=self._reports
+                )
             self._coordinator.set_robots(names)
 
     def _on_map(self, frame: str, grid: Grid) -> None:
